@@ -1,0 +1,22 @@
+#pragma once
+
+#include "terrain/cull_batch.h"
+#include "terrain/positions.h"
+#include "terrain/sight.h"
+#include "terrain/world.h"
+
+namespace ridgeline {
+
+// Sight lines in the working frame.
+struct LineColumns {
+  PointColumns from;
+  PointColumns to;
+  bool above_ground = true;
+  Curvature curvature;
+};
+
+// Appends one line to `batch` for each of `lines`. Those with an end that is not finite, is off the
+// terrain or has a negative height above it are withdrawn, so that the exact stage sees them.
+void AppendLines(const World& world, const LineColumns& lines, CullBatch& batch);
+
+}  // namespace ridgeline

@@ -1,0 +1,47 @@
+// Puts a point on the terrain, and settles every status that one point can.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "terrain/sight.h"
+#include "terrain/world.h"
+
+namespace ridgeline {
+
+struct PlacedPoint {
+  GridPoint point;  // with an absolute height; meaningful if the status is kOk
+  PointStatus status = PointStatus::kInvalid;
+};
+
+// An absolute height over a void is kOk: a line from there may still be known to be blocked.
+inline PlacedPoint Place(const World& world, const Vector3& working, bool above_ground) {
+  if (!working.is_finite()) return {{}, PointStatus::kInvalid};
+  GridPoint point = world.ground().ToGrid(working);
+  if (!world.Covers(point.u, point.v)) return {point, PointStatus::kOutside};
+  const double ground_m = world.ground().HeightAt(point.u, point.v);
+  const double clearance_m = above_ground ? point.z : point.z - ground_m;
+  if (clearance_m < -kTouchDepthM) return {point, PointStatus::kBelowGround};
+  if (above_ground) point.z += ground_m;
+  return {point, std::isnan(point.z) ? PointStatus::kNoData : PointStatus::kOk};
+}
+
+// The status of a line, if its ends alone decide it.
+inline std::optional<SightStatus> StatusFromEnds(PointStatus from, PointStatus to) {
+  switch (std::min(from, to)) {
+    case PointStatus::kInvalid:
+      return SightStatus::kInvalid;
+    case PointStatus::kOutside:
+      return SightStatus::kOutside;
+    case PointStatus::kBelowGround:
+      return SightStatus::kBelowGround;
+    case PointStatus::kNoData:
+      return SightStatus::kNoData;
+    case PointStatus::kOk:
+      break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace ridgeline

@@ -1,0 +1,28 @@
+#include "terrain/cull_batch.h"
+
+#include <bit>
+
+namespace ridgeline {
+
+// As many as a positive int32_t leaves, and few enough for a fraction to be exact as a float.
+int FractionBits(const BoundMaps& bounds) {
+  const auto side =
+      static_cast<uint32_t>(std::max(bounds.posts().columns(), bounds.posts().rows()));
+  return std::min(20, 31 - static_cast<int>(std::bit_width(side)));
+}
+
+void CullBatch::Resize(size_t lines) {
+  size_ = lines;
+  const size_t needed = lines + kSpareLines;
+  if (needed <= verdicts.size()) return;
+  for (auto* column : {&from_u, &from_v, &to_u, &to_v}) column->resize(needed);
+  for (auto* column : {&from_z, &to_z, &lift, &sag}) column->resize(needed);
+  verdicts.resize(needed);
+}
+
+void CullBatch::Withdraw(size_t line) {
+  for (auto* column : {&from_u, &from_v, &to_u, &to_v}) (*column)[line] = 0;
+  for (auto* column : {&from_z, &to_z, &lift, &sag}) (*column)[line] = 0;
+}
+
+}  // namespace ridgeline

@@ -1,0 +1,59 @@
+#include "terrain/ground.h"
+
+#include <Eigen/Core>
+
+namespace ridgeline {
+namespace {
+
+// On the outermost posts the raster's own slope is wanted, not that of the level ring outside.
+double NudgeOffRing(double coordinate, int last_post) {
+  if (std::abs(coordinate - 1) <= kRimCells) return 1 + kRimCells;
+  if (std::abs(coordinate - last_post) <= kRimCells) return last_post - kRimCells / 2;
+  return coordinate;
+}
+
+}  // namespace
+
+Ground::Ground(const PostLayout& layout, const Grid<float>& heights)
+    : layout_(layout),
+      columns_per_m_(1 / layout.spacing_x_m),
+      rows_per_m_(1 / layout.spacing_y_m),
+      last_u_(heights.columns() + 0.5 + kRimCells),
+      last_v_(heights.rows() + 0.5 + kRimCells),
+      posts_(heights.columns() + 2, heights.rows() + 2) {
+  for (int row = 0; row < posts_.rows(); ++row) {
+    const int source_row = std::clamp(row - 1, 0, heights.rows() - 1);
+    for (int column = 0; column < posts_.columns(); ++column) {
+      const float height = heights(std::clamp(column - 1, 0, heights.columns() - 1), source_row);
+      // One bit pattern each for voids and for zero keeps the content hash a function of heights.
+      posts_(column, row) = std::isnan(height) ? kVoid : height + 0.0F;
+      if (std::isnan(lowest_m_) || height < lowest_m_) lowest_m_ = height;
+      if (std::isnan(highest_m_) || height > highest_m_) highest_m_ = height;
+    }
+  }
+}
+
+Facet Ground::KnownFacetBeside(double u, double v, const Facet& otherwise) const {
+  for (int row = static_cast<int>(v - kRimCells); row <= v + kRimCells; ++row) {
+    for (int column = static_cast<int>(u - kRimCells); column <= u + kRimCells; ++column) {
+      const double past_diagonal = (u - column) - (v - row);
+      for (const bool north_east_half : {true, false}) {
+        if ((north_east_half ? past_diagonal : -past_diagonal) < -kRimCells) continue;
+        const Facet facet = FacetOf(column, row, north_east_half);
+        if (!facet.is_void()) return facet;
+      }
+    }
+  }
+  return otherwise;
+}
+
+Vector3 Ground::NormalAt(double u, double v) const {
+  Facet facet = FacetAt(NudgeOffRing(u, columns()), NudgeOffRing(v, rows()));
+  if (facet.is_void()) facet = FacetAt(u, v);
+  const Eigen::Vector3d normal =
+      Eigen::Vector3d(-facet.rise_per_u * columns_per_m_, facet.rise_per_v * rows_per_m_, 1)
+          .normalized();
+  return {normal.x() + 0.0, normal.y() + 0.0, normal.z()};  // Adding zero turns -0 into 0.
+}
+
+}  // namespace ridgeline

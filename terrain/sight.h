@@ -1,0 +1,57 @@
+// The values of a sight query. docs/geometry.md says what they mean to a user.
+#pragma once
+
+#include <cstdint>
+
+#include "terrain/ground.h"
+
+namespace ridgeline {
+
+// The ground blocks a line that passes more than 1 mm into it. The extra nanometre keeps a depth
+// written in decimal as exactly 1 mm on the touching side.
+inline constexpr double kTouchDepthM = 1e-3 + 1e-9;
+
+inline constexpr double kEarthRadiusM = 6'371'000;
+inline constexpr double kOpticalRefraction = 1.0 / 7;
+// At 1 a ray bends as the earth does. Testers and cullers rely on its never bending more, since
+// clearance over a triangle is then convex.
+inline constexpr double kMaxRefraction = 1;
+inline constexpr double kMinRefraction = -10;
+
+// Both enums are in order of precedence: the first status that applies wins.
+enum class PointStatus : uint8_t { kInvalid, kOutside, kBelowGround, kNoData, kOk };
+enum class SightStatus : uint8_t { kInvalid, kOutside, kBelowGround, kBlocked, kNoData, kVisible };
+
+class Curvature {
+ public:
+  static constexpr Curvature FlatEarth() { return Curvature(kMaxRefraction); }
+
+  constexpr Curvature() : Curvature(kOpticalRefraction) {}
+  constexpr explicit Curvature(double refraction)
+      : sag_per_m2_((1 - refraction) / (2 * kEarthRadiusM)) {}
+
+  double Sag(double squared_length_m2) const { return sag_per_m2_ * squared_length_m2; }
+
+ private:
+  double sag_per_m2_;
+};
+
+// A line whose ends are both on the terrain and not below the ground.
+struct SightLine {
+  GridPoint from;
+  GridPoint to;
+  // At fraction t the line sinks by sag_m · t · (1 − t).
+  double sag_m = 0;
+
+  GridPoint At(double t) const {
+    return {from.u + t * (to.u - from.u), from.v + t * (to.v - from.v),
+            from.z + t * (to.z - from.z) - sag_m * t * (1 - t)};
+  }
+};
+
+inline SightLine LineBetween(const Ground& ground, const GridPoint& from, const GridPoint& to,
+                             Curvature curvature) {
+  return {from, to, curvature.Sag(ground.SquaredHorizontalDistance(from, to))};
+}
+
+}  // namespace ridgeline
