@@ -1,0 +1,17 @@
+pkg_check_modules(epoxy REQUIRED IMPORTED_TARGET epoxy)
+
+# Makes gpu_kernels/<file>.h, which holds the shader's text as the constant <name>.
+function(embed_shader file name)
+  file(READ ${file} text)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(CONFIGURE OUTPUT generated/gpu_kernels/${file}.h @ONLY CONTENT
+       "#pragma once\ninline constexpr const char* @name@ = R\"glsl(@text@)glsl\";\n")
+endfunction()
+
+embed_shader(sight_cull.comp kSightCullSource)
+
+add_library(ridgeline_gpu_kernels STATIC
+  device_choice.cc egl_context.cc gl_objects.cc gpu_culler.cc tiled_map.cc)
+target_include_directories(ridgeline_gpu_kernels SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_compile_definitions(ridgeline_gpu_kernels PRIVATE EGL_NO_X11)
+target_link_libraries(ridgeline_gpu_kernels PUBLIC ridgeline_terrain PRIVATE PkgConfig::epoxy ${CMAKE_DL_LIBS})

@@ -1,0 +1,76 @@
+// Owners of GL objects. All of them need their context to be current, to the end of their lives.
+#pragma once
+
+#include <epoxy/gl.h>
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+
+namespace ridgeline {
+
+template <void (*kDelete)(GLuint)>
+class GlName {
+ public:
+  explicit GlName(GLuint name = 0) : name_(name) {}
+  GlName(GlName&& other) noexcept : name_(std::exchange(other.name_, 0)) {}
+  GlName& operator=(GlName&& other) noexcept {
+    std::swap(name_, other.name_);
+    return *this;
+  }
+  ~GlName() {
+    if (name_ != 0) kDelete(name_);
+  }
+
+  GLuint get() const { return name_; }
+
+ private:
+  GLuint name_;
+};
+
+inline void DeleteBuffer(GLuint name) { glDeleteBuffers(1, &name); }
+inline void DeleteProgram(GLuint name) { glDeleteProgram(name); }
+inline void DeleteShader(GLuint name) { glDeleteShader(name); }
+inline void DeleteTexture(GLuint name) { glDeleteTextures(1, &name); }
+using GlProgram = GlName<DeleteProgram>;
+using GlTexture = GlName<DeleteTexture>;
+
+absl::StatusOr<GlProgram> BuildComputeProgram(const char* name, const char* source);
+
+// A storage buffer that stays mapped, so that no batch pays for mapping or a driver-side copy.
+class MappedBuffer {
+ public:
+  MappedBuffer() = default;
+  // `access` is GL_MAP_WRITE_BIT, GL_MAP_READ_BIT or both. On failure, bytes() is empty.
+  MappedBuffer(size_t bytes, GLbitfield access);
+
+  std::span<std::byte> bytes() const { return bytes_; }
+  void BindStorage(GLuint binding) const {
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, binding, buffer_.get());
+  }
+
+ private:
+  GlName<DeleteBuffer> buffer_;
+  std::span<std::byte> bytes_;
+};
+
+class Fence {
+ public:
+  // Follows all commands so far, and sends them to the device.
+  void Place();
+  absl::Status Wait(std::chrono::seconds limit);
+
+ private:
+  struct Delete {
+    void operator()(GLsync sync) const { glDeleteSync(sync); }
+  };
+  std::unique_ptr<std::remove_pointer_t<GLsync>, Delete> sync_;
+};
+
+}  // namespace ridgeline

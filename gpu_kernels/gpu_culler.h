@@ -1,0 +1,26 @@
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "terrain/bound_maps.h"
+#include "terrain/cull_margin.h"
+#include "terrain/culler.h"
+
+namespace ridgeline {
+
+struct GpuOptions {
+  std::optional<int> device;  // as numbered by ListGpuDevices; by default the best
+  bool debug = false;         // treat the driver's complaints as failures
+  int max_texture_side = std::numeric_limits<int>::max();  // if less than the device's own limit
+};
+
+// Uploads `bounds` and builds the kernel. The culler owns a GL context: use and destroy it on the
+// thread that made it, and keep no second one there.
+absl::StatusOr<std::unique_ptr<Culler>> MakeGpuCuller(const BoundMaps& bounds,
+                                                      const CullMargin& margin,
+                                                      const GpuOptions& options = {});
+
+}  // namespace ridgeline
