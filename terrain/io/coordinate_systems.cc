@@ -1,0 +1,177 @@
+#include "terrain/io/coordinate_systems.h"
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "terrain/io/gdal_support.h"
+#include "terrain/status_macros.h"
+
+namespace ridgeline {
+namespace {
+
+constexpr uint32_t kEarthCentredEpsg = 4978;
+// Clients choose the codes, so the cache needs a bound.
+constexpr size_t kMaxFrames = 64;
+// Finite, so that the point reads as `outside` and not as `invalid`.
+constexpr double kNowhere = 1e300;
+
+// A transform that many threads can use: each borrows a copy.
+class SharedTransform {
+ public:
+  static absl::StatusOr<std::unique_ptr<SharedTransform>> Make(const std::string& from,
+                                                               const std::string& to,
+                                                               bool exact = false) {
+    ASSIGN_OR_RETURN(const OGRSpatialReference from_crs, ParseCrs(from));
+    ASSIGN_OR_RETURN(const OGRSpatialReference to_crs, ParseCrs(to));
+    auto shared = std::make_unique<SharedTransform>();
+    ASSIGN_OR_RETURN(shared->original_, MakeTransform(from_crs, to_crs, exact));
+    return shared;
+  }
+
+  void Run(std::span<double> x, std::span<double> y, std::span<double> z = {}) {
+    std::unique_lock lock(mutex_);
+    if (idle_.empty()) idle_.emplace_back(original_->Clone());
+    Transform transform = std::move(idle_.back());
+    idle_.pop_back();
+    lock.unlock();
+    Apply(*transform, x, y, z);
+    lock.lock();
+    idle_.push_back(std::move(transform));
+  }
+
+ private:
+  std::mutex mutex_;
+  Transform original_;
+  std::vector<Transform> idle_;
+};
+
+// A step that is not needed is null.
+struct Steps {
+  using Step = std::unique_ptr<SharedTransform>;
+
+  // Between earth-centred coordinates and longitude, latitude and ellipsoid height.
+  Step to_geodetic, from_geodetic;
+  // Horizontal only.
+  Step to_working, from_working;
+  // From the working frame to the geoid's height there.
+  Step working_to_degrees, ellipsoid_to_geoid;
+};
+
+class ProjConverter final : public PositionConverter {
+ public:
+  explicit ProjConverter(Steps steps) : steps_(std::move(steps)) {}
+
+  void ToWorking(Points& points) const override {
+    std::vector<bool> was_finite(points.size());
+    for (size_t i = 0; i < points.size(); ++i) was_finite[i] = points.view()[i].is_finite();
+    if (steps_.to_geodetic != nullptr) steps_.to_geodetic->Run(points.x, points.y, points.z);
+    if (steps_.to_working != nullptr) steps_.to_working->Run(points.x, points.y);
+    AddGeoidHeights(points, -1);
+    for (size_t i = 0; i < points.size(); ++i) {
+      if (was_finite[i] && !points.view()[i].is_finite()) points.Set(i, {kNowhere, kNowhere, 0});
+    }
+  }
+
+  void FromWorking(Points& points) const override {
+    HeightsFromWorking(points);
+    if (steps_.from_working != nullptr) steps_.from_working->Run(points.x, points.y);
+    if (steps_.from_geodetic != nullptr) steps_.from_geodetic->Run(points.x, points.y, points.z);
+  }
+
+  void HeightsFromWorking(Points& points) const override { AddGeoidHeights(points, 1); }
+
+ private:
+  void AddGeoidHeights(Points& working, double sign) const {
+    if (steps_.ellipsoid_to_geoid == nullptr) return;
+    Points ellipsoid(PointColumns{working.x, working.y, {}});
+    steps_.working_to_degrees->Run(ellipsoid.x, ellipsoid.y);
+    steps_.ellipsoid_to_geoid->Run(ellipsoid.x, ellipsoid.y, ellipsoid.z);
+    // That is the ellipsoid's height above the geoid, which is minus the geoid's above it.
+    for (size_t i = 0; i < working.size(); ++i) working.z[i] -= sign * ellipsoid.z[i];
+  }
+
+  Steps steps_;
+};
+
+absl::Status CheckIsHorizontal(const std::string& code) {
+  ASSIGN_OR_RETURN(const OGRSpatialReference crs, ParseCrs(code));
+  if (crs.IsCompound() != 0) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        code,
+        " includes a vertical datum; give its horizontal part's code, and set heights apart"));
+  }
+  if (crs.IsProjected() == 0 && crs.IsGeographic() == 0) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        code, " is not a projected or geographic CRS, nor earth-centred EPSG:", kEarthCentredEpsg));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AddGeoidSteps(const std::string& working_crs, Steps& steps) {
+  ASSIGN_OR_RETURN(steps.working_to_degrees, SharedTransform::Make(working_crs, "EPSG:4326"));
+  auto geoid = SharedTransform::Make("EPSG:4979", "EPSG:4326+5773", /*exact=*/true);
+  if (!geoid.ok()) {
+    return absl::FailedPreconditionError(
+        "ellipsoid heights need the EGM96 geoid, which the server lacks; install proj-data there");
+  }
+  steps.ellipsoid_to_geoid = *std::move(geoid);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Frame> MakeFrame(const Georeference& world, const FrameSpec& spec) {
+  const bool earth_centred = CoordinateSystems::IsEarthCentred(spec);
+  const bool ellipsoid = earth_centred || spec.heights == HeightReference::kEllipsoid;
+  if (world.working_crs.empty() && (ellipsoid || spec.crs == FrameSpec::Crs::kEpsg)) {
+    return absl::FailedPreconditionError(
+        "the terrain has no CRS, so it takes neither an EPSG code nor ellipsoid heights; start the "
+        "server with --terrain-crs");
+  }
+
+  Steps steps;
+  std::string crs = spec.crs == FrameSpec::Crs::kSource ? world.source_crs : world.working_crs;
+  if (earth_centred) {
+    crs = "EPSG:4326";
+    ASSIGN_OR_RETURN(steps.to_geodetic, SharedTransform::Make("EPSG:4978", "EPSG:4979"));
+    ASSIGN_OR_RETURN(steps.from_geodetic, SharedTransform::Make("EPSG:4979", "EPSG:4978"));
+  } else if (spec.crs == FrameSpec::Crs::kEpsg) {
+    crs = absl::StrCat("EPSG:", spec.epsg);
+    RETURN_IF_ERROR(CheckIsHorizontal(crs));
+  }
+  if (crs != world.working_crs) {
+    ASSIGN_OR_RETURN(steps.to_working, SharedTransform::Make(crs, world.working_crs));
+    ASSIGN_OR_RETURN(steps.from_working, SharedTransform::Make(world.working_crs, crs));
+  }
+  if (ellipsoid && world.datum == VerticalDatum::kGeoid)
+    RETURN_IF_ERROR(AddGeoidSteps(world.working_crs, steps));
+
+  Frame frame{.above_ground = !ellipsoid && spec.heights == HeightReference::kAboveGround};
+  if (steps.to_working != nullptr || steps.ellipsoid_to_geoid != nullptr) {
+    frame.converter = std::make_shared<ProjConverter>(std::move(steps));
+  }
+  return frame;
+}
+
+}  // namespace
+
+bool CoordinateSystems::IsEarthCentred(const FrameSpec& spec) {
+  return spec.crs == FrameSpec::Crs::kEpsg && spec.epsg == kEarthCentredEpsg;
+}
+
+std::optional<Frame> CoordinateSystems::Find(const FrameSpec& spec) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = frames_.find(spec);
+  return found == frames_.end() ? std::nullopt : std::optional(found->second);
+}
+
+absl::StatusOr<Frame> CoordinateSystems::Resolve(const FrameSpec& spec) {
+  if (std::optional<Frame> known = Find(spec)) return *std::move(known);
+  ASSIGN_OR_RETURN(const Frame frame, MakeFrame(georeference_, spec));
+  const std::lock_guard lock(mutex_);
+  if (frames_.size() == kMaxFrames) frames_.erase(std::prev(frames_.end()));
+  frames_.emplace(spec, frame);
+  return frame;
+}
+
+}  // namespace ridgeline

@@ -1,0 +1,48 @@
+// What every user of GDAL in this folder needs.
+#pragma once
+
+#include <ogr_spatialref.h>
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace ridgeline {
+
+// While it lives, GDAL's messages on this thread are kept here instead of being printed.
+class GdalMessages {
+ public:
+  GdalMessages();
+  GdalMessages(const GdalMessages&) = delete;
+  GdalMessages& operator=(const GdalMessages&) = delete;
+  ~GdalMessages();
+
+  // The first, which is the nearest to the cause; on one line.
+  const std::string& error() const { return error_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  std::string error_;
+  std::vector<std::string> warnings_;
+};
+
+// Reads "EPSG:N", WKT or a PROJ string, and never a file or URL. Longitude or easting is x.
+absl::StatusOr<OGRSpatialReference> ParseCrs(const std::string& definition);
+std::string ToWkt(const OGRSpatialReference& crs);
+std::string NameOf(const OGRSpatialReference& crs);
+
+// Not safe to share between threads.
+using Transform = std::unique_ptr<OGRCoordinateTransformation>;
+
+// With `exact`, refuses what PROJ can only guess, as when a geoid's grid is not installed.
+absl::StatusOr<Transform> MakeTransform(const OGRSpatialReference& from,
+                                        const OGRSpatialReference& to, bool exact = false);
+
+// A point that has no image becomes NaN. `z` may be empty.
+void Apply(OGRCoordinateTransformation& transform, std::span<double> x, std::span<double> y,
+           std::span<double> z = {});
+
+}  // namespace ridgeline

@@ -1,0 +1,123 @@
+#include "terrain/io/import_terrain.h"
+
+#include <cpl_vsi.h>
+
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "terrain/io/extents.h"
+#include "terrain/io/gdal_support.h"
+#include "terrain/io/mosaic.h"
+#include "terrain/io/resample.h"
+#include "terrain/io/working_frame.h"
+#include "terrain/status_macros.h"
+
+namespace ridgeline {
+namespace {
+
+constexpr double kBytesPerMegabyte = 1e6;
+
+absl::StatusOr<std::vector<RasterFile>> Inspect(const ImportOptions& options,
+                                                ImportReport& report) {
+  if (options.files.empty()) return absl::InvalidArgumentError("no terrain file was named");
+  std::vector<RasterFile> files;
+  for (const std::string& path : options.files) {
+    ASSIGN_OR_RETURN(files.emplace_back(), InspectRaster(path, options, report));
+    const RasterFile& first = files.front();
+    if (files.back().crs.IsEmpty() != first.crs.IsEmpty()) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          first.crs.IsEmpty() ? first.path : path,
+          ": has no CRS, and another terrain file has one; --terrain-crs names one for all"));
+    }
+    if (files.back().datum != first.datum) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(path, ": of this file and ", first.path,
+                       ", one has heights above the ellipsoid and one above sea level"));
+    }
+  }
+  return files;
+}
+
+// The peak comes when the mosaics, the posts and the ground's copy of them all stand at once.
+absl::Status CheckMemory(const std::vector<Mosaic>& mosaics, const WorkingFrame& frame) {
+  double heights = 2.0 * frame.columns * frame.rows;
+  for (const Mosaic& mosaic : mosaics)
+    heights += static_cast<double>(mosaic.columns()) * mosaic.rows();
+  const double needed = heights * sizeof(float);
+  const auto usable = static_cast<double>(CPLGetUsablePhysicalRAM());
+  if (usable == 0 || needed <= usable) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrFormat(
+      "loading the terrain needs %.0f MB of memory and there is %.0f MB; load less, or coarsen it "
+      "with --cell-size",
+      needed / kBytesPerMegabyte, usable / kBytesPerMegabyte));
+}
+
+}  // namespace
+
+absl::StatusOr<ImportedTerrain> ImportTerrain(const ImportOptions& options) {
+  if (options.cell_size_m.has_value() &&
+      !(std::isfinite(*options.cell_size_m) && *options.cell_size_m > 0)) {
+    return absl::InvalidArgumentError("the cell size must be a positive number of metres");
+  }
+  const GdalMessages quiet;
+  ImportReport report;
+  ASSIGN_OR_RETURN(const std::vector<RasterFile> files, Inspect(options, report));
+  std::vector<Mosaic> mosaics = Mosaic::Group(files);
+  ASSIGN_OR_RETURN(const WorkingFrame frame,
+                   ChooseWorkingFrame(mosaics, options.cell_size_m, report));
+  RETURN_IF_ERROR(CheckMemory(mosaics, frame));
+  for (Mosaic& mosaic : mosaics) RETURN_IF_ERROR(mosaic.Read(options, report));
+
+  ASSIGN_OR_RETURN(Posts posts, MakePosts(mosaics, frame, options.progress));
+  Ground ground(frame.layout, std::exchange(posts.heights, {}));
+  if (std::isnan(ground.lowest_m())) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(absl::StrJoin(options.files, ", "), ": every height is a void"));
+  }
+  if (!frame.post_for_post) {
+    ASSIGN_OR_RETURN(report.resampling, MeasureError(mosaics, frame, ground, options.progress));
+  }
+  mosaics.clear();
+
+  options.progress("building the height maps", 0);
+  Georeference georeference{ToWkt(files.front().crs), ToWkt(frame.crs), files.front().datum};
+  return ImportedTerrain{std::make_shared<World>(std::move(ground), std::move(posts.outlines),
+                                                 std::move(georeference)),
+                         std::move(report)};
+}
+
+std::vector<std::string> Summarise(const ImportedTerrain& terrain) {
+  const World& world = *terrain.world;
+  const Ground& ground = world.ground();
+  const PostLayout& layout = ground.layout();
+  const ImportReport& report = terrain.report;
+  const WorldExtents extents = ExtentsOf(world);
+  const Extent& source = extents.source;
+  return {absl::StrFormat("extent      %.1f x %.1f km; x %.9g to %.9g, y %.9g to %.9g in %s",
+                          ground.columns() * layout.spacing_x_m / 1e3,
+                          ground.rows() * layout.spacing_y_m / 1e3, source.min_x, source.max_x,
+                          source.min_y, source.max_y, source.crs_name),
+          absl::StrFormat("spacing     %g x %g m, %d x %d posts in %s", layout.spacing_x_m,
+                          layout.spacing_y_m, ground.columns(), ground.rows(),
+                          extents.working.crs_name),
+          absl::StrFormat("heights     %.1f to %.1f m", ground.lowest_m(), ground.highest_m()),
+          absl::StrFormat("voids       %d posts (%.2f%%)%s", world.void_posts(),
+                          100.0 * static_cast<double>(world.void_posts()) /
+                              static_cast<double>(std::max<int64_t>(world.covered_posts(), 1)),
+                          report.filled_voids > 0
+                              ? absl::StrCat("; ", report.filled_voids, " source posts were filled")
+                          : world.void_posts() > 0 ? "; --fill-voids interpolates them"
+                                                   : ""),
+          report.resampling.has_value()
+              ? absl::StrFormat("resampling  height error %.2f m RMS, %.2f m at most",
+                                report.resampling->rms_m, report.resampling->max_m)
+              : "resampling  none",
+          absl::StrFormat("memory      %.1f MB",
+                          static_cast<double>(world.bytes()) / kBytesPerMegabyte),
+          absl::StrFormat("hash        %s", world.content_hash())};
+}
+
+}  // namespace ridgeline

@@ -1,0 +1,55 @@
+// Turns elevation files into a world.
+//
+//   ASSIGN_OR_RETURN(ImportedTerrain terrain, ImportTerrain({.files = {"N42E001.hgt.zip"}}));
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "terrain/world.h"
+
+namespace ridgeline {
+
+// Told the step under way, and how much of it is done, from 0 to 1.
+using Progress = std::function<void(const std::string& step, double fraction)>;
+
+struct ImportOptions {
+  // Any rasters that GDAL reads. Where they overlap the finer wins, and then the earlier.
+  std::vector<std::string> files;
+  // In place of what the files say, if they say anything.
+  std::string crs;
+  std::optional<double> metres_per_height_unit;
+  std::optional<double> cell_size_m;
+  bool fill_voids = false;
+  Progress progress = [](const std::string& /*step*/, double /*fraction*/) {};
+};
+
+// How far the served ground lies from the files' heights, taken at every source post.
+struct ResamplingError {
+  double rms_m = 0;
+  double max_m = 0;
+};
+
+struct ImportReport {
+  std::optional<ResamplingError> resampling;  // unset if posts are used as they are
+  int64_t filled_voids = 0;
+  std::vector<std::string> warnings;
+};
+
+struct ImportedTerrain {
+  std::shared_ptr<const World> world;
+  ImportReport report;
+};
+
+// An error is one line that names the file and the cause.
+absl::StatusOr<ImportedTerrain> ImportTerrain(const ImportOptions& options);
+
+// A few lines for people: extent, spacing, voids, resampling error and memory.
+std::vector<std::string> Summarise(const ImportedTerrain& terrain);
+
+}  // namespace ridgeline

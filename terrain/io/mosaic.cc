@@ -1,0 +1,150 @@
+#include "terrain/io/mosaic.h"
+
+#include <gdal_alg.h>
+#include <gdal_priv.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "absl/strings/str_cat.h"
+#include "terrain/io/gdal_support.h"
+#include "terrain/status_macros.h"
+
+namespace ridgeline {
+namespace {
+
+// Headers round their corners and pixel sizes; a thousandth of a pixel is no misplacement.
+constexpr double kLatticeTolerancePixels = 1e-3;
+// A weight this small is rounding, and must not let a void spread to the post beside it.
+constexpr double kNoWeight = 1e-6;
+
+}  // namespace
+
+std::vector<Mosaic> Mosaic::Group(const std::vector<RasterFile>& files) {
+  std::vector<Mosaic> mosaics;
+  for (const RasterFile& file : files) {
+    if (!std::ranges::any_of(mosaics, [&file](Mosaic& mosaic) { return mosaic.Adopt(file); })) {
+      mosaics.emplace_back().Adopt(file);
+    }
+  }
+  for (Mosaic& mosaic : mosaics) {
+    const Eigen::Vector2i shift = -mosaic.extent_.min();
+    for (Tile& tile : mosaic.tiles_) tile.pixels.translate(shift);
+    mosaic.extent_.translate(shift);
+  }
+  return mosaics;
+}
+
+bool Mosaic::Adopt(const RasterFile& file) {
+  const Eigen::Vector2i last(file.columns - 1, file.rows - 1);
+  Eigen::Vector2i first = Eigen::Vector2i::Zero();
+  if (!tiles_.empty()) {
+    const RasterFile& anchor = tiles_.front().file;
+    if (!file.crs.IsEmpty() && file.crs.IsSame(&anchor.crs) == 0) return false;
+    Eigen::Affine2d to_crs = file.pixel_to_crs;
+    if (file.crs.IsGeographic() != 0) {
+      // Tiles on both sides of the date line are neighbours.
+      const double turn = 2 * std::numbers::pi / file.crs.GetAngularUnits();
+      const double apart = to_crs.translation().x() - anchor.pixel_to_crs.translation().x();
+      to_crs.translation().x() -= turn * std::round(apart / turn);
+    }
+    const Eigen::Affine2d to_anchor = anchor.pixel_to_crs.inverse() * to_crs;
+    const Eigen::Vector2d offset = to_anchor.translation().array().round();
+    const Eigen::Matrix2d stretch = to_anchor.linear() - Eigen::Matrix2d::Identity();
+    const double misfit = (to_anchor.translation() - offset).norm() +
+                          (stretch.cwiseAbs() * Eigen::Vector2d(file.columns, file.rows)).norm();
+    if (misfit > kLatticeTolerancePixels || offset.norm() > kMaxPostsPerSide) return false;
+    first = offset.cast<int>();
+  }
+  tiles_.push_back({file, {first, first + last}});
+  extent_.extend(tiles_.back().pixels);
+  return true;
+}
+
+Eigen::Affine2d Mosaic::pixel_to_crs() const {
+  const Tile& anchor = tiles_.front();
+  return anchor.file.pixel_to_crs * Eigen::Translation2d(-anchor.pixels.min().cast<double>());
+}
+
+absl::Status Mosaic::Read(const ImportOptions& options, ImportReport& report) {
+  heights_ = Grid<float>(columns(), rows(), kVoid);
+  for (const Tile& tile : tiles_) {
+    RETURN_IF_ERROR(ReadHeights(tile.file, tile.pixels.min().x(), tile.pixels.min().y(), heights_,
+                                options.progress, report));
+  }
+  return options.fill_voids ? FillVoids(options.progress, report) : absl::OkStatus();
+}
+
+absl::Status Mosaic::FillVoids(const Progress& progress, ImportReport& report) {
+  const GdalMessages messages;
+  const GDALDatasetUniquePtr dataset(GetGDALDriverManager()->GetDriverByName("MEM")->Create(
+      "", columns(), rows(), 1, GDT_Float32, nullptr));
+  GDALRasterBand* band = dataset == nullptr ? nullptr : dataset->GetRasterBand(1);
+  const auto copy = [&](GDALRWFlag direction, int first_row, int count, float* values) {
+    return band->RasterIO(direction, 0, first_row, columns(), count, values, columns(), count,
+                          GDT_Float32, 0, 0, nullptr) == CE_None;
+  };
+  const auto tell = [](double fraction, const char* /*message*/, void* listener) {
+    (*static_cast<Progress*>(listener))("filling voids", fraction);
+    return TRUE;
+  };
+  Progress listener = progress;
+  CPLStringList settings;
+  settings.SetNameValue("TEMP_FILE_DRIVER", "MEM");
+  constexpr double kAnyDistance = 0;
+  bool ok = band != nullptr && band->SetNoDataValue(NAN) == CE_None &&
+            copy(GF_Write, 0, rows(), &heights_(0, 0)) &&
+            GDALFillNodata(band, nullptr, kAnyDistance, 0, 0, settings.List(), tell, &listener) ==
+                CE_None;
+
+  // Gaps between tiles are not voids in the data, and stay empty.
+  std::vector<float> filled(columns());
+  for (int row = 0; ok && row < rows(); ++row) {
+    ok = copy(GF_Read, row, 1, filled.data());
+    for (int column = 0; column < columns(); ++column) {
+      if (!std::isnan(heights_(column, row)) || std::isnan(filled[column]) || !Covers(column, row))
+        continue;
+      heights_(column, row) = filled[column];
+      ++report.filled_voids;
+    }
+  }
+  return ok ? absl::OkStatus()
+            : absl::InternalError(absl::StrCat("filling voids failed: ", messages.error()));
+}
+
+bool Mosaic::Covers(int column, int row) const {
+  return std::ranges::any_of(
+      tiles_, [&](const Tile& tile) { return tile.pixels.contains(Eigen::Vector2i(column, row)); });
+}
+
+float Mosaic::HeightAt(int column, int row, int reach) const {
+  const Eigen::Vector2i pixel(column, row);
+  float height = extent_.contains(pixel) ? heights_(column, row) : kVoid;
+  if (!std::isnan(height)) return height;
+  int least_distance = 2 * reach + 1;
+  for (const Tile& tile : tiles_) {
+    const Eigen::Vector2i nearest = pixel.cwiseMax(tile.pixels.min()).cwiseMin(tile.pixels.max());
+    const Eigen::Vector2i apart = (nearest - pixel).cwiseAbs();
+    if (apart.maxCoeff() > reach || apart.sum() >= least_distance) continue;
+    least_distance = apart.sum();
+    height = heights_(nearest.x(), nearest.y());
+  }
+  return height;
+}
+
+float Mosaic::Interpolate(double x, double y, int reach) const {
+  if (!(x > -reach - 1 && x < columns() + reach && y > -reach - 1 && y < rows() + reach))
+    return kVoid;
+  const int column = static_cast<int>(std::floor(x + kNoWeight));
+  const int row = static_cast<int>(std::floor(y + kNoWeight));
+  const auto blend = [](double weight, auto height_at) -> double {
+    const double first = height_at(0);
+    return weight < kNoWeight ? first : first + weight * (height_at(1) - first);
+  };
+  return static_cast<float>(blend(y - row, [&](int south) {
+    return blend(x - column, [&](int east) { return HeightAt(column + east, row + south, reach); });
+  }));
+}
+
+}  // namespace ridgeline

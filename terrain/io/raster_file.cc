@@ -1,0 +1,269 @@
+#include "terrain/io/raster_file.h"
+
+#include <gdal_priv.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cmath>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <mutex>
+#include <system_error>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "terrain/io/gdal_support.h"
+#include "terrain/status_macros.h"
+
+namespace ridgeline {
+namespace {
+
+// No ground is this far from sea level; such values mark voids in files that forget to say so.
+constexpr double kImpossibleHeightM = 20'000;
+// So does this one, although a few trenches are as deep.
+constexpr double kCustomaryVoid = -9999;
+constexpr int kPixelsPerRead = 1 << 21;
+
+template <typename... Parts>
+absl::Status Refuse(const std::string& path, const Parts&... cause) {
+  return absl::InvalidArgumentError(absl::StrCat(path, ": ", cause...));
+}
+
+template <typename... Parts>
+void Warn(ImportReport& report, const std::string& path, const Parts&... text) {
+  report.warnings.push_back(absl::StrCat(path, ": ", text...));
+}
+
+GDALDatasetUniquePtr Open(const std::string& name) {
+  static std::once_flag registered;
+  std::call_once(registered, GDALAllRegister);
+  // Otherwise GDAL hides a GeoTIFF's vertical CRS, and with it the heights' scale and unit.
+  const CPLConfigOptionSetter compound("GTIFF_REPORT_COMPD_CS", "YES", true);
+  GDALDatasetUniquePtr dataset(GDALDataset::Open(name.c_str(), GDAL_OF_RASTER));
+  if (dataset != nullptr) dataset->GetSpatialRef();  // Read lazily, so while the option holds.
+  return dataset;
+}
+
+// The names to try: the file itself, then what it would hold as an archive.
+std::vector<std::string> GdalNames(const std::string& path) {
+  std::vector<std::string> names{path};
+  if (absl::EndsWithIgnoreCase(path, ".gz")) names.push_back("/vsigzip/" + path);
+  if (absl::EndsWithIgnoreCase(path, ".zip")) names.push_back("/vsizip/" + path);
+  return names;
+}
+
+absl::Status WhyNotOpened(const std::string& path, const std::string& gdal_error) {
+  std::error_code error;
+  if (std::filesystem::is_directory(path, error)) {
+    return Refuse(path, "is a folder; name the elevation files in it");
+  }
+  if (!std::ifstream(path))
+    return absl::NotFoundError(absl::StrCat(path, ": ", std::strerror(errno)));
+  if (std::filesystem::file_size(path, error) == 0) return Refuse(path, "is empty");
+  if (!gdal_error.empty()) return Refuse(path, "is truncated or damaged (", gdal_error, ")");
+  if (absl::EndsWithIgnoreCase(path, ".hgt")) {
+    return Refuse(path,
+                  "is truncated, or not named like N42E001.hgt: an SRTM tile has no header, "
+                  "and is known by its size and name");
+  }
+  if (absl::EndsWithIgnoreCase(path, ".zip")) {
+    return Refuse(path, "is truncated or damaged, or does not hold exactly one raster");
+  }
+  return Refuse(path,
+                "is not a raster that GDAL reads (such as GeoTIFF, DTED, SRTM .hgt or an "
+                "ASCII grid), or is truncated");
+}
+
+absl::Status CheckIsElevation(const std::string& path, GDALDataset& dataset) {
+  if (dataset.GetRasterCount() == 0) {
+    const char* first = dataset.GetMetadataItem("SUBDATASET_1_NAME", "SUBDATASETS");
+    if (first == nullptr) return Refuse(path, "has no raster bands");
+    return Refuse(path, "holds several rasters; name one, such as ", first);
+  }
+  if (dataset.GetRasterCount() >= 3 && dataset.GetRasterBand(1)->GetRasterDataType() == GDT_Byte) {
+    return Refuse(path, "is a colour picture, not a grid of heights");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadPlacement(GDALDataset& dataset, RasterFile& file, ImportReport& report) {
+  std::array<double, 6> geo{};
+  if (dataset.GetGeoTransform(geo.data()) != CE_None) {
+    geo = {0, 1, 0, static_cast<double>(file.rows), 0, -1};
+    Warn(report, file.path, "does not say where it lies; taking pixels of one unit, from (0, 0)");
+  }
+  // GDAL always gives the corner of the first pixel, for pixel-is-point files too.
+  file.pixel_to_crs.matrix() << geo[1], geo[2], geo[0], geo[4], geo[5], geo[3], 0, 0, 1;
+  file.pixel_to_crs.translate(Eigen::Vector2d(0.5, 0.5));
+  if (!file.pixel_to_crs.matrix().allFinite() || file.pixel_to_crs.linear().determinant() == 0) {
+    return Refuse(file.path, "has pixels of no size");
+  }
+  return absl::OkStatus();
+}
+
+// Leaves any vertical part of the CRS in place, for ReadHeightUnit.
+absl::Status ReadCrs(GDALDataset& dataset, const ImportOptions& options, RasterFile& file,
+                     ImportReport& report) {
+  if (const OGRSpatialReference* own = dataset.GetSpatialRef()) file.crs = *own;
+  file.crs.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
+  const auto is_on_earth = [](const OGRSpatialReference& crs) {
+    return crs.IsProjected() != 0 || crs.IsGeographic() != 0;
+  };
+  if (!options.crs.empty()) {
+    ASSIGN_OR_RETURN(const OGRSpatialReference named, ParseCrs(options.crs));
+    if (!is_on_earth(named))
+      return Refuse(options.crs, "is neither a projected nor a geographic CRS");
+    if (is_on_earth(file.crs) && file.crs.IsSame(&named) == 0) {
+      Warn(report, file.path, "says it is in ", NameOf(file.crs), "; using ", NameOf(named),
+           " as told");
+    }
+    file.crs = named;
+  } else if (!is_on_earth(file.crs)) {
+    if (file.crs.IsLocal() != 0) file.pixel_to_crs.prescale(file.crs.GetLinearUnits());
+    file.crs.Clear();
+    Warn(report, file.path, "has no CRS; taking local metres (--terrain-crs names one)");
+  }
+  return absl::OkStatus();
+}
+
+std::optional<double> MetresPer(const std::string& unit) {
+  constexpr double kFoot = 0.3048;
+  constexpr double kSurveyFoot = 1200.0 / 3937;
+  static const auto* const kUnits =
+      new std::map<std::string, double>{{"m", 1},
+                                        {"metre", 1},
+                                        {"meter", 1},
+                                        {"metres", 1},
+                                        {"meters", 1},
+                                        {"cm", 0.01},
+                                        {"mm", 0.001},
+                                        {"ft", kFoot},
+                                        {"foot", kFoot},
+                                        {"feet", kFoot},
+                                        {"us-ft", kSurveyFoot},
+                                        {"ftus", kSurveyFoot},
+                                        {"foot_us", kSurveyFoot},
+                                        {"us survey foot", kSurveyFoot}};
+  const auto found = kUnits->find(absl::AsciiStrToLower(unit));
+  return found == kUnits->end() ? std::nullopt : std::optional(found->second);
+}
+
+absl::Status ReadHeightUnit(GDALRasterBand& band, const ImportOptions& options, RasterFile& file,
+                            ImportReport& report) {
+  const std::string declared = band.GetUnitType();
+  std::optional<double> unit = options.metres_per_height_unit;
+  if (!unit.has_value() && !declared.empty()) {
+    unit = MetresPer(declared);
+    if (!unit.has_value()) {
+      return Refuse(file.path, "has heights in \"", declared,
+                    "\"; say what that is with --height-unit");
+    }
+  }
+  if (!unit.has_value() && file.crs.IsVertical() != 0)
+    unit = file.crs.GetTargetLinearUnits("VERT_CS");
+  if (!unit.has_value() && file.crs.IsProjected() != 0 && file.crs.GetLinearUnits() != 1) {
+    Warn(report, file.path,
+         "x and y are not in metres, and the heights' unit is not given; "
+         "taking metres (--height-unit changes that)");
+  }
+  file.metres_per_value = band.GetScale() * unit.value_or(1);
+  file.offset_m = band.GetOffset() * unit.value_or(1);
+  return absl::OkStatus();
+}
+
+void SplitOffVerticalDatum(RasterFile& file, ImportReport& report) {
+  if (file.crs.IsEmpty() || file.crs.GetAxesCount() < 3) return;
+  if (file.crs.IsCompound() == 0) {
+    file.datum = VerticalDatum::kEllipsoid;
+  } else if (const char* name = file.crs.GetAttrValue("VERT_CS");
+             name != nullptr && !absl::StrContains(name, "EGM96")) {
+    Warn(report, file.path, "heights are ", name,
+         ", which is taken for EGM96 when converting "
+         "ellipsoid heights; they can differ by a metre or two");
+  }
+  file.crs.DemoteTo2D(nullptr);
+  file.crs.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
+}
+
+}  // namespace
+
+absl::StatusOr<RasterFile> InspectRaster(const std::string& path, const ImportOptions& options,
+                                         ImportReport& report) {
+  const GdalMessages messages;
+  RasterFile file;
+  file.path = path;
+  GDALDatasetUniquePtr dataset;
+  for (const std::string& name : GdalNames(path)) {
+    if (dataset != nullptr) break;
+    dataset = Open(name);
+    file.gdal_name = name;
+  }
+  if (dataset == nullptr) return WhyNotOpened(path, messages.error());
+  RETURN_IF_ERROR(CheckIsElevation(path, *dataset));
+  file.columns = dataset->GetRasterXSize();
+  file.rows = dataset->GetRasterYSize();
+  RETURN_IF_ERROR(ReadPlacement(*dataset, file, report));
+  RETURN_IF_ERROR(ReadCrs(*dataset, options, file, report));
+  RETURN_IF_ERROR(ReadHeightUnit(*dataset->GetRasterBand(1), options, file, report));
+  SplitOffVerticalDatum(file, report);
+  for (const std::string& warning : messages.warnings()) Warn(report, path, warning);
+  return file;
+}
+
+absl::Status ReadHeights(const RasterFile& file, int column, int row, Grid<float>& heights,
+                         const Progress& progress, ImportReport& report) {
+  const GdalMessages messages;
+  const GDALDatasetUniquePtr dataset = Open(file.gdal_name);
+  if (dataset == nullptr) return WhyNotOpened(file.path, messages.error());
+  GDALRasterBand& band = *dataset->GetRasterBand(1);
+  int block_columns = 0;
+  int block_rows = 0;
+  band.GetBlockSize(&block_columns, &block_rows);
+  // Whole blocks, so that each is decoded once although the cache is emptied after every read.
+  const int rows_per_read =
+      std::min(std::max(1, kPixelsPerRead / file.columns / block_rows) * block_rows, file.rows);
+
+  std::vector<double> values(static_cast<size_t>(rows_per_read) * file.columns);
+  std::vector<uint8_t> known(values.size());
+  int64_t undeclared_voids = 0;
+  for (int first = 0; first < file.rows; first += rows_per_read) {
+    progress("reading " + file.path, static_cast<double>(first) / file.rows);
+    const int count = std::min(rows_per_read, file.rows - first);
+    const auto read = [&](GDALRasterBand& source, void* into, GDALDataType type) {
+      return source.RasterIO(GF_Read, 0, first, file.columns, count, into, file.columns, count,
+                             type, 0, 0, nullptr) == CE_None;
+    };
+    if (!read(band, values.data(), GDT_Float64) ||
+        !read(*band.GetMaskBand(), known.data(), GDT_Byte)) {
+      return absl::DataLossError(
+          absl::StrCat(file.path, ": is truncated or damaged (", messages.error(), ")"));
+    }
+    band.FlushCache();
+    band.GetMaskBand()->FlushCache();
+    size_t i = 0;
+    for (int y = row + first; y < row + first + count; ++y) {
+      for (int x = column; x < column + file.columns; ++x, ++i) {
+        if (known[i] == 0 || std::isnan(values[i])) continue;
+        const double height_m = values[i] * file.metres_per_value + file.offset_m;
+        if (std::abs(height_m) > kImpossibleHeightM || values[i] == kCustomaryVoid) {
+          ++undeclared_voids;
+        } else if (std::isnan(heights(x, y))) {
+          heights(x, y) = static_cast<float>(height_m);
+        }
+      }
+    }
+  }
+  if (undeclared_voids > 0) {
+    Warn(report, file.path, undeclared_voids,
+         " heights are -9999 or over 20 km from sea level, but "
+         "not marked as no-data; taking them as voids");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace ridgeline

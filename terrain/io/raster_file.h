@@ -1,0 +1,36 @@
+// One elevation file: where its pixels are, and its heights in metres.
+#pragma once
+
+#include <ogr_spatialref.h>
+
+#include <Eigen/Geometry>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "terrain/grid.h"
+#include "terrain/io/import_terrain.h"
+
+namespace ridgeline {
+
+struct RasterFile {
+  std::string path;
+  std::string gdal_name;  // the path, perhaps by way of an archive
+  int columns = 0;
+  int rows = 0;
+  Eigen::Affine2d pixel_to_crs;  // (0, 0) is the centre of the first pixel
+  OGRSpatialReference crs;       // horizontal; empty for local metres
+  VerticalDatum datum = VerticalDatum::kGeoid;
+  double metres_per_value = 1;
+  double offset_m = 0;
+};
+
+// Reads the header only.
+absl::StatusOr<RasterFile> InspectRaster(const std::string& path, const ImportOptions& options,
+                                         ImportReport& report);
+
+// Writes the file's known heights into `heights` from (column, row) on, wherever that is still
+// void.
+absl::Status ReadHeights(const RasterFile& file, int column, int row, Grid<float>& heights,
+                         const Progress& progress, ImportReport& report);
+
+}  // namespace ridgeline

@@ -1,0 +1,27 @@
+// Moves heights from the files' pixels to the working frame's posts.
+#pragma once
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "terrain/footprint.h"
+#include "terrain/io/mosaic.h"
+#include "terrain/io/working_frame.h"
+
+namespace ridgeline {
+
+struct Posts {
+  Grid<float> heights;
+  std::vector<Outline> outlines;  // none if the files fill the grid
+};
+
+// Posts just beyond the files take their edge heights, so that the ground is known right up to the
+// outlines.
+absl::StatusOr<Posts> MakePosts(const std::vector<Mosaic>& mosaics, const WorkingFrame& frame,
+                                const Progress& progress);
+
+absl::StatusOr<ResamplingError> MeasureError(const std::vector<Mosaic>& mosaics,
+                                             const WorkingFrame& frame, const Ground& ground,
+                                             const Progress& progress);
+
+}  // namespace ridgeline

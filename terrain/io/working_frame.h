@@ -1,0 +1,39 @@
+// Chooses the metric frame, and the posts in it, that the files are served in.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "terrain/footprint.h"
+#include "terrain/io/mosaic.h"
+#include "terrain/io/pixel_map.h"
+
+namespace ridgeline {
+
+struct WorkingFrame {
+  OGRSpatialReference crs;  // empty for local metres
+  PostLayout layout;
+  int columns = 0;
+  int rows = 0;
+  // Whether there is one mosaic, whose pixels are the posts.
+  bool post_for_post = false;
+
+  // For each mosaic: its shortest pixel side, and the outline of each tile in grid coordinates.
+  struct Source {
+    double pixel_m = 0;
+    std::vector<Outline> outlines;
+  };
+  std::vector<Source> sources;
+
+  // Grid coordinates, as Ground has them.
+  Plane grid() const;
+};
+
+Plane PixelsOf(const Mosaic& mosaic);
+
+absl::StatusOr<WorkingFrame> ChooseWorkingFrame(const std::vector<Mosaic>& mosaics,
+                                                std::optional<double> cell_size_m,
+                                                ImportReport& report);
+
+}  // namespace ridgeline
