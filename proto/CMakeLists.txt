@@ -1,0 +1,18 @@
+set(protos common terrain sight service)
+list(TRANSFORM protos PREPEND ridgeline/v1/)
+list(TRANSFORM protos APPEND .proto OUTPUT_VARIABLE sources)
+list(TRANSFORM protos APPEND .pb.cc OUTPUT_VARIABLE generated)
+list(APPEND generated ridgeline/v1/service.grpc.pb.cc)
+
+add_custom_command(
+  OUTPUT ${generated}
+  COMMAND protobuf::protoc -I. --cpp_out=${CMAKE_CURRENT_BINARY_DIR} ${sources}
+  COMMAND protobuf::protoc -I. --grpc_out=${CMAKE_CURRENT_BINARY_DIR}
+          --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin> ridgeline/v1/service.proto
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+  DEPENDS ${sources}
+  COMMENT "Generating the gRPC API")
+
+add_library(ridgeline_proto STATIC ${generated})
+target_include_directories(ridgeline_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(ridgeline_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf)

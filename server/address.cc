@@ -1,0 +1,80 @@
+#include "server/address.h"
+
+#include <netdb.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <memory>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+
+namespace ridgeline {
+namespace {
+
+absl::Status CannotListen(const Address& address, const char* cause) {
+  return absl::UnavailableError(absl::StrCat("cannot listen on ", address.ToString(), ": ", cause));
+}
+
+// Returns errno, or 0.
+int TryBind(const addrinfo& candidate) {
+  const int descriptor = socket(candidate.ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (descriptor < 0) return errno;
+  const int yes = 1;  // Connections that a stopped server left closing do not hold the port.
+  setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
+  const int error = bind(descriptor, candidate.ai_addr, candidate.ai_addrlen) == 0 ? 0 : errno;
+  close(descriptor);
+  return error;
+}
+
+}  // namespace
+
+absl::StatusOr<Address> Address::Parse(const std::string& text) {
+  const size_t colon = text.rfind(':');
+  Address address{text.substr(0, colon)};
+  if (colon == std::string::npos || colon == 0 ||
+      !absl::SimpleAtoi(text.substr(colon + 1), &address.port) || address.port < 0 ||
+      address.port > 65535) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("\"", text, "\" is not an address such as 127.0.0.1:50051"));
+  }
+  if (address.host.starts_with('[') && address.host.ends_with(']')) {
+    address.host = address.host.substr(1, address.host.size() - 2);
+  }
+  return address;
+}
+
+std::string Address::ToString() const {
+  return absl::StrContains(host, ':') ? absl::StrCat("[", host, "]:", port)
+                                      : absl::StrCat(host, ":", port);
+}
+
+absl::Status CheckCanListen(const Address& address) {
+  addrinfo hints{};
+  hints.ai_socktype = SOCK_STREAM;
+  addrinfo* found = nullptr;
+  const int lookup =
+      getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &found);
+  if (lookup != 0) return CannotListen(address, gai_strerror(lookup));
+  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
+
+  // A name may have addresses of a family that is switched off, but none of them may be taken.
+  int error = 0;
+  bool any_bound = false;
+  for (const addrinfo* candidate = found; candidate != nullptr; candidate = candidate->ai_next) {
+    error = TryBind(*candidate);
+    if (error == EADDRINUSE) return CannotListen(address, "the port is already in use");
+    any_bound = any_bound || error == 0;
+  }
+  return any_bound ? absl::OkStatus() : CannotListen(address, std::strerror(error));
+}
+
+absl::Status WhyCannotListen(const Address& address) {
+  const absl::Status cause = CheckCanListen(address);
+  return cause.ok() ? CannotListen(address, "it was refused") : cause;
+}
+
+}  // namespace ridgeline

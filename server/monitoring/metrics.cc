@@ -1,0 +1,157 @@
+#include "server/monitoring/metrics.h"
+
+#include <prometheus/counter.h>
+#include <prometheus/gauge.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
+
+#include <array>
+#include <map>
+#include <mutex>
+
+namespace ridgeline {
+namespace {
+
+using prometheus::Counter;
+using prometheus::Family;
+using prometheus::Gauge;
+using prometheus::Histogram;
+
+Histogram::BucketBoundaries SecondsBuckets() {
+  return {1e-5,  2.5e-5, 5e-5, 1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01,
+          0.025, 0.05,   0.1,  0.25, 0.5,    1,    2.5,  5,      10};
+}
+
+double Seconds(std::chrono::steady_clock::duration elapsed) {
+  return std::chrono::duration<double>(elapsed).count();
+}
+
+class Method final : public MethodMetrics {
+ public:
+  Method(const std::string& name, Family<Counter>& calls, Family<Counter>& queries,
+         Family<Histogram>& durations)
+      : name_(name),
+        calls_(calls),
+        ok_calls_(CallsWith(absl::StatusCode::kOk)),
+        queries_(queries.Add({{"method", name}})),
+        duration_(durations.Add({{"method", name}}, SecondsBuckets())) {}
+
+  void Record(const absl::Status& status, size_t queries,
+              std::chrono::steady_clock::duration elapsed) override {
+    (status.ok() ? ok_calls_ : CallsWith(status.code())).Increment();
+    queries_.Increment(static_cast<double>(queries));
+    duration_.Observe(Seconds(elapsed));
+  }
+
+ private:
+  Counter& CallsWith(absl::StatusCode code) {
+    return calls_.Add({{"method", name_}, {"code", absl::StatusCodeToString(code)}});
+  }
+
+  const std::string name_;
+  Family<Counter>& calls_;
+  Counter& ok_calls_;
+  Counter& queries_;
+  Histogram& duration_;
+};
+
+class PrometheusMetrics final : public Metrics {
+ public:
+  MethodMetrics& ForMethod(const std::string& name) override {
+    const std::lock_guard lock(mutex_);
+    return methods_.try_emplace(name, name, calls_, queries_, call_durations_).first->second;
+  }
+
+  void Record(const BatchReport& batch) override {
+    queue_time_.Observe(Seconds(batch.queue));
+    prepare_time_.Observe(Seconds(batch.prepare));
+    if (batch.culler != CullerKind::kNone) cull_time_.Observe(Seconds(batch.cull));
+    exact_time_.Observe(Seconds(batch.exact));
+    batch_queries_.Observe(static_cast<double>(batch.queries));
+    batches_by_culler_[static_cast<size_t>(batch.culler)]->Increment();
+    by_ends_.Increment(static_cast<double>(batch.sight.by_ends));
+    culled_clear_.Increment(static_cast<double>(batch.sight.culled_clear));
+    culled_blocked_.Increment(static_cast<double>(batch.sight.culled_blocked));
+    exact_.Increment(static_cast<double>(batch.sight.exact));
+    if (!batch.gpu_status.ok()) gpu_failures_.Increment();
+  }
+
+  std::string Render(const Engine& engine) override {
+    // State is read afresh, so that a label that has changed leaves no stale series behind.
+    prometheus::Registry state;
+    const auto set = [&state](const char* name, const char* help, const prometheus::Labels& labels,
+                              double value) {
+      prometheus::BuildGauge().Name(name).Help(help).Register(state).Add(labels).Set(value);
+    };
+    const CullerInfo culler = engine.culler();
+    set("ridgeline_culler_info",
+        "The culler of large batches, and the GL renderer if one was opened.",
+        {{"culler", Name(culler.kind)},
+         {"hardware", culler.hardware},
+         {"renderer", culler.renderer}},
+        1);
+    set("ridgeline_server_info", "The server's version, and its terrain's content hash.",
+        {{"version", RIDGELINE_VERSION}, {"terrain_hash", engine.world().content_hash()}}, 1);
+    set("ridgeline_terrain_bytes", "Memory that the terrain holds.", {},
+        static_cast<double>(engine.world().bytes()));
+    set("ridgeline_waiting_queries", "Queries admitted and not yet in a batch.", {},
+        static_cast<double>(engine.waiting_queries()));
+    const prometheus::TextSerializer serializer;
+    return serializer.Serialize(registry_.Collect()) + serializer.Serialize(state.Collect());
+  }
+
+ private:
+  Family<Counter>& Counters(const char* name, const char* help) {
+    return prometheus::BuildCounter().Name(name).Help(help).Register(registry_);
+  }
+  Family<Histogram>& Histograms(const char* name, const char* help) {
+    return prometheus::BuildHistogram().Name(name).Help(help).Register(registry_);
+  }
+  Histogram& Stage(const char* name) {
+    return stage_durations_.Add({{"stage", name}}, SecondsBuckets());
+  }
+  Counter* Batches(CullerKind culler) { return &batches_.Add({{"culler", Name(culler)}}); }
+  Counter& SettledBy(const char* stage) { return sight_lines_.Add({{"settled_by", stage}}); }
+
+  prometheus::Registry registry_;
+  Family<Counter>& calls_ =
+      Counters("ridgeline_calls_total", "Unary calls and streamed requests, by outcome.");
+  Family<Counter>& queries_ =
+      Counters("ridgeline_queries_total", "Points, lines and pairs answered.");
+  Family<Histogram>& call_durations_ = Histograms(
+      "ridgeline_call_duration_seconds", "Time from a parsed request to its finished reply.");
+
+  Family<Histogram>& stage_durations_ =
+      Histograms("ridgeline_stage_duration_seconds", "Time that a batch spent in each stage.");
+  Histogram& queue_time_ = Stage("queue");
+  Histogram& prepare_time_ = Stage("prepare");
+  Histogram& cull_time_ = Stage("cull");
+  Histogram& exact_time_ = Stage("exact");
+  Histogram& batch_queries_ =
+      Histograms("ridgeline_batch_queries", "Queries in a batch.")
+          .Add({}, Histogram::BucketBoundaries{1, 4, 16, 64, 256, 1024, 4096, 16384, 65536});
+  Family<Counter>& batches_ = Counters("ridgeline_batches_total", "Batches, by what culled them.");
+  std::array<Counter*, 3> batches_by_culler_{Batches(CullerKind::kNone), Batches(CullerKind::kCpu),
+                                             Batches(CullerKind::kGpu)};
+  Counter& gpu_failures_ =
+      Counters("ridgeline_gpu_failures_total", "Batches that the GPU failed and the CPU finished.")
+          .Add({});
+
+  Family<Counter>& sight_lines_ =
+      Counters("ridgeline_sight_lines_total",
+               "Sight lines and pairs, by the stage that settled their status.");
+  Counter& by_ends_ = SettledBy("ends");
+  Counter& culled_clear_ = SettledBy("cull_clear");
+  Counter& culled_blocked_ = SettledBy("cull_blocked");
+  Counter& exact_ = SettledBy("exact");
+
+  std::mutex mutex_;
+  std::map<std::string, Method> methods_;
+};
+
+}  // namespace
+
+std::unique_ptr<Metrics> Metrics::Create() { return std::make_unique<PrometheusMetrics>(); }
+
+}  // namespace ridgeline

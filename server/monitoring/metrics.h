@@ -1,0 +1,35 @@
+// The server's Prometheus metrics. docs/server.md lists them.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include "absl/status/status.h"
+#include "server/pipeline/engine.h"
+
+namespace ridgeline {
+
+class MethodMetrics {
+ public:
+  virtual ~MethodMetrics() = default;
+  // One unary call, or one request of a stream.
+  virtual void Record(const absl::Status& status, size_t queries,
+                      std::chrono::steady_clock::duration elapsed) = 0;
+};
+
+// Safe to share between threads. It is an interface to keep Prometheus's types in this folder.
+class Metrics {
+ public:
+  static std::unique_ptr<Metrics> Create();
+  virtual ~Metrics() = default;
+
+  // The result lives as long as this does.
+  virtual MethodMetrics& ForMethod(const std::string& name) = 0;
+  virtual void Record(const BatchReport& batch) = 0;
+  // In Prometheus's text format, with the engine's present state.
+  virtual std::string Render(const Engine& engine) = 0;
+};
+
+}  // namespace ridgeline

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "server/pipeline/jobs.h"
+#include "server/pipeline/pipeline.h"
+#include "server/pipeline/queries.h"
+#include "terrain/culler.h"
+#include "terrain/world.h"
+
+namespace ridgeline {
+
+enum class CullerMode : uint8_t { kAuto, kGpu, kCpu, kNone };
+
+// By their names on a command line.
+std::map<std::string, CullerMode> CullerModes();
+
+struct EngineOptions {
+  CullerMode culler = CullerMode::kCpu;
+  // Needed for kAuto and kGpu. It comes from outside so that the pipeline knows nothing of GL.
+  CullerFactory make_gpu_culler;
+  PipelineOptions pipeline;
+};
+
+// What culls the largest batches now.
+struct CullerInfo {
+  CullerKind kind = CullerKind::kNone;
+  std::string hardware;  // the GL renderer or the instruction set
+  std::string renderer;  // the GL renderer, used or not; empty if none was opened
+  std::string reason;
+
+  // For example "cpu on AVX2".
+  std::string Summary() const;
+};
+
+// A world with the pipeline that answers queries about it.
+//
+//   ASSIGN_OR_RETURN(auto engine, Engine::Create(MakeDemoWorld(), {}));
+//   absl::StatusOr<SightAnswer> answer = engine->Ask(SightQuery{.from = eyes, .to = targets});
+class Engine {
+ public:
+  // Fails only if the mode is kGpu and there is no usable GPU.
+  static absl::StatusOr<std::unique_ptr<Engine>> Create(std::shared_ptr<const World> world,
+                                                        EngineOptions options);
+
+  const World& world() const { return *world_; }
+  CullerInfo culler() const;
+  int threads() const { return threads_; }
+  size_t waiting_queries() const { return pipeline_->waiting_queries(); }
+
+  template <typename Query>
+  void Start(const Query& query, const CallControl& control, Done<typename Query::Answer> done) {
+    ridgeline::Start(*pipeline_, *world_, query, control, std::move(done));
+  }
+
+  // As Start, but waits.
+  template <typename Query>
+  absl::StatusOr<typename Query::Answer> Ask(const Query& query) {
+    return Await<typename Query::Answer>(
+        [&](auto done) { this->Start(query, {}, std::move(done)); });
+  }
+
+  // Runs `task` on the pool, for callers that must not block; or tells it why it was refused.
+  void Defer(const CallControl& control, std::function<void(absl::Status)> task);
+
+ private:
+  Engine() = default;
+  void ChooseByRace();
+
+  std::shared_ptr<const World> world_;
+  int threads_ = 0;
+  std::string instruction_set_;  // empty with no CPU culler
+  std::string renderer_;
+  std::string reason_;
+  bool chose_gpu_ = false;
+  std::atomic<bool> serving_ = false;
+  std::unique_ptr<Pipeline> pipeline_;
+};
+
+}  // namespace ridgeline

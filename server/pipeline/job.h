@@ -1,0 +1,78 @@
+// One request's work, as the pipeline sees it: a number of queries, any range of which can be
+// prepared for the culler and later completed. Each kind of query is a Job; the life cycle of a
+// batch is written once, in pipeline.cc.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <stop_token>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "terrain/cull_batch.h"
+#include "terrain/positions.h"
+
+namespace ridgeline {
+
+// When the caller stops wanting an answer.
+struct CallControl {
+  std::chrono::system_clock::time_point deadline = std::chrono::system_clock::time_point::max();
+  std::stop_token cancelled;
+};
+
+// How many sight lines each stage settled.
+struct SightTally {
+  uint64_t by_ends = 0;  // or by a matrix's range limit
+  uint64_t culled_clear = 0;
+  uint64_t culled_blocked = 0;
+  uint64_t exact = 0;
+
+  uint64_t total() const { return by_ends + culled_clear + culled_blocked + exact; }
+  SightTally& operator+=(const SightTally& other) {
+    by_ends += other.by_ends;
+    culled_clear += other.culled_clear;
+    culled_blocked += other.culled_blocked;
+    exact += other.exact;
+    return *this;
+  }
+};
+
+// What the jobs in one batch share. It is reused, so that a batch allocates nothing.
+struct Workspace {
+  CullBatch lines;
+  // Parallel to `lines`, for jobs that must remember something until they complete.
+  std::vector<uint32_t> query_of_line;
+  Points from;
+  Points to;
+  SightTally tally;
+};
+
+// Queries [begin, end) of a job, whose lines in the batch are [first_line, end_line).
+struct Slice {
+  size_t begin = 0;
+  size_t end = 0;
+  size_t first_line = 0;
+  size_t end_line = 0;
+
+  size_t size() const { return end - begin; }
+};
+
+// Prepare and Complete run on any worker, at once for different slices.
+class Job {
+ public:
+  virtual ~Job() = default;
+
+  virtual size_t queries() const = 0;
+  // Memory that the request and its answer hold until the job ends.
+  virtual size_t bytes() const = 0;
+
+  // Appends the slice's lines, if it has any, to the workspace.
+  virtual void Prepare(const Slice& slice, Workspace& workspace) = 0;
+  // Reads their verdicts, and tests exactly what is left undecided.
+  virtual void Complete(const Slice& slice, Workspace& workspace) = 0;
+  // Runs exactly once, after every slice has completed or the job has been dropped.
+  virtual void Finish(absl::Status status) = 0;
+};
+
+}  // namespace ridgeline

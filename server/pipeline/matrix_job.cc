@@ -1,0 +1,188 @@
+// A matrix is two jobs: one places its points, and the next makes lines of their pairs.
+#include <algorithm>
+#include <atomic>
+#include <memory>
+#include <utility>
+
+#include "cpu_exact/cull_input.h"
+#include "cpu_exact/placement.h"
+#include "cpu_exact/sight_tester.h"
+#include "server/pipeline/jobs.h"
+#include "server/pipeline/range_job.h"
+
+namespace ridgeline {
+namespace {
+
+// Three doubles in, the same converted, a placed point and a status.
+constexpr size_t kBytesPerPoint = 96;
+
+// The observers or the targets.
+struct Side {
+  explicit Side(const PointColumns& columns) : given(columns), placed(columns.size()) {
+    working.Assign(columns.size(), 0);
+  }
+
+  void Place(const World& world, const Frame& frame, size_t begin, size_t end) {
+    working.Write(begin, frame.ToWorking(given.Slice(begin, end)));
+    for (size_t i = begin; i < end; ++i) {
+      placed[i] = ridgeline::Place(world, working.view()[i], frame.above_ground);
+    }
+  }
+
+  std::vector<PointStatus> Statuses() const {
+    std::vector<PointStatus> statuses(placed.size());
+    std::ranges::transform(placed, statuses.begin(), &PlacedPoint::status);
+    return statuses;
+  }
+
+  PointColumns given;
+  Points working;
+  std::vector<PlacedPoint> placed;
+};
+
+struct Sides {
+  Side observers;
+  Side targets;
+};
+
+size_t RowBytes(const MatrixQuery& query) { return (query.targets.size() + 7) / 8; }
+
+size_t BytesHeld(const MatrixQuery& query) {
+  // Each plane of bits is held twice while it is copied to the reply.
+  return (query.observers.size() + query.targets.size()) * kBytesPerPoint +
+         query.observers.size() * RowBytes(query) * (query.want_no_data ? 4 : 2);
+}
+
+// Query number q is the pair (q / targets, q % targets).
+class PairJob final : public Job {
+ public:
+  PairJob(const World& world, MatrixQuery query, std::shared_ptr<const Sides> sides,
+          Done<MatrixAnswer> done)
+      : world_(world), query_(std::move(query)), sides_(std::move(sides)), done_(std::move(done)) {
+    answer_.observer_statuses = sides_->observers.Statuses();
+    answer_.target_statuses = sides_->targets.Statuses();
+    answer_.row_bytes = RowBytes(query_);
+    answer_.visible.resize(query_.observers.size() * answer_.row_bytes);
+    if (query_.want_no_data) answer_.no_data.resize(answer_.visible.size());
+  }
+
+  size_t queries() const override { return query_.observers.size() * query_.targets.size(); }
+  size_t bytes() const override { return BytesHeld(query_); }
+
+  void Prepare(const Slice& slice, Workspace& workspace) override {
+    workspace.query_of_line.resize(slice.first_line + slice.size());
+    workspace.from.Grow(slice.first_line + slice.size());
+    workspace.to.Grow(slice.first_line + slice.size());
+    const size_t targets = query_.targets.size();
+    size_t line = slice.first_line;
+    for (size_t pair = slice.begin; pair < slice.end;) {
+      const size_t first_target = pair % targets;
+      const size_t count = std::min(targets - first_target, slice.end - pair);
+      line = PrepareRow(pair / targets, first_target, count, pair - slice.begin, line, workspace);
+      pair += count;
+    }
+    workspace.tally.by_ends += slice.size() - (line - slice.first_line);
+    AppendLines(world_,
+                {workspace.from.view().Slice(slice.first_line, line),
+                 workspace.to.view().Slice(slice.first_line, line), query_.frame.above_ground,
+                 query_.curvature},
+                workspace.lines);
+  }
+
+  void Complete(const Slice& slice, Workspace& workspace) override {
+    SightTally& tally = workspace.tally;
+    size_t not_blocked = 0;
+    for (size_t line = slice.first_line; line < slice.end_line; ++line) {
+      const Verdict verdict = workspace.lines.verdicts[line];
+      // Neither end is buried, or the pair would not have become a line.
+      if (verdict == Verdict::kBlocked || verdict == Verdict::kBlockedOrBuried) continue;
+      ++not_blocked;
+      const size_t pair = slice.begin + workspace.query_of_line[line];
+      const size_t observer = pair / query_.targets.size();
+      const size_t target = pair % query_.targets.size();
+      ++(verdict == Verdict::kClear ? tally.culled_clear : tally.exact);
+      Record(verdict == Verdict::kClear ? SightStatus::kVisible : Test(observer, target), observer,
+             target);
+    }
+    tally.culled_blocked += slice.end_line - slice.first_line - not_blocked;
+  }
+
+  void Finish(absl::Status status) override { Deliver(done_, status, answer_); }
+
+ private:
+  // Writes the ends of the pairs that need a line, from `line` on, and returns the next line.
+  size_t PrepareRow(size_t observer, size_t first_target, size_t count, size_t first_query,
+                    size_t line, Workspace& workspace) {
+    const PlacedPoint from = sides_->observers.placed[observer];
+    const PointColumns targets = sides_->targets.working.view();
+    const size_t first_line = line;
+    for (size_t i = 0; i < count; ++i) {
+      const size_t target = first_target + i;
+      const PlacedPoint& to = sides_->targets.placed[target];
+      if (const auto status = StatusFromEnds(from.status, to.status)) [[unlikely]] {
+        if (status == SightStatus::kNoData && InRange(from.point, to.point)) {
+          Record(*status, observer, target);
+        }
+        continue;
+      }
+      workspace.query_of_line[line] = static_cast<uint32_t>(first_query + i);
+      workspace.to.Set(line, targets[target]);
+      line += static_cast<size_t>(InRange(from.point, to.point));
+    }
+    workspace.from.Fill(first_line, line, sides_->observers.working.view()[observer]);
+    return line;
+  }
+
+  // An end over a void has no height, and then the horizontal distance decides.
+  bool InRange(const GridPoint& from, const GridPoint& to) const {
+    if (query_.max_range_m == HUGE_VAL) return true;
+    const double rise_m = std::isnan(to.z - from.z) ? 0 : to.z - from.z;
+    return world_.ground().SquaredHorizontalDistance(from, to) + rise_m * rise_m <=
+           query_.max_range_m * query_.max_range_m;
+  }
+
+  SightStatus Test(size_t observer, size_t target) const {
+    return TestSight(world_, LineBetween(world_.ground(), sides_->observers.placed[observer].point,
+                                         sides_->targets.placed[target].point, query_.curvature))
+        .status;
+  }
+
+  void Record(SightStatus status, size_t observer, size_t target) {
+    if (status == SightStatus::kBlocked) return;
+    std::vector<uint8_t>& bits =
+        status == SightStatus::kVisible ? answer_.visible : answer_.no_data;
+    if (bits.empty()) return;
+    // Two slices can share a byte.
+    std::atomic_ref(bits[observer * answer_.row_bytes + target / 8])
+        .fetch_or(1U << (target % 8), std::memory_order_relaxed);
+  }
+
+  const World& world_;
+  const MatrixQuery query_;
+  const std::shared_ptr<const Sides> sides_;
+  const Done<MatrixAnswer> done_;
+  MatrixAnswer answer_;
+};
+
+}  // namespace
+
+void Start(Pipeline& pipeline, const World& world, const MatrixQuery& query,
+           const CallControl& control, Done<MatrixAnswer> done) {
+  const auto sides = std::make_shared<Sides>(Sides{Side(query.observers), Side(query.targets)});
+  const size_t observers = query.observers.size();
+  auto place = [&world, sides, observers, frame = query.frame](size_t begin, size_t end) {
+    sides->observers.Place(world, frame, std::min(begin, observers), std::min(end, observers));
+    sides->targets.Place(world, frame, std::max(begin, observers) - observers,
+                         std::max(end, observers) - observers);
+  };
+  auto pair_up = [&pipeline, &world, query, control, sides,
+                  done = std::move(done)](const absl::Status& status) {
+    if (!status.ok()) return done(status);
+    pipeline.Submit(std::make_unique<PairJob>(world, query, sides, done), control);
+  };
+  pipeline.Submit(std::make_unique<RangeJob>(observers + query.targets.size(), BytesHeld(query),
+                                             std::move(place), std::move(pair_up)),
+                  control);
+}
+
+}  // namespace ridgeline

@@ -1,0 +1,238 @@
+#include "server/pipeline/pipeline.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace ridgeline {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Batches that may be between the queue and completion by way of the GPU: those on the device, and
+// one for each worker to prepare or test. More workers than this could not keep up with the bus.
+int MaxGpuBatches(int threads) { return Culler::kMaxInFlight + std::min(threads, 16); }
+
+template <typename Stage>
+void Time(BatchReport::Duration& total, Stage stage) {
+  const Clock::time_point start = Clock::now();
+  stage();
+  total += Clock::now() - start;
+}
+
+void Reset(Workspace& workspace) {
+  workspace.lines.Resize(0);
+  workspace.tally = {};
+}
+
+void PrepareSlice(Job& job, Slice& slice, Workspace& workspace) {
+  slice.first_line = workspace.lines.size();
+  if (slice.size() > 0) job.Prepare(slice, workspace);
+  slice.end_line = workspace.lines.size();
+}
+
+}  // namespace
+
+int AvailableCores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+const char* Name(CullerKind kind) {
+  switch (kind) {
+    case CullerKind::kCpu:
+      return "cpu";
+    case CullerKind::kGpu:
+      return "gpu";
+    case CullerKind::kNone:
+      break;
+  }
+  return "none";
+}
+
+Pipeline::Pipeline(PipelineOptions options, std::unique_ptr<Culler> cpu,
+                   std::unique_ptr<GpuThread> gpu)
+    : options_(std::move(options)),
+      cpu_(std::move(cpu)),
+      queue_(options_.limits),
+      gpu_(std::move(gpu)) {
+  for (int i = 0; i < options_.threads; ++i) workers_.emplace_back([this] { Work(); });
+}
+
+Pipeline::~Pipeline() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  workers_.clear();
+}
+
+void Pipeline::Submit(std::unique_ptr<Job> job, const CallControl& control) {
+  if (job->queries() <= options_.inline_queries) {
+    RunInline(*job);
+  } else {
+    Enqueue(std::move(job), control);
+  }
+}
+
+void Pipeline::Enqueue(std::unique_ptr<Job> job, const CallControl& control) {
+  absl::Status admitted;
+  {
+    const std::lock_guard lock(mutex_);
+    admitted = queue_.Admit(job, control);
+  }
+  if (admitted.ok()) {
+    changed_.notify_one();
+  } else {
+    job->Finish(admitted);
+  }
+}
+
+void Pipeline::Route(GpuRouting routing) {
+  const std::lock_guard lock(mutex_);
+  routing_ = routing;
+}
+
+void Pipeline::ReleaseGpu() {
+  std::unique_ptr<GpuThread> gpu;  // Joined after the lock is let go, since that thread takes it.
+  const std::lock_guard lock(mutex_);
+  gpu = std::move(gpu_);
+  spare_.clear();
+}
+
+bool Pipeline::gpu_in_use() const {
+  const std::lock_guard lock(mutex_);
+  return gpu_ != nullptr && !gpu_failed_ && routing_.least_queries != SIZE_MAX;
+}
+
+size_t Pipeline::waiting_queries() const {
+  const std::lock_guard lock(mutex_);
+  return queue_.waiting_queries();
+}
+
+void Pipeline::RunInline(Job& job) {
+  thread_local Workspace workspace;
+  Reset(workspace);
+  BatchReport report;
+  report.jobs = 1;
+  report.queries = job.queries();
+  Slice slice{.end = job.queries()};
+  Time(report.prepare, [&] { PrepareSlice(job, slice, workspace); });
+  CullOnCpu(workspace, report);
+  Time(report.exact, [&] { job.Complete(slice, workspace); });
+  report.sight = workspace.tally;
+  if (options_.on_batch) options_.on_batch(report);
+  job.Finish(absl::OkStatus());
+}
+
+Pipeline::Next Pipeline::WhatIsNext() const {
+  if (queue_.empty()) return Next::kWait;
+  if (gpu_ == nullptr || gpu_failed_ || queue_.waiting_queries() < routing_.least_queries) {
+    return Next::kCpuBatch;
+  }
+  if (gpu_batches_ < MaxGpuBatches(options_.threads)) return Next::kGpuBatch;
+  return routing_.exclusive ? Next::kWait : Next::kCpuBatch;
+}
+
+void Pipeline::Work() {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    const auto has_work = [&] { return !culled_.empty() || WhatIsNext() != Next::kWait; };
+    changed_.wait(lock, [&] { return has_work() || (stopping_ && queue_.unfinished_jobs() == 0); });
+    if (!has_work()) {
+      changed_.notify_all();
+      return;
+    }
+    // Batches that are nearly done go first, which bounds both latency and memory.
+    const bool is_new = culled_.empty();
+    std::unique_ptr<Batch> batch = is_new ? TakeBatch(WhatIsNext()) : std::move(culled_.front());
+    if (!is_new) culled_.pop_front();
+    const bool more = has_work();
+    lock.unlock();
+    if (more) changed_.notify_one();
+
+    if (is_new) {
+      Time(batch->report.prepare, [&] {
+        for (Part& part : batch->parts)
+          PrepareSlice(*part.ticket->job, part.slice, batch->workspace);
+      });
+      if (batch->holds_gpu_place && batch->workspace.lines.size() > 0) {
+        SendToGpu(std::move(batch));
+        continue;
+      }
+    }
+    if (batch->report.culler != CullerKind::kGpu) CullOnCpu(batch->workspace, batch->report);
+    Complete(std::move(batch));
+  }
+}
+
+std::unique_ptr<Pipeline::Batch> Pipeline::TakeBatch(Next next) {
+  if (spare_.empty()) spare_.push_back(std::make_unique<Batch>());
+  std::unique_ptr<Batch> batch = std::move(spare_.back());
+  spare_.pop_back();
+  batch->holds_gpu_place = next == Next::kGpuBatch;
+  if (batch->holds_gpu_place) ++gpu_batches_;
+  queue_.Take(batch->holds_gpu_place ? options_.gpu_batch_queries : options_.cpu_batch_queries,
+              batch->parts);
+
+  Reset(batch->workspace);
+  BatchReport& report = batch->report;
+  report = {};
+  report.jobs = batch->parts.size();
+  const Clock::time_point now = Clock::now();
+  for (const Part& part : batch->parts) {
+    report.queries += part.slice.size();
+    if (part.slice.begin == 0) report.queue = std::max(report.queue, now - part.ticket->admitted);
+  }
+  return batch;
+}
+
+void Pipeline::SendToGpu(std::unique_ptr<Batch> batch) {
+  Batch* sent = batch.release();  // std::function cannot hold a unique_ptr.
+  gpu_->Cull(sent->workspace.lines, [this, sent, start = Clock::now()](absl::Status status) {
+    sent->report.cull = Clock::now() - start;
+    if (status.ok()) sent->report.culler = CullerKind::kGpu;
+    const std::lock_guard lock(mutex_);
+    gpu_failed_ = gpu_failed_ || !status.ok();
+    sent->report.gpu_status = std::move(status);
+    culled_.emplace_back(sent);
+    changed_.notify_one();
+  });
+}
+
+void Pipeline::CullOnCpu(Workspace& workspace, BatchReport& report) {
+  if (workspace.lines.size() == 0) return;
+  Time(report.cull, [&] {
+    if (cpu_ != nullptr && cpu_->Cull(workspace.lines).ok()) {
+      report.culler = CullerKind::kCpu;
+    } else {
+      workspace.lines.ForgetVerdicts();
+    }
+  });
+}
+
+void Pipeline::Complete(std::unique_ptr<Batch> batch) {
+  Time(batch->report.exact, [&] {
+    for (const Part& part : batch->parts) {
+      if (part.slice.size() > 0) part.ticket->job->Complete(part.slice, batch->workspace);
+    }
+  });
+  batch->report.sight = batch->workspace.tally;
+  if (options_.on_batch) options_.on_batch(batch->report);
+
+  std::vector<std::shared_ptr<Ticket>> ended;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const Part& part : batch->parts) {
+      if (queue_.Retire(part)) ended.push_back(part.ticket);
+    }
+    if (batch->holds_gpu_place) --gpu_batches_;
+    batch->parts.clear();
+    spare_.push_back(std::move(batch));
+  }
+  for (const std::shared_ptr<Ticket>& ticket : ended) ticket->job->Finish(ticket->status);
+}
+
+}  // namespace ridgeline

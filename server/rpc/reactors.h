@@ -1,0 +1,160 @@
+// Carries calls between gRPC's callback API and the handlers.
+#pragma once
+
+#include <grpcpp/server_context.h>
+#include <grpcpp/support/server_callback.h>
+
+#include <chrono>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <utility>
+
+#include "server/monitoring/metrics.h"
+#include "server/rpc/conversion.h"
+#include "server/rpc/handlers.h"
+
+namespace ridgeline {
+
+inline grpc::Status ToGrpc(const absl::Status& status) {
+  return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
+}
+
+// Deletes itself when the call is done.
+class UnaryReactor final : public grpc::ServerUnaryReactor {
+ public:
+  template <typename Request, typename Response>
+  UnaryReactor(Handlers& handlers, MethodMetrics& metrics, grpc::CallbackServerContext& context,
+               const Request& request, Response& response) {
+    handlers.Handle(request, response, {context.deadline(), cancel_.get_token()},
+                    [this, &metrics, start = std::chrono::steady_clock::now()](
+                        const absl::Status& status, size_t queries) {
+                      metrics.Record(status, queries, std::chrono::steady_clock::now() - start);
+                      Finish(ToGrpc(status));
+                    });
+  }
+
+ private:
+  void OnCancel() override { cancel_.request_stop(); }
+  void OnDone() override { delete this; }
+
+  std::stop_source cancel_;
+};
+
+// Answers each request of a stream as a unary call would, several at once, and replies in order.
+// It stops reading while too much is unanswered, so gRPC's flow control holds back a client that
+// sends faster than it reads.
+template <typename Request, typename Response>
+class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
+                            public std::enable_shared_from_this<StreamReactor<Request, Response>> {
+ public:
+  static StreamReactor* Start(Handlers& handlers, MethodMetrics& metrics,
+                              grpc::CallbackServerContext& context) {
+    std::shared_ptr<StreamReactor> reactor(new StreamReactor(handlers, metrics, context));
+    reactor->self_ = reactor;
+    reactor->Advance([] {});
+    return reactor.get();
+  }
+
+ private:
+  struct Exchange {
+    Request request;
+    Response response;
+    size_t bytes = 0;
+    std::optional<absl::Status> outcome;
+  };
+
+  StreamReactor(Handlers& handlers, MethodMetrics& metrics, grpc::CallbackServerContext& context)
+      : handlers_(handlers), metrics_(metrics), control_{context.deadline(), cancel_.get_token()} {}
+
+  void OnReadDone(bool ok) override {
+    Exchange* exchange = nullptr;
+    Advance([&] {
+      std::unique_ptr<Exchange> read = std::move(reading_);
+      no_more_requests_ = !ok;
+      if (!ok || ending_.has_value()) return;
+      exchange = unanswered_.emplace_back(std::move(read)).get();
+      exchange->bytes = exchange->request.ByteSizeLong();
+      held_bytes_ += exchange->bytes;
+      ++working_;
+    });
+    if (exchange == nullptr) return;
+    handlers_.Handle(
+        exchange->request, exchange->response, control_,
+        [self = this->shared_from_this(), exchange, start = std::chrono::steady_clock::now()](
+            const absl::Status& status, size_t queries) {
+          self->metrics_.Record(status, queries, std::chrono::steady_clock::now() - start);
+          self->Advance([&] {
+            exchange->outcome = status;
+            --self->working_;
+          });
+        });
+  }
+
+  void OnWriteDone(bool ok) override {
+    Advance([&] {
+      writing_ = false;
+      held_bytes_ -= unanswered_.front()->bytes;
+      unanswered_.pop_front();
+      if (!ok) End(absl::CancelledError("the client stopped reading"));
+    });
+  }
+
+  void OnCancel() override {
+    Advance([&] { End(absl::CancelledError("the call was cancelled")); });
+  }
+
+  void OnDone() override { const auto last_use = std::move(self_); }
+
+  void End(const absl::Status& status) {
+    if (!ending_.has_value()) ending_ = status;
+    cancel_.request_stop();
+  }
+
+  // Makes a change, and then starts whatever it allows. The operations start under the lock so that
+  // none can follow Finish; gRPC never runs a reaction on the thread that starts one.
+  template <typename Change>
+  void Advance(Change change) {
+    const std::lock_guard lock(mutex_);
+    change();
+    if (finished_) return;
+    if (!writing_ && !ending_.has_value() && !unanswered_.empty()) {
+      const Exchange& oldest = *unanswered_.front();
+      writing_ = oldest.outcome.has_value() && oldest.outcome->ok();
+      if (writing_) this->StartWrite(&oldest.response);
+      if (!writing_ && oldest.outcome.has_value()) End(*oldest.outcome);
+    }
+    if (no_more_requests_ && unanswered_.empty()) End(absl::OkStatus());
+
+    if (ending_.has_value()) {
+      // Requests still in the pipeline belong to this call, which must outlast them.
+      finished_ = working_ == 0 && !writing_;
+      if (finished_) this->Finish(ToGrpc(*ending_));
+    } else if (reading_ == nullptr && !no_more_requests_ && held_bytes_ < kMaxMessageBytes &&
+               unanswered_.size() < kMaxStreamRequestsInFlight) {
+      reading_ = std::make_unique<Exchange>();
+      this->StartRead(&reading_->request);
+    }
+  }
+
+  Handlers& handlers_;
+  MethodMetrics& metrics_;
+  std::stop_source cancel_;
+  const CallControl control_;
+  std::shared_ptr<StreamReactor> self_;  // until gRPC is done with it
+
+  std::mutex mutex_;
+  std::unique_ptr<Exchange> reading_;
+  std::deque<std::unique_ptr<Exchange>> unanswered_;
+  size_t held_bytes_ = 0;
+  int working_ = 0;
+  bool writing_ = false;
+  bool no_more_requests_ = false;
+  std::optional<absl::Status> ending_;
+  bool finished_ = false;
+};
+
+}  // namespace ridgeline

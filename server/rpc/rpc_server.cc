@@ -1,0 +1,115 @@
+#include "server/rpc/rpc_server.h"
+
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/grpcpp.h>
+#include <grpcpp/health_check_service_interface.h>
+
+#include <chrono>
+#include <mutex>
+
+#include "ridgeline/v1/service.grpc.pb.h"
+#include "server/rpc/handlers.h"
+#include "server/rpc/reactors.h"
+
+namespace ridgeline {
+namespace {
+
+constexpr std::chrono::seconds kDrainTime{5};
+
+class Service final : public v1::TerrainService::CallbackService {
+ public:
+  Service(Engine& engine, Metrics& metrics)
+      : handlers_(engine),
+        info_(metrics.ForMethod("GetInfo")),
+        elevation_(metrics.ForMethod("GetElevation")),
+        sight_(metrics.ForMethod("CheckSight")),
+        sight_stream_(metrics.ForMethod("StreamSight")),
+        matrix_(metrics.ForMethod("CheckSightMatrix")) {}
+
+  grpc::ServerUnaryReactor* GetInfo(grpc::CallbackServerContext* context,
+                                    const v1::GetInfoRequest* request,
+                                    v1::GetInfoResponse* response) override {
+    return new UnaryReactor(handlers_, info_, *context, *request, *response);
+  }
+
+  grpc::ServerUnaryReactor* GetElevation(grpc::CallbackServerContext* context,
+                                         const v1::GetElevationRequest* request,
+                                         v1::GetElevationResponse* response) override {
+    return new UnaryReactor(handlers_, elevation_, *context, *request, *response);
+  }
+
+  grpc::ServerUnaryReactor* CheckSight(grpc::CallbackServerContext* context,
+                                       const v1::CheckSightRequest* request,
+                                       v1::CheckSightResponse* response) override {
+    return new UnaryReactor(handlers_, sight_, *context, *request, *response);
+  }
+
+  grpc::ServerBidiReactor<v1::CheckSightRequest, v1::CheckSightResponse>* StreamSight(
+      grpc::CallbackServerContext* context) override {
+    return StreamReactor<v1::CheckSightRequest, v1::CheckSightResponse>::Start(
+        handlers_, sight_stream_, *context);
+  }
+
+  grpc::ServerUnaryReactor* CheckSightMatrix(grpc::CallbackServerContext* context,
+                                             const v1::CheckSightMatrixRequest* request,
+                                             v1::CheckSightMatrixResponse* response) override {
+    return new UnaryReactor(handlers_, matrix_, *context, *request, *response);
+  }
+
+ private:
+  Handlers handlers_;
+  MethodMetrics& info_;
+  MethodMetrics& elevation_;
+  MethodMetrics& sight_;
+  MethodMetrics& sight_stream_;
+  MethodMetrics& matrix_;
+};
+
+class GrpcServer final : public RpcServer {
+ public:
+  GrpcServer(Engine& engine, Metrics& metrics) : service_(engine, metrics) {}
+
+  ~GrpcServer() override {
+    if (server_ == nullptr) return;
+    server_->GetHealthCheckService()->Shutdown();
+    server_->Shutdown(std::chrono::system_clock::now() + kDrainTime);
+  }
+
+  bool Listen(const Address& address) {
+    static std::once_flag standard_services;
+    std::call_once(standard_services, [] {
+      grpc::EnableDefaultHealthCheckService(true);
+      grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+    });
+    address_ = address;
+    grpc::ServerBuilder builder;
+    builder.AddListeningPort(address.ToString(), grpc::InsecureServerCredentials(), &address_.port);
+    // With it, a second server would share the port and silently take half the calls.
+    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
+    builder.RegisterService(&service_);
+    server_ = builder.BuildAndStart();
+    if (server_ == nullptr) return false;
+    server_->GetHealthCheckService()->SetServingStatus(v1::TerrainService::service_full_name(),
+                                                       true);
+    return true;
+  }
+
+  const Address& address() const override { return address_; }
+
+ private:
+  Service service_;
+  Address address_;
+  std::unique_ptr<grpc::Server> server_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const Address& address, Engine& engine,
+                                                            Metrics& metrics) {
+  auto server = std::make_unique<GrpcServer>(engine, metrics);
+  if (!server->Listen(address)) return WhyCannotListen(address);
+  return server;
+}
+
+}  // namespace ridgeline

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "server/address.h"
+#include "server/monitoring/metrics.h"
+#include "server/pipeline/engine.h"
+
+namespace ridgeline {
+
+// Serves ridgeline.v1 with the standard health and reflection services, until it is destroyed.
+// Calls under way then get a few seconds to finish.
+class RpcServer {
+ public:
+  static absl::StatusOr<std::unique_ptr<RpcServer>> Start(const Address& address, Engine& engine,
+                                                          Metrics& metrics);
+  virtual ~RpcServer() = default;
+
+  // With the port that was chosen, if 0 was asked for.
+  virtual const Address& address() const = 0;
+};
+
+}  // namespace ridgeline
