@@ -1,0 +1,12 @@
+add_library(ridgeline_client STATIC cpp/client.cc cpp/connection.cc cpp/sight_stream.cc)
+target_include_directories(ridgeline_client PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(ridgeline_client PUBLIC ridgeline_proto absl::statusor absl::strings)
+
+add_library(ridgeline_tables STATIC cli/csv_writer.cc cli/numbers.cc cli/table_reader.cc cli/text_file.cc)
+target_link_libraries(ridgeline_tables PUBLIC absl::statusor absl::strings)
+
+add_executable(ridgeline
+  cli/elevation_command.cc cli/info_command.cc cli/los_command.cc cli/main.cc cli/matrix_command.cc
+  cli/query_table.cc)
+target_compile_definitions(ridgeline PRIVATE RIDGELINE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ridgeline PRIVATE ridgeline_client ridgeline_tables absl::str_format CLI11::CLI11)

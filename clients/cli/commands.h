@@ -1,0 +1,31 @@
+// The `ridgeline` subcommands. Each throws Failure on an error.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "clients/cpp/client.h"
+
+namespace ridgeline::cli {
+
+struct Arguments {
+  ClientOptions client;
+  v1::Frame frame;
+  v1::SightOptions sight;
+  std::string file = "-";  // for a matrix, the observers
+  std::string targets_file;
+  std::optional<char> decimal_mark;
+  std::optional<double> max_range_m;
+  bool json = false;
+  bool normals = false;
+  bool detail = false;
+  bool no_data = false;
+  bool stats = false;
+};
+
+void RunInfo(const Arguments& arguments);
+void RunElevation(const Arguments& arguments);
+void RunLos(const Arguments& arguments);
+void RunMatrix(const Arguments& arguments);
+
+}  // namespace ridgeline::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace ridgeline::cli {
+
+// Quoted if CSV needs it. Text that a spreadsheet would run as a formula gets a leading apostrophe.
+std::string AsCsvText(const std::string& text);
+
+// Writes rows to standard output.
+class CsvWriter {
+ public:
+  // One or more fields that are valid CSV already.
+  CsvWriter& Field(std::string_view csv);
+  // With at most `decimals` places; NaN is an empty field.
+  CsvWriter& Number(double value, int decimals);
+  void EndRow();
+  // Throws Failure if the output could not be written.
+  void Flush();
+
+ private:
+  std::string buffer_;
+  bool in_row_ = false;
+};
+
+}  // namespace ridgeline::cli

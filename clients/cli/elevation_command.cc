@@ -1,0 +1,44 @@
+#include "clients/cli/commands.h"
+#include "clients/cli/csv_writer.h"
+#include "clients/cli/failure.h"
+#include "clients/cli/query_table.h"
+
+namespace ridgeline::cli {
+
+void RunElevation(const Arguments& arguments) {
+  constexpr int kNormalDecimals = 6;
+  std::vector<std::string> columns{"x", "y"};
+  if (arguments.frame.epsg() == kEarthCentredEpsg) columns.emplace_back("z");
+  QueryTable table(arguments.file, columns, arguments);
+  const Client client(arguments.client);
+  v1::GetElevationRequest request;
+  *request.mutable_frame() = table.frame();
+  request.set_want_normals(arguments.normals);
+
+  CsvWriter output;
+  if (table.has_ids()) output.Field("id");
+  output.Field(arguments.normals ? "status,elevation_m,nx,ny,nz" : "status,elevation_m").EndRow();
+  Outcomes outcomes;
+  std::vector<std::string> ids;
+  while (table.ReadRows(arguments.client.max_items_per_message, {request.mutable_points()}, ids)) {
+    const v1::GetElevationResponse reply = Require(client.GetElevation(request));
+    for (int i = 0; i < reply.statuses_size(); ++i) {
+      if (table.has_ids()) output.Field(ids.at(i));
+      output.Field(Word(reply.statuses(i))).Number(reply.elevations_m(i), kMetreDecimals);
+      if (arguments.normals) {
+        const v1::Points& normals = reply.normals();
+        for (const double part : {normals.x(i), normals.y(i), normals.z(i)})
+          output.Number(part, kNormalDecimals);
+      }
+      output.EndRow();
+      outcomes.Add(Word(reply.statuses(i)));
+    }
+    output.Flush();
+  }
+  output.Flush();
+  table.ThrowIfCutShort();
+  outcomes.WarnIfAllOutside(client, table.name());
+  if (arguments.stats) outcomes.PrintRate("points");
+}
+
+}  // namespace ridgeline::cli

@@ -1,0 +1,65 @@
+#include <google/protobuf/util/json_util.h>
+
+#include <iostream>
+
+#include "absl/strings/str_format.h"
+#include "clients/cli/commands.h"
+#include "clients/cli/failure.h"
+
+namespace ridgeline::cli {
+namespace {
+
+void PrintRow(const char* label, const std::string& text) {
+  std::cout << absl::StrFormat("%-10s %s\n", label, text);
+}
+
+void PrintExtent(const char* label, const v1::Extent& extent) {
+  PrintRow(label,
+           absl::StrFormat("x %.9g to %.9g, y %.9g to %.9g in %s%s", extent.min_x(), extent.max_x(),
+                           extent.min_y(), extent.max_y(), extent.crs_name(),
+                           extent.epsg() == 0 ? "" : absl::StrCat(" (EPSG:", extent.epsg(), ")")));
+}
+
+void PrintJson(const v1::GetInfoResponse& info) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.add_whitespace = true;
+  options.always_print_primitive_fields = true;
+  options.preserve_proto_field_names = true;
+  std::string json;
+  if (!google::protobuf::util::MessageToJsonString(info, &json, options).ok()) {
+    throw Failure("the server's reply cannot be written as JSON");
+  }
+  std::cout << json;
+}
+
+}  // namespace
+
+void RunInfo(const Arguments& arguments) {
+  const v1::GetInfoResponse info = Require(Client(arguments.client).GetInfo());
+  if (arguments.json) return PrintJson(info);
+
+  const v1::TerrainInfo& terrain = info.terrain();
+  const v1::CullerInfo& culler = info.culler();
+  PrintRow("server", absl::StrFormat("Ridgeline %s at %s, %d threads", info.server_version(),
+                                     arguments.client.address, info.threads()));
+  PrintExtent("extent", terrain.source_extent());
+  if (terrain.working_extent().crs_wkt() != terrain.source_extent().crs_wkt()) {
+    PrintExtent("working", terrain.working_extent());
+  }
+  if (terrain.has_lon_lat_extent() &&
+      terrain.lon_lat_extent().epsg() != terrain.source_extent().epsg()) {
+    PrintExtent("lon/lat", terrain.lon_lat_extent());
+  }
+  PrintRow("posts",
+           absl::StrFormat("%d x %d, %g x %g m apart; %d voids", terrain.columns(), terrain.rows(),
+                           terrain.spacing_x_m(), terrain.spacing_y_m(), terrain.void_posts()));
+  PrintRow("heights",
+           absl::StrFormat("%.1f to %.1f m", terrain.min_elevation_m(), terrain.max_elevation_m()));
+  PrintRow("memory", absl::StrFormat("%.1f MB", static_cast<double>(terrain.memory_bytes()) / 1e6));
+  PrintRow("hash", info.terrain_hash());
+  PrintRow("culler", absl::StrCat(culler.kind(), culler.hardware().empty() ? "" : " on ",
+                                  culler.hardware(), " (", culler.reason(), ")"));
+  PrintRow("renderer", culler.renderer().empty() ? "none opened" : culler.renderer());
+}
+
+}  // namespace ridgeline::cli

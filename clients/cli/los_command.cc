@@ -1,0 +1,74 @@
+#include <cmath>
+#include <deque>
+
+#include "clients/cli/commands.h"
+#include "clients/cli/csv_writer.h"
+#include "clients/cli/failure.h"
+#include "clients/cli/query_table.h"
+
+namespace ridgeline::cli {
+namespace {
+
+constexpr size_t kRowsPerRequest = 8192;
+constexpr size_t kRequestsInFlight = 4;
+
+void WriteDetail(const v1::CheckSightResponse& reply, int i, CsvWriter& output) {
+  constexpr int kDegreeDecimals = 9;  // a tenth of a millimetre
+  const v1::Points& hits = reply.hits();
+  const bool may_be_angles = std::abs(hits.x(i)) <= 400 && std::abs(hits.y(i)) <= 100;
+  const int decimals = may_be_angles ? kDegreeDecimals : kMetreDecimals;
+  output.Number(hits.x(i), decimals).Number(hits.y(i), decimals).Number(hits.z(i), kMetreDecimals);
+  output.Number(reply.hit_distances_m(i), kMetreDecimals);
+  // Bare ground is no feature, and lets through all light or none.
+  output.Field("").Field(reply.statuses(i) == v1::SIGHT_STATUS_VISIBLE   ? "1"
+                         : reply.statuses(i) == v1::SIGHT_STATUS_BLOCKED ? "0"
+                                                                         : "");
+}
+
+}  // namespace
+
+void RunLos(const Arguments& arguments) {
+  QueryTable table(arguments.file, {"x1", "y1", "z1", "x2", "y2", "z2"}, arguments);
+  const Client client(arguments.client);
+  v1::CheckSightRequest request;
+  *request.mutable_frame() = table.frame();
+  *request.mutable_options() = arguments.sight;
+  request.set_want_hits(arguments.detail);
+
+  CsvWriter output;
+  if (table.has_ids()) output.Field("id");
+  output.Field("status");
+  if (arguments.detail) output.Field("hit_x,hit_y,hit_z,hit_distance_m,feature_id,transmittance");
+  output.EndRow();
+
+  Outcomes outcomes;
+  const std::unique_ptr<SightStream> stream = client.OpenSightStream();
+  std::deque<std::vector<std::string>> ids_in_flight;
+  const auto write_oldest = [&] {
+    const v1::CheckSightResponse reply = Require(stream->Receive());
+    for (int i = 0; i < reply.statuses_size(); ++i) {
+      if (table.has_ids()) output.Field(ids_in_flight.front().at(i));
+      output.Field(Word(reply.statuses(i)));
+      if (arguments.detail) WriteDetail(reply, i, output);
+      output.EndRow();
+      outcomes.Add(Word(reply.statuses(i)));
+    }
+    ids_in_flight.pop_front();
+    output.Flush();
+  };
+  absl::Status sent;
+  while (sent.ok() &&
+         table.ReadRows(kRowsPerRequest, {request.mutable_observers(), request.mutable_targets()},
+                        ids_in_flight.emplace_back())) {
+    sent = stream->Send(request);
+    if (stream->in_flight() == kRequestsInFlight) write_oldest();
+  }
+  while (stream->in_flight() > 0) write_oldest();
+  Require(sent);
+  output.Flush();
+  table.ThrowIfCutShort();
+  outcomes.WarnIfAllOutside(client, table.name());
+  if (arguments.stats) outcomes.PrintRate("lines");
+}
+
+}  // namespace ridgeline::cli

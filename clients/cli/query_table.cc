@@ -1,0 +1,98 @@
+#include "clients/cli/query_table.h"
+
+#include <array>
+#include <iostream>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "clients/cli/csv_writer.h"
+#include "clients/cli/failure.h"
+
+namespace ridgeline::cli {
+namespace {
+
+constexpr uint32_t kLongitudeLatitudeEpsg = 4326;
+
+// `words` is in the order of the enum's numbers. A newer server may send one that is not in it.
+template <size_t kCount>
+std::string_view WordAt(const std::array<std::string_view, kCount>& words, int number) {
+  return words[static_cast<size_t>(number) < kCount ? number : 0];
+}
+
+}  // namespace
+
+std::string_view Word(v1::PointStatus status) {
+  static constexpr std::array<std::string_view, v1::PointStatus_ARRAYSIZE> kWords{
+      "unknown", "ok", "invalid", "outside", "below_ground", "no_data"};
+  return WordAt(kWords, status);
+}
+
+std::string_view Word(v1::SightStatus status) {
+  static constexpr std::array<std::string_view, v1::SightStatus_ARRAYSIZE> kWords{
+      "unknown", "visible", "blocked", "invalid", "outside", "below_ground", "no_data"};
+  return WordAt(kWords, status);
+}
+
+QueryTable::QueryTable(const std::string& path, std::vector<std::string> columns,
+                       const Arguments& arguments)
+    : table_(path, std::move(columns), arguments.decimal_mark), frame_(arguments.frame) {
+  if (table_.names_longitude() && frame_.crs_case() == v1::Frame::CRS_NOT_SET) {
+    frame_.set_epsg(kLongitudeLatitudeEpsg);
+  }
+}
+
+bool QueryTable::ReadRows(size_t most, std::initializer_list<v1::Points*> points,
+                          std::vector<std::string>& ids) {
+  for (v1::Points* column : points) column->Clear();
+  ids.clear();
+  size_t rows = 0;
+  try {
+    for (; failure_ == nullptr && rows < most && table_.Next(); ++rows) {
+      std::span<const double> values = table_.values();
+      const size_t per_point = values.size() / points.size();
+      for (v1::Points* column : points) {
+        column->add_x(values[0]);
+        column->add_y(values[1]);
+        if (per_point == 3) column->add_z(values[2]);
+        values = values.subspan(per_point);
+      }
+      if (has_ids()) ids.push_back(AsCsvText(table_.id()));
+    }
+  } catch (const Failure&) {
+    failure_ = std::current_exception();
+  }
+  return rows > 0;
+}
+
+void QueryTable::ThrowIfCutShort() const {
+  if (failure_ != nullptr) std::rethrow_exception(failure_);
+}
+
+void Outcomes::WarnIfAllOutside(const Client& client, const std::string& table) const {
+  if (counts_.size() != 1 || !counts_.contains("outside")) return;
+  const absl::StatusOr<v1::GetInfoResponse> info = client.GetInfo();
+  if (!info.ok()) return;
+  const v1::Extent& extent = info->terrain().source_extent();
+  Warn(table,
+       absl::StrFormat(": every row is off the terrain, which spans x %.9g to %.9g and y %.9g "
+                       "to %.9g in %s; check --crs, and that x is the easting or longitude",
+                       extent.min_x(), extent.max_x(), extent.min_y(), extent.max_y(),
+                       extent.crs_name()));
+}
+
+void Outcomes::PrintRate(const char* noun) const {
+  const double seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  const auto total = static_cast<double>(total_);
+  std::string line =
+      absl::StrFormat("%d %s in %.2f s (%.2f M/s)", total_, noun, seconds, total / seconds / 1e6);
+  const char* separator = ": ";
+  for (const auto& [word, count] : counts_) {
+    if (count == 0) continue;
+    absl::StrAppendFormat(&line, "%s%.1f%% %s", std::exchange(separator, ", "),
+                          100 * static_cast<double>(count) / total, std::string(word));
+  }
+  std::cerr << line << '\n';
+}
+
+}  // namespace ridgeline::cli

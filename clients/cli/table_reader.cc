@@ -1,0 +1,174 @@
+#include "clients/cli/table_reader.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "clients/cli/failure.h"
+
+namespace ridgeline::cli {
+namespace {
+
+constexpr size_t kMostTitleRows = 50;
+constexpr size_t kMostLinesInAField = 1000;
+constexpr size_t kLongestQuotation = 60;
+
+// "X 1 (m)" and "x_1" are both "x1".
+std::string Simplify(const std::string& name) {
+  return absl::StrReplaceAll(absl::AsciiStrToLower(name), {{"(m)", ""},
+                                                           {"[m]", ""},
+                                                           {"_m", ""},
+                                                           {" ", ""},
+                                                           {"\u00A0", ""},
+                                                           {"\uFEFF", ""},
+                                                           {"_", ""},
+                                                           {"-", ""},
+                                                           {"#", ""}});
+}
+
+// The column's own name first.
+std::vector<std::string> NamesFor(const std::string& column) {
+  const std::string end = column.substr(1);
+  if (column[0] == 'x') return {column, "lon" + end, "lng" + end, "long" + end, "longitude" + end};
+  if (column[0] == 'y') return {column, "lat" + end, "latitude" + end};
+  return {column};
+}
+
+std::string Quote(const std::string& text) {
+  return absl::StrCat("\"", absl::Utf8SafeCHexEscape(text.substr(0, kLongestQuotation)),
+                      text.size() > kLongestQuotation ? "...\"" : "\"");
+}
+
+bool IsEmpty(const std::string& field) { return field.empty(); }
+
+}  // namespace
+
+TableReader::TableReader(const std::string& path, std::vector<std::string> columns,
+                         std::optional<char> decimal_mark)
+    : file_(path), columns_(std::move(columns)), values_(columns_.size()) {
+  FindHeader();
+  numbers_ = NumberReader(delimiter_, decimal_mark);
+}
+
+std::string TableReader::Where() const { return absl::StrCat(name(), ":", record_line_, ": "); }
+
+void TableReader::FindHeader() {
+  std::string nearest =
+      absl::StrCat(name(), ": has no header row naming ", absl::StrJoin(columns_, ","));
+  size_t fewest_missing = columns_.size();
+  while (file_.line_number() < kMostTitleRows && file_.ReadLine(line_)) {
+    record_line_ = file_.line_number();
+    for (const char delimiter : {',', ';', '\t', '|'}) {
+      delimiter_ = delimiter;
+      SplitRecord(/*may_continue=*/false);
+      const std::vector<std::string> missing = MatchHeader();
+      if (missing.empty()) return;
+      if (missing.size() >= fewest_missing) continue;
+      fewest_missing = missing.size();
+      nearest = absl::StrCat(Where(), "the header lacks ", absl::StrJoin(missing, ","),
+                             "; it needs ", absl::StrJoin(columns_, ","));
+    }
+  }
+  throw Failure(nearest);
+}
+
+std::vector<std::string> TableReader::MatchHeader() {
+  header_.resize(fields_.size());
+  std::ranges::transform(fields_, header_.begin(), Simplify);
+  std::vector<std::string> missing;
+  std::vector<std::string> used{"id"};
+  field_of_column_.clear();
+  names_longitude_ = false;
+  for (const std::string& column : columns_) {
+    const std::vector<std::string> names = NamesFor(column);
+    const auto name = std::ranges::find_first_of(names, header_);
+    if (name == names.end()) {
+      missing.push_back(column);
+      continue;
+    }
+    names_longitude_ = names_longitude_ || name != names.begin();
+    used.push_back(*name);
+    field_of_column_.push_back(std::ranges::find(header_, *name) - header_.begin());
+  }
+  if (!missing.empty()) return missing;
+
+  for (const std::string& name : used) {
+    if (std::ranges::count(header_, name) > 1)
+      throw Failure(Where(), "two columns are called ", name);
+  }
+  if (const auto id = std::ranges::find(header_, "id"); id != header_.end())
+    id_field_ = id - header_.begin();
+  return missing;
+}
+
+void TableReader::SplitRecord(bool may_continue) {
+  fields_.clear();
+  for (size_t at = 0; at <= line_.size(); ++at) {
+    std::string& field = fields_.emplace_back();
+    while (at < line_.size() && line_[at] == ' ') ++at;
+    // Inside quotes, a doubled quote is one quote and a line end is part of the field.
+    for (bool quoted = at < line_.size() && line_[at] == '"'; quoted;) {
+      const size_t close = line_.find('"', at + 1);
+      field.append(line_, at + 1, close - at - 1);
+      if (close != std::string::npos) {
+        at = close + 1;
+        quoted = at < line_.size() && line_[at] == '"';
+        if (quoted) field += '"';
+      } else if (!may_continue) {
+        return;
+      } else if (file_.line_number() - record_line_ < kMostLinesInAField && file_.ReadLine(line_)) {
+        line_.insert(0, "\"\n");
+        at = 0;
+      } else {
+        throw Failure(Where(), "a quotation mark is never closed");
+      }
+    }
+    const size_t end = std::min(line_.find(delimiter_, at), line_.size());
+    const absl::string_view rest =
+        absl::StripAsciiWhitespace(absl::string_view(line_).substr(at, end - at));
+    field.append(rest.data(), rest.size());
+    at = end;
+  }
+}
+
+bool TableReader::Next() {
+  while (file_.ReadLine(line_)) {
+    record_line_ = file_.line_number();
+    SplitRecord(/*may_continue=*/true);
+    const bool is_comment = fields_.size() == 1 && fields_[0].starts_with('#');
+    if (is_comment || std::ranges::all_of(fields_, IsEmpty)) continue;
+    ReadValues();
+    return true;
+  }
+  return false;
+}
+
+void TableReader::ReadValues() {
+  // Surplus fields mean that the columns have slipped, as they do with an unquoted decimal comma.
+  const bool too_many = fields_.size() > header_.size() &&
+                        !std::ranges::all_of(std::span(fields_).subspan(header_.size()), IsEmpty);
+  if (too_many || fields_.size() <= std::ranges::max(field_of_column_)) {
+    throw Failure(Where(), "the row has ", fields_.size(), " fields and the header has ",
+                  header_.size());
+  }
+  if (fields_.size() < header_.size()) fields_.resize(header_.size());
+  for (size_t column = 0; column < columns_.size(); ++column) {
+    const std::string& text = fields_[field_of_column_[column]];
+    const std::string& name = header_[field_of_column_[column]];
+    if (text.empty() && !std::exchange(warned_of_empty_cell_, true)) {
+      Warn(Where(), name, " is empty; rows with an empty cell are `invalid`");
+    }
+    const absl::StatusOr<double> value = text.empty() ? NAN : numbers_.Read(text);
+    if (!value.ok())
+      throw Failure(Where(), name, " is ", Quote(text), ", which ", value.status().message());
+    values_[column] = *value;
+  }
+}
+
+const std::string& TableReader::id() const { return fields_[id_field_.value_or(0)]; }
+
+}  // namespace ridgeline::cli

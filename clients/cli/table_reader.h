@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "clients/cli/numbers.h"
+#include "clients/cli/text_file.h"
+
+namespace ridgeline::cli {
+
+// Reads chosen columns of numbers, and any `id`, from CSV as people and spreadsheets save it. The
+// header is the first row that names the columns, in any order or letter case; it shows whether
+// commas, semicolons, tabs or bars part the fields. Errors are thrown as Failure.
+class TableReader {
+ public:
+  // A column "x1" may also be called lon1, and "y1" lat1.
+  TableReader(const std::string& path, std::vector<std::string> columns,
+              std::optional<char> decimal_mark);
+
+  const std::string& name() const { return file_.name(); }
+  bool has_ids() const { return id_field_.has_value(); }
+  bool names_longitude() const { return names_longitude_; }
+
+  // Moves to the next row that is not empty. Returns false at the end.
+  bool Next();
+  // In the order asked for. An empty cell is NaN.
+  std::span<const double> values() const { return values_; }
+  const std::string& id() const;
+
+ private:
+  void FindHeader();
+  // Returns the wanted columns that fields_ does not name.
+  std::vector<std::string> MatchHeader();
+  void SplitRecord(bool may_continue);
+  void ReadValues();
+  std::string Where() const;
+
+  TextFile file_;
+  std::vector<std::string> columns_;
+  char delimiter_ = ',';
+  NumberReader numbers_;
+  std::vector<std::string> header_;
+  std::vector<size_t> field_of_column_;
+  std::optional<size_t> id_field_;
+  bool names_longitude_ = false;
+
+  std::string line_;
+  size_t record_line_ = 0;
+  std::vector<std::string> fields_;
+  std::vector<double> values_;
+  bool warned_of_empty_cell_ = false;
+};
+
+}  // namespace ridgeline::cli

@@ -1,0 +1,119 @@
+#include "clients/cli/text_file.h"
+
+#include <iconv.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "clients/cli/failure.h"
+
+namespace ridgeline::cli {
+namespace {
+
+constexpr size_t kReadBytes = 1 << 16;
+constexpr size_t kLongestLineBytes = 1 << 24;
+
+// Moves as much of `input` as is valid to the end of `output`. Returns false on a bad character;
+// one that is merely cut short stays in `input`.
+bool MoveToUtf8(const char* encoding, std::string& input, std::string& output) {
+  const std::unique_ptr<void, decltype(&iconv_close)> converter(iconv_open("UTF-8", encoding),
+                                                                iconv_close);
+  const size_t start = output.size();
+  size_t input_left = input.size();
+  size_t output_left = 3 * input.size();
+  output.resize(start + output_left);
+  char* from = input.data();
+  char* to = output.data() + start;
+  const bool valid =
+      iconv(converter.get(), &from, &input_left, &to, &output_left) != static_cast<size_t>(-1) ||
+      errno == EINVAL;
+  output.resize(output.size() - output_left);
+  input.erase(0, input.size() - input_left);
+  return valid;
+}
+
+void MakeUtf8(std::string& line) {
+  if (std::ranges::all_of(line, [](unsigned char byte) { return byte < 0x80; })) return;
+  // Latin-1 takes every byte, including the five that Windows leaves undefined.
+  for (const char* encoding : {"UTF-8", "WINDOWS-1252", "ISO-8859-1"}) {
+    std::string input = line;
+    std::string output;
+    if (MoveToUtf8(encoding, input, output) && input.empty()) {
+      line = output;
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+TextFile::TextFile(const std::string& path)
+    : name_(path == "-" ? "standard input" : path),
+      file_(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), std::fclose) {
+  if (file_ == nullptr) throw Failure(name_, ": ", std::strerror(errno));
+}
+
+void TextFile::DetectEncoding() {
+  const auto take_mark = [this](std::string_view mark) {
+    const bool found = undecoded_.starts_with(mark);
+    if (found) undecoded_.erase(0, mark.size());
+    return found;
+  };
+  if (undecoded_.starts_with("PK\x03\x04") || undecoded_.starts_with("\xD0\xCF\x11\xE0") ||
+      undecoded_.starts_with("\x1F\x8B")) {
+    throw Failure(name_, ": is a workbook or an archive; save or unpack it as CSV");
+  }
+  if (take_mark("\xEF\xBB\xBF") || undecoded_.size() < 2) return;
+  if (take_mark("\xFF\xFE") || undecoded_[1] == '\0') {
+    utf16_ = "UTF-16LE";
+  } else if (take_mark("\xFE\xFF") || undecoded_[0] == '\0') {
+    utf16_ = "UTF-16BE";
+  }
+}
+
+bool TextFile::Refill() {
+  const size_t kept = undecoded_.size();
+  undecoded_.resize(kept + kReadBytes);
+  const size_t count = std::fread(&undecoded_[kept], 1, kReadBytes, file_.get());
+  if (std::ferror(file_.get()) != 0) throw Failure(name_, ": ", std::strerror(errno));
+  undecoded_.resize(kept + count);
+  if (!std::exchange(started_, true)) DetectEncoding();
+  text_.clear();
+  position_ = 0;
+  if (utf16_ == nullptr) {
+    std::swap(text_, undecoded_);
+  } else if (!MoveToUtf8(utf16_, undecoded_, text_) || (count == 0 && kept > 0)) {
+    throw Failure(name_, ": is not valid UTF-16 after line ", line_number_);
+  }
+  return count > 0;
+}
+
+bool TextFile::ReadLine(std::string& line) {
+  line.clear();
+  bool ended = false;
+  while (!ended) {
+    if (position_ == text_.size()) {
+      if (Refill()) continue;
+      if (line.empty()) return false;
+      break;
+    }
+    if (std::exchange(after_return_, false) && text_[position_] == '\n') {
+      ++position_;
+      continue;
+    }
+    size_t end = position_;
+    while (end < text_.size() && text_[end] != '\n' && text_[end] != '\r') ++end;
+    line.append(text_, position_, end - position_);
+    if (line.size() > kLongestLineBytes)
+      throw Failure(name_, ":", line_number_ + 1, ": is not a line of text");
+    ended = end < text_.size();
+    after_return_ = ended && text_[end] == '\r';
+    position_ = ended ? end + 1 : end;
+  }
+  ++line_number_;
+  MakeUtf8(line);
+  return true;
+}
+
+}  // namespace ridgeline::cli

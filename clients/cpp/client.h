@@ -1,0 +1,80 @@
+// A thin client: it speaks the API's own messages, and adds deadlines, splitting and pipelining.
+//
+//   ridgeline::Client client({.address = "127.0.0.1:50051"});
+//   ridgeline::v1::CheckSightRequest request;
+//   ridgeline::AddPoint(*request.mutable_observers(), 1.52, 42.51, 2);
+//   ridgeline::AddPoint(*request.mutable_targets(), 1.55, 42.54, 2);
+//   absl::StatusOr<ridgeline::v1::CheckSightResponse> reply = client.CheckSight(request);
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "ridgeline/v1/sight.pb.h"
+#include "ridgeline/v1/terrain.pb.h"
+
+namespace ridgeline {
+
+inline void AddPoint(v1::Points& points, double x, double y, double z) {
+  points.add_x(x);
+  points.add_y(y);
+  points.add_z(z);
+}
+
+struct ClientOptions {
+  std::string address = "127.0.0.1:50051";
+  // For a whole call, however many messages it takes; on a stream, for each Send and Receive.
+  std::chrono::milliseconds timeout = std::chrono::minutes(1);
+  // Wait out the timeout for a server that is not up yet, instead of failing at once.
+  bool wait_for_server = false;
+  // Larger requests are split. The defaults keep messages, both ways, under gRPC's usual 4 MiB.
+  int max_items_per_message = 16'384;
+  int max_pairs_per_message = 8'388'608;
+};
+
+// Keeps several requests in flight on one thread. Replies come in the order of their requests.
+//
+//   stream->Send(first);
+//   stream->Send(second);  // while the server works on the first
+//   stream->Receive();     // the reply to the first
+//
+// After an error, replies that had arrived can still be received. Destroying it ends the call.
+class SightStream {
+ public:
+  virtual ~SightStream() = default;
+
+  // Takes a request of any size, and does not wait for its answer.
+  virtual absl::Status Send(const v1::CheckSightRequest& request) = 0;
+  virtual absl::StatusOr<v1::CheckSightResponse> Receive() = 0;
+  // Requests sent whose replies have not been taken.
+  virtual size_t in_flight() const = 0;
+};
+
+class Connection;
+
+// Takes requests of any size. Safe to share between threads; copies share one connection.
+class Client {
+ public:
+  explicit Client(ClientOptions options = {});
+
+  absl::StatusOr<v1::GetInfoResponse> GetInfo() const;
+  absl::StatusOr<v1::GetElevationResponse> GetElevation(
+      const v1::GetElevationRequest& request) const;
+  absl::StatusOr<v1::CheckSightResponse> CheckSight(const v1::CheckSightRequest& request) const;
+  absl::StatusOr<v1::CheckSightMatrixResponse> CheckSightMatrix(
+      const v1::CheckSightMatrixRequest& request) const;
+  std::unique_ptr<SightStream> OpenSightStream() const;
+
+ private:
+  std::shared_ptr<const Connection> connection_;
+};
+
+// Reads one pair from a matrix's `visible` or `no_data`.
+inline bool HasPair(const std::string& bits, size_t row_bytes, size_t observer, size_t target) {
+  return (static_cast<unsigned char>(bits[observer * row_bytes + target / 8]) >> (target % 8) &
+          1) != 0;
+}
+
+}  // namespace ridgeline

@@ -1,0 +1,43 @@
+#include "clients/cpp/connection.h"
+
+#include <grpcpp/create_channel.h>
+#include <grpcpp/security/credentials.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+namespace ridgeline {
+
+Connection::Connection(ClientOptions options) : options_(std::move(options)) {
+  options_.max_items_per_message = std::max(options_.max_items_per_message, 1);
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);  // A reply is only ever as large as what was asked for.
+  // gRPC's own first retry comes after a second, which is long to wait for a server that is
+  // starting.
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
+  stub_ = v1::TerrainService::NewStub(
+      grpc::CreateCustomChannel(options_.address, grpc::InsecureChannelCredentials(), arguments));
+}
+
+void Connection::Configure(grpc::ClientContext& context, std::optional<Deadline> deadline) const {
+  if (deadline.has_value()) context.set_deadline(*deadline);
+  context.set_wait_for_ready(options_.wait_for_server);
+}
+
+absl::Status Connection::Explain(const grpc::Status& status) const {
+  const auto code = static_cast<absl::StatusCode>(status.error_code());
+  if (code == absl::StatusCode::kUnavailable) {
+    return {code, absl::StrCat("cannot reach a server at ", options_.address, " (",
+                               status.error_message(), ")")};
+  }
+  if (code == absl::StatusCode::kDeadlineExceeded) {
+    return {code, absl::StrCat("no answer from ", options_.address, " within ",
+                               std::chrono::duration<double>(options_.timeout).count(), " s")};
+  }
+  return {code, status.error_message()};
+}
+
+}  // namespace ridgeline

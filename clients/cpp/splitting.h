@@ -1,0 +1,34 @@
+// Cuts requests into messages. Replies need no joining code: MergeFrom appends their columns.
+#pragma once
+
+#include <algorithm>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "ridgeline/v1/common.pb.h"
+
+namespace ridgeline {
+
+// The server checks what it is sent, but slices of ragged columns could each look whole.
+inline absl::Status CheckColumns(const v1::Points& points, int count, bool needs_z = true) {
+  if (points.x_size() == count && points.y_size() == count &&
+      (points.z_size() == count || (!needs_z && points.z_size() == 0))) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat("columns of unequal length: ", points.x_size(), " x, ", points.y_size(),
+                   " y and ", points.z_size(), " z, where ", count, " of each were expected"));
+}
+
+// Copies up to `count` points, from `first` on.
+inline void CopySlice(const v1::Points& points, int first, int count, v1::Points& slice) {
+  const auto copy = [&](const auto& column, auto* into) {
+    into->Assign(column.begin() + std::min(first, column.size()),
+                 column.begin() + std::min(first + count, column.size()));
+  };
+  copy(points.x(), slice.mutable_x());
+  copy(points.y(), slice.mutable_y());
+  copy(points.z(), slice.mutable_z());
+}
+
+}  // namespace ridgeline
