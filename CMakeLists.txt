@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.25)
+project(Ridgeline VERSION 0.1.0 LANGUAGES C CXX)
+
+option(RIDGELINE_TESTS "Build the tests" ON)
+option(RIDGELINE_BENCH "Build ridgeline-bench, which needs Embree" ON)
+option(RIDGELINE_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Fused multiply-adds would make exact answers depend on the compiler and the CPU.
+add_compile_options(-ffp-contract=off)
+# Option structs are meant to be given in part, hence the last flag.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+                    $<$<BOOL:${RIDGELINE_WERROR}>:-Werror>)
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(absl CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(Protobuf MODULE REQUIRED)
+find_package(gRPC CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(GDAL CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+
+# Each library uses only those above it.
+add_subdirectory(proto)
+add_subdirectory(terrain)
+add_subdirectory(cpu_exact)
+add_subdirectory(gpu_kernels)
+add_subdirectory(server)
+add_subdirectory(clients)
+add_subdirectory(loadtest)
+if(RIDGELINE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

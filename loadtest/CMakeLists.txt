@@ -1,0 +1,18 @@
+add_compile_definitions(RIDGELINE_VERSION="${PROJECT_VERSION}")
+
+add_library(ridgeline_cull_audit STATIC gpu_check/cull_audit.cc)
+target_link_libraries(ridgeline_cull_audit PUBLIC ridgeline_cpu_exact)
+
+add_executable(ridgeline-gpu-check gpu_check/main.cc)
+target_link_libraries(ridgeline-gpu-check PRIVATE ridgeline_cull_audit ridgeline_gpu_kernels CLI11::CLI11)
+# The old kind of search path, because it also serves libepoxy when that opens the EGL loader.
+target_link_options(ridgeline-gpu-check PRIVATE LINKER:--disable-new-dtags)
+set_target_properties(ridgeline-gpu-check PROPERTIES BUILD_RPATH "$ORIGIN/lib")
+
+if(RIDGELINE_BENCH)
+  find_package(embree 3 CONFIG REQUIRED)
+  add_executable(ridgeline-bench
+    bench/bench.cc bench/embree_peer.cc bench/main.cc bench/rpc_workloads.cc bench/sight_workloads.cc)
+  target_link_libraries(ridgeline-bench PRIVATE
+    ridgeline_client ridgeline_gpu_kernels ridgeline_rpc embree CLI11::CLI11 nlohmann_json::nlohmann_json)
+endif()

@@ -1,0 +1,262 @@
+#include "loadtest/bench/embree_peer.h"
+
+#include <embree3/rtcore.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+#include <thread>
+#include <utility>
+
+#if defined(__x86_64__)
+#include <pmmintrin.h>
+#endif
+
+namespace ridgeline::bench {
+namespace {
+
+using Segment = EmbreePeer::Segment;
+
+constexpr size_t kRaysPerCall = 256;
+constexpr int kMortonBits = 7;  // on each axis
+constexpr size_t kBearings = 512;
+
+// Calls `work(thread)` on each of `threads` threads, set up as Embree's manual advises.
+template <typename Work>
+void OnThreads(int threads, Work work) {
+  std::vector<std::jthread> pool;
+  pool.reserve(threads);
+  for (int thread = 0; thread < threads; ++thread) {
+    pool.emplace_back([&work, thread] {
+#if defined(__x86_64__)
+      _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+      _MM_SET_DENORMALS_ZERO_MODE(_MM_DENORMALS_ZERO_ON);
+#endif
+      work(thread);
+    });
+  }
+}
+
+// Hands out [0, count) in steps, to whichever thread is free.
+template <typename Work>
+void InParallel(int threads, size_t count, size_t step, Work work) {
+  std::atomic<size_t> next = 0;
+  OnThreads(threads, [&](int /*thread*/) {
+    for (size_t begin = next.fetch_add(step); begin < count; begin = next.fetch_add(step)) {
+      work(begin, std::min(begin + step, count));
+    }
+  });
+}
+
+RTCRay ToRay(const Segment& segment) {
+  const auto& [start, step, index] = segment;
+  return {start[0], start[1], start[2], 0, step[0], step[1], step[2], 0, 1, ~0U, index, 0};
+}
+
+void TracePacket(RTCScene scene, RTCIntersectContext& context, std::span<RTCRay> rays) {
+  RTCRay8 packet{};
+  alignas(32) std::array<int, 8> valid{};
+  for (size_t lane = 0; lane < rays.size(); ++lane) {
+    const RTCRay& ray = rays[lane];
+    valid[lane] = -1;
+    packet.org_x[lane] = ray.org_x;
+    packet.org_y[lane] = ray.org_y;
+    packet.org_z[lane] = ray.org_z;
+    packet.dir_x[lane] = ray.dir_x;
+    packet.dir_y[lane] = ray.dir_y;
+    packet.dir_z[lane] = ray.dir_z;
+    packet.tfar[lane] = ray.tfar;
+    packet.mask[lane] = ray.mask;
+  }
+  rtcOccluded8(valid.data(), scene, &context, &packet);
+  for (size_t lane = 0; lane < rays.size(); ++lane) rays[lane].tfar = packet.tfar[lane];
+}
+
+// Traces segment_at(i) for i in [begin, end).
+template <typename SegmentAt>
+void Trace(RTCScene scene, EmbreePeer::Call call, size_t begin, size_t end, SegmentAt segment_at,
+           std::span<uint8_t> blocked) {
+  RTCIntersectContext context;
+  rtcInitIntersectContext(&context);
+  std::array<RTCRay, kRaysPerCall> buffer;
+  for (size_t first = begin; first < end; first += kRaysPerCall) {
+    const std::span rays = std::span(buffer).first(std::min(kRaysPerCall, end - first));
+    for (size_t i = 0; i < rays.size(); ++i) rays[i] = ToRay(segment_at(first + i));
+    if (call == EmbreePeer::Call::kStream) {
+      rtcOccluded1M(scene, &context, rays.data(), rays.size(), sizeof(RTCRay));
+    } else if (call == EmbreePeer::Call::kSingle) {
+      for (RTCRay& ray : rays) rtcOccluded1(scene, &context, &ray);
+    } else {
+      for (size_t i = 0; i < rays.size(); i += 8) {
+        TracePacket(scene, context, rays.subspan(i, std::min<size_t>(8, rays.size() - i)));
+      }
+    }
+    for (const RTCRay& ray : rays) blocked[ray.id] = static_cast<uint8_t>(ray.tfar < 0);
+  }
+}
+
+// Rises with the true bearing, and needs no arctangent.
+size_t BearingBin(double east, double north) {
+  const double sweep = east / (std::abs(east) + std::abs(north) + 1e-9);
+  return static_cast<size_t>((north < 0 ? 3 + sweep : 1 - sweep) * (kBearings / 4.0)) % kBearings;
+}
+
+std::vector<uint32_t> OrderByBearing(const Vector3& eye, const PointColumns& targets) {
+  std::array<uint32_t, kBearings + 1> next{};
+  std::vector<uint16_t> bins(targets.size());
+  for (size_t i = 0; i < targets.size(); ++i) {
+    bins[i] = BearingBin(targets.x[i] - eye.x, targets.y[i] - eye.y);
+    ++next[bins[i] + 1];
+  }
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  std::vector<uint32_t> order(targets.size());
+  for (uint32_t i = 0; i < targets.size(); ++i) order[next[bins[i]]++] = i;
+  return order;
+}
+
+}  // namespace
+
+std::string EmbreePeer::Form::Name() const {
+  const std::array names{"single rays", "packets of 8", "ray streams"};
+  return std::string(sorted ? "sorted " : "unsorted ") + names.at(static_cast<size_t>(call));
+}
+
+std::string EmbreePeer::Version() { return "Embree " RTC_VERSION_STRING; }
+
+EmbreePeer::EmbreePeer(const Ground& ground, int threads, bool compact)
+    : ground_(ground),
+      threads_(threads),
+      origin_(ground.ToWorking({(ground.columns() + 1) / 2.0, (ground.rows() + 1) / 2.0, 0})) {
+  const auto start = std::chrono::steady_clock::now();
+  device_ = rtcNewDevice(("hugepages=1,threads=" + std::to_string(threads)).c_str());
+  if (device_ == nullptr) throw std::runtime_error("Embree does not start");
+  rtcSetDeviceMemoryMonitorFunction(
+      device_,
+      [](void* total, ssize_t change, bool /*done*/) {
+        *static_cast<std::atomic<int64_t>*>(total) += change;
+        return true;
+      },
+      &bytes_);
+  scene_ = rtcNewScene(device_);
+  rtcSetSceneFlags(
+      scene_, RTC_SCENE_FLAG_ROBUST | (compact ? RTC_SCENE_FLAG_COMPACT : RTC_SCENE_FLAG_NONE));
+  rtcSetSceneBuildQuality(scene_, RTC_BUILD_QUALITY_HIGH);
+
+  RTCGeometry mesh = rtcNewGeometry(device_, RTC_GEOMETRY_TYPE_TRIANGLE);
+  rtcSetGeometryBuildQuality(mesh, RTC_BUILD_QUALITY_HIGH);
+  const auto columns = static_cast<uint32_t>(ground.columns());
+  const auto rows = static_cast<uint32_t>(ground.rows());
+  auto* vertex = static_cast<std::array<float, 3>*>(
+      rtcSetNewGeometryBuffer(mesh, RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3, 3 * sizeof(float),
+                              size_t{columns} * rows));
+  auto* triangle = static_cast<std::array<uint32_t, 3>*>(
+      rtcSetNewGeometryBuffer(mesh, RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3,
+                              3 * sizeof(uint32_t), size_t{2} * (columns - 1) * (rows - 1)));
+  for (int v = 1; v <= ground.rows(); ++v) {
+    for (int u = 1; u <= ground.columns(); ++u) {
+      const Vector3 post = ground.ToWorking({1.0 * u, 1.0 * v, ground.posts()(u, v)});
+      *vertex++ = MakeSegment(post, post, 0).start;
+      if (u == ground.columns() || v == ground.rows()) continue;
+      const uint32_t north_west = (v - 1) * columns + (u - 1);
+      *triangle++ = {north_west, north_west + 1, north_west + columns + 1};
+      *triangle++ = {north_west, north_west + columns + 1, north_west + columns};
+    }
+  }
+  rtcCommitGeometry(mesh);
+  rtcAttachGeometry(scene_, mesh);
+  rtcReleaseGeometry(mesh);
+  rtcCommitScene(scene_);
+  if (rtcGetDeviceError(device_) != RTC_ERROR_NONE)
+    throw std::runtime_error("Embree cannot build the scene");
+  build_seconds_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+EmbreePeer::~EmbreePeer() {
+  rtcReleaseScene(scene_);
+  rtcReleaseDevice(device_);
+}
+
+Segment EmbreePeer::MakeSegment(const Vector3& from, const Vector3& to, size_t index) const {
+  const auto narrow = [](double x, double y, double z) {
+    return std::array{static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)};
+  };
+  return {narrow(from.x - origin_.x, from.y - origin_.y, from.z),
+          narrow(to.x - from.x, to.y - from.y, to.z - from.z), static_cast<uint32_t>(index)};
+}
+
+uint32_t EmbreePeer::MortonKey(double x, double y) const {
+  const auto spread = [](double fraction) {
+    auto bits = static_cast<uint32_t>(fraction * (1 << kMortonBits));
+    bits = (bits | bits << 4) & 0x0F0FU;
+    bits = (bits | bits << 2) & 0x3333U;
+    return (bits | bits << 1) & 0x5555U;
+  };
+  const GridPoint point = ground_.ToGrid({x, y});
+  return spread(point.u / (ground_.columns() + 1)) | spread(point.v / (ground_.rows() + 1)) << 1;
+}
+
+// One parallel counting sort, which builds each segment straight into its place.
+void EmbreePeer::SortLines(const PointColumns& from, const PointColumns& to) {
+  const size_t count = from.size();
+  keys_.resize(count);
+  sorted_.resize(count);
+  std::vector next(threads_, std::vector<uint32_t>(1 << (2 * kMortonBits)));
+  const auto for_own_lines = [&](auto visit) {
+    OnThreads(threads_, [&](int thread) {
+      const size_t end = count * (thread + 1) / threads_;
+      for (size_t i = count * thread / threads_; i < end; ++i) visit(i, next[thread]);
+    });
+  };
+  for_own_lines([&](size_t i, std::vector<uint32_t>& counts) {
+    keys_[i] = MortonKey(from.x[i], from.y[i]);
+    ++counts[keys_[i]];
+  });
+  uint32_t place = 0;
+  for (size_t key = 0; key < next[0].size(); ++key) {
+    for (std::vector<uint32_t>& counts : next) place += std::exchange(counts[key], place);
+  }
+  for_own_lines([&](size_t i, std::vector<uint32_t>& places) {
+    sorted_[places[keys_[i]]++] = MakeSegment(from[i], to[i], i);
+  });
+}
+
+void EmbreePeer::TraceLines(const PointColumns& from, const PointColumns& to, Form form,
+                            std::span<uint8_t> blocked) {
+  if (form.sorted) SortLines(from, to);
+  InParallel(threads_, from.size(), 16 * kRaysPerCall, [&](size_t begin, size_t end) {
+    if (form.sorted) {
+      Trace(scene_, form.call, begin, end, [&](size_t i) { return sorted_[i]; }, blocked);
+    } else {
+      Trace(
+          scene_, form.call, begin, end, [&](size_t i) { return MakeSegment(from[i], to[i], i); },
+          blocked);
+    }
+  });
+}
+
+void EmbreePeer::TraceMatrix(const PointColumns& observers, const PointColumns& targets, Form form,
+                             std::span<uint8_t> blocked) {
+  std::vector<uint32_t> rows(observers.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  if (form.sorted) {
+    std::ranges::sort(rows, {},
+                      [&](uint32_t i) { return MortonKey(observers.x[i], observers.y[i]); });
+  }
+  InParallel(threads_, rows.size(), 8, [&](size_t begin, size_t end) {
+    for (const uint32_t row : std::span(rows).subspan(begin, end - begin)) {
+      const Vector3 eye = observers[row];
+      const std::vector<uint32_t> order =
+          form.sorted ? OrderByBearing(eye, targets) : std::vector<uint32_t>();
+      const auto segment_at = [&](size_t i) {
+        const size_t target = form.sorted ? order[i] : i;
+        return MakeSegment(eye, targets[target], target);
+      };
+      Trace(scene_, form.call, 0, targets.size(), segment_at,
+            blocked.subspan(row * targets.size()));
+    }
+  });
+}
+
+}  // namespace ridgeline::bench

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "terrain/ground.h"
+#include "terrain/positions.h"
+
+struct RTCDeviceTy;
+struct RTCSceneTy;
+
+namespace ridgeline::bench {
+
+// The same ground as a robust Embree triangle mesh of the highest build quality, with a flat earth.
+class EmbreePeer {
+ public:
+  enum class Call : uint8_t { kSingle, kPacket, kStream };
+  // Lines are sorted along a Morton curve. A matrix's rays are always grouped by observer; sorting
+  // then orders the observers so, and each one's targets by bearing.
+  struct Form {
+    Call call;
+    bool sorted;
+
+    std::string Name() const;
+  };
+  static constexpr std::array<Form, 6> kForms{{{Call::kSingle, false},
+                                               {Call::kPacket, false},
+                                               {Call::kStream, false},
+                                               {Call::kSingle, true},
+                                               {Call::kPacket, true},
+                                               {Call::kStream, true}}};
+
+  // A compact scene is smaller and slower.
+  EmbreePeer(const Ground& ground, int threads, bool compact = false);
+  EmbreePeer(const EmbreePeer&) = delete;
+  EmbreePeer& operator=(const EmbreePeer&) = delete;
+  ~EmbreePeer();
+
+  static std::string Version();
+  int64_t bytes() const { return bytes_; }
+  double build_seconds() const { return build_seconds_; }
+
+  // Set `blocked` to 1 or 0 for each line, or for each pair in row-major order.
+  void TraceLines(const PointColumns& from, const PointColumns& to, Form form,
+                  std::span<uint8_t> blocked);
+  void TraceMatrix(const PointColumns& observers, const PointColumns& targets, Form form,
+                   std::span<uint8_t> blocked);
+
+  // A segment in floats, relative to the middle of the terrain.
+  struct Segment {
+    std::array<float, 3> start;
+    std::array<float, 3> step;
+    uint32_t index;
+  };
+
+ private:
+  Segment MakeSegment(const Vector3& from, const Vector3& to, size_t index) const;
+  uint32_t MortonKey(double x, double y) const;
+  void SortLines(const PointColumns& from, const PointColumns& to);
+
+  const Ground& ground_;
+  const int threads_;
+  const Vector3 origin_;
+  std::atomic<int64_t> bytes_ = 0;
+  double build_seconds_ = 0;
+  RTCDeviceTy* device_ = nullptr;
+  RTCSceneTy* scene_ = nullptr;
+  // Scratch for sorting. Only its pages are kept from one call to the next.
+  std::vector<uint16_t> keys_;
+  std::vector<Segment> sorted_;
+};
+
+}  // namespace ridgeline::bench

@@ -1,0 +1,127 @@
+// ridgeline-bench: runs each workload beside its peer, and prints the ratios.
+#include <CLI/CLI.hpp>
+#include <iostream>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/str_format.h"
+#include "loadtest/bench/bench.h"
+#include "terrain/demo_world.h"
+#include "terrain/io/import_terrain.h"
+
+namespace ridgeline::bench {
+namespace {
+
+struct Workload {
+  std::string name;
+  std::function<Result(Site&)> run;
+};
+
+std::vector<Workload> Workloads() {
+  std::vector<Workload> workloads;
+  workloads.reserve(kLineShapes.size());
+  for (const LineShape& shape : kLineShapes) {
+    workloads.push_back({shape.name, [shape](Site& site) { return RunLines(site, shape); }});
+  }
+  workloads.insert(workloads.end(), {{"matrix", RunMatrix},
+                                     {"memory", RunMemory},
+                                     {"wire", RunWire},
+                                     {"latency", RunLatency},
+                                     {"scale", RunScale}});
+  return workloads;
+}
+
+std::shared_ptr<const World> LoadTerrain(const std::string& data, const std::string& name) {
+  if (data.empty()) return MakeDemoWorld();
+  return Require(ImportTerrain({.files = {data + "/bench/" + name + "_30m.tif"}})).world;
+}
+
+void PrintJson(const std::string& workload, const std::string& terrain, const Settings& settings,
+               const Result& result) {
+  nlohmann::ordered_json line{{"workload", workload},
+                              {"terrain", terrain},
+                              {"peer", result.peer},
+                              {"ratio", result.ratio},
+                              {"disagreements", result.disagreements},
+                              {"ours", result.ours},
+                              {"theirs", result.theirs},
+                              {"unit", result.unit},
+                              {"culler", result.culler},
+                              {"threads", settings.threads},
+                              {"seed", settings.seed}};
+  for (const auto& [name, value] : result.beside) line[name] = value;
+  std::cout << line << '\n' << std::flush;
+}
+
+void PrintText(const std::string& workload, const std::string& terrain, const Result& result) {
+  std::cout << absl::StrFormat("%-10s %-9s %6.2fx  %.1f against %.1f %s, %d disagreements\n",
+                               workload, terrain, result.ratio, result.ours, result.theirs,
+                               result.unit, result.disagreements);
+  std::cout << "    peer: " << result.peer << '\n';
+  if (!result.culler.empty()) std::cout << "    culler: " << result.culler << '\n';
+  for (const auto& [name, value] : result.beside)
+    std::cout << absl::StrFormat("    %s: %.4g\n", name, value);
+  std::cout << std::flush;
+}
+
+int Main(int argc, char** argv) {
+  Settings settings;
+  std::string data;
+  std::vector<std::string> only;
+  bool json = false;
+  const std::vector<Workload> workloads = Workloads();
+  std::vector<std::string> names(workloads.size());
+  std::ranges::transform(workloads, names.begin(), &Workload::name);
+
+  CLI::App app("Runs each workload beside its peer. A ratio above 1 means that Ridgeline is ahead.",
+               "ridgeline-bench");
+  app.set_version_flag("--version", "ridgeline-bench " RIDGELINE_VERSION);
+  app.footer("Example:\n  ridgeline-bench --data ~/ridgeline-data --only los-ground --json");
+  app.add_option("--data", data,
+                 "A folder with bench/pyrenees_30m.tif and bench/franconia_30m.tif (default: the "
+                 "demo world)")
+      ->check(CLI::ExistingDirectory);
+  app.add_option("--only", only, "Workloads to run")->check(CLI::IsMember(names));
+  app.add_flag("--json", json, "Print one object a line");
+  app.add_option_function<std::string>(
+         "--culler", [&](const std::string& name) { settings.culler = CullerModes().at(name); },
+         "Ours (default auto)")
+      ->check(CLI::IsMember(CullerModes()));
+  app.option_defaults()->always_capture_default();
+  app.add_option("--seed", settings.seed, "For the inputs");
+  app.add_option("--threads", settings.threads, "For each side")->check(CLI::Range(1, 1024));
+  app.add_option("--rounds", settings.rounds, "Interleaved runs")->check(CLI::Range(1, 1000));
+  app.add_option("--lines", settings.lines, "In a batch")->check(CLI::Range(16, 1'000'000));
+  app.add_option("--matrix-points", settings.matrix_points, "On each side")
+      ->check(CLI::Range(2, 16'000));
+  CLI11_PARSE(app, argc, argv);
+
+  if (!json) std::cout << "seed " << settings.seed << ", " << settings.threads << " threads\n";
+  size_t disagreements = 0;
+  for (const char* terrain :
+       data.empty() ? std::vector{"demo"} : std::vector{"pyrenees", "franconia"}) {
+    Site site(LoadTerrain(data, terrain), settings);
+    for (const Workload& workload : workloads) {
+      if (!only.empty() && std::ranges::count(only, workload.name) == 0) continue;
+      const Result result = workload.run(site);
+      json ? PrintJson(workload.name, terrain, settings, result)
+           : PrintText(workload.name, terrain, result);
+      disagreements += result.disagreements;
+    }
+  }
+  if (disagreements > 0)
+    throw std::runtime_error(std::to_string(disagreements) + " answers disagree with the peers'");
+  return 0;
+}
+
+}  // namespace
+}  // namespace ridgeline::bench
+
+int main(int argc, char** argv) {
+  try {
+    return ridgeline::bench::Main(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "ridgeline-bench: " << error.what() << '\n';
+    return 1;
+  }
+}

@@ -1,0 +1,222 @@
+// Sight lines and matrices in process, beside Embree.
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+
+#include "absl/strings/str_cat.h"
+#include "loadtest/bench/bench.h"
+#include "loadtest/bench/disagreement.h"
+
+namespace ridgeline::bench {
+namespace {
+
+using Form = EmbreePeer::Form;
+
+constexpr double kMatrixSideM = 10'000;
+constexpr double kMatrixHeightM = 2;
+// The slower cullers get this share of the work, to keep a workload short.
+constexpr size_t kSlowCullerShare = 8;
+
+// Tries every form of query on the whole workload, and those that come near the best once more.
+Form FastestForm(const std::function<void(Form)>& trace) {
+  std::vector<double> seconds;
+  seconds.reserve(EmbreePeer::kForms.size());
+  for (const Form form : EmbreePeer::kForms) seconds.push_back(Seconds([&] { trace(form); }));
+  const double near_best = 1.5 * std::ranges::min(seconds);
+  for (size_t i = 0; i < seconds.size(); ++i) {
+    if (seconds[i] < near_best)
+      seconds[i] = std::min(seconds[i], Seconds([&] { trace(EmbreePeer::kForms[i]); }));
+  }
+  return EmbreePeer::kForms[std::ranges::min_element(seconds) - seconds.begin()];
+}
+
+size_t Count(const SightQuery& query) { return query.from.size(); }
+size_t Count(const MatrixQuery& query) { return query.observers.size() * query.targets.size(); }
+
+template <typename Query>
+double NanosecondsEach(Engine& engine, const Query& query) {
+  return Seconds([&] { Require(engine.Ask(query)); }) * 1e9 / static_cast<double>(Count(query));
+}
+
+// Our own variations: the earth's shape, the threads, the culler, and what each stage settles.
+template <typename Query>
+void MeasureBeside(const Site& site, Engine& engine, const Query& query, const Query& part,
+                   Result& result) {
+  const Settings& settings = site.settings();
+  const auto relative_time = [&](Engine& other, const Query& other_query) {
+    return Race(
+               settings.rounds, [&] { return NanosecondsEach(engine, query); },
+               [&] { return NanosecondsEach(other, other_query); })
+        .ratio;
+  };
+  Query curved = query;
+  curved.curvature = Curvature();
+  result.beside.emplace_back("curved_over_flat", relative_time(engine, curved));
+  result.beside.emplace_back("one_thread_over_all",
+                             relative_time(*site.MakeEngine(settings.culler, 1), query));
+
+  for (const auto& [name, mode] :
+       {std::pair("cpu", CullerMode::kCpu), std::pair("gpu", CullerMode::kGpu),
+        std::pair("none", CullerMode::kNone)}) {
+    const std::unique_ptr<Engine> alone = site.MakeEngine(mode, settings.threads);
+    if (alone == nullptr) continue;
+    const bool software = alone->culler().hardware.ends_with("software rendering");
+    const auto time = [&] {
+      return NanosecondsEach(*alone, mode == CullerMode::kCpu ? query : part);
+    };
+    result.beside.emplace_back(absl::StrCat(software ? "software_rendering" : name, "_ns"),
+                               Median({time(), time(), time()}));
+  }
+
+  SightTally tally;
+  std::mutex mutex;
+  const auto add_up = [&](const BatchReport& batch) {
+    const std::lock_guard lock(mutex);
+    tally += batch.sight;
+  };
+  Require(site.MakeEngine(add_up)->Ask(query));
+  for (const auto& [name, count] : {std::pair("proved_clear", tally.culled_clear),
+                                    std::pair("proved_blocked", tally.culled_blocked),
+                                    std::pair("tested_exactly", tally.exact)}) {
+    result.beside.emplace_back(
+        absl::StrCat(name, "_percent"),
+        100 * static_cast<double>(count) / static_cast<double>(tally.total()));
+  }
+}
+
+template <typename Query>
+Result RaceEmbree(Site& site, Engine& engine, const Query& query,
+                  const std::function<void(Form)>& trace) {
+  site.embree();  // Built before any clock starts.
+  const Form form = FastestForm(trace);
+  Result result = Race(
+      site.settings().rounds, [&] { return NanosecondsEach(engine, query); },
+      [&] { return Seconds([&] { trace(form); }) * 1e9 / static_cast<double>(Count(query)); });
+  result.peer = absl::StrCat(EmbreePeer::Version(), ", ", form.Name());
+  result.culler = engine.culler().Summary();
+  result.unit = "ns/line";
+  return result;
+}
+
+// The ground reflected at its edges until it has `factor` times the posts.
+std::shared_ptr<const World> Enlarge(const Ground& ground, double factor) {
+  const auto grow = [factor](int posts) {
+    return static_cast<int>(std::lround(posts * std::sqrt(factor)));
+  };
+  const auto reflect = [](int i, int posts) {
+    return posts - std::abs(i % (2 * posts - 2) - (posts - 1));
+  };
+  Grid<float> heights(grow(ground.columns()), grow(ground.rows()));
+  for (int row = 0; row < heights.rows(); ++row) {
+    for (int column = 0; column < heights.columns(); ++column) {
+      heights(column, row) =
+          ground.posts()(reflect(column, ground.columns()), reflect(row, ground.rows()));
+    }
+  }
+  return std::make_shared<World>(Ground(ground.layout(), heights));
+}
+
+double Megabytes(auto bytes) { return static_cast<double>(bytes) / 1e6; }
+
+}  // namespace
+
+Result RunLines(Site& site, const LineShape& shape) {
+  const size_t count = site.settings().lines;
+  const LineSample sample = SampleLines(site.world(), shape, count, site.settings().seed);
+  const SightQuery query = AsQuery(sample, 0, count);
+  const std::unique_ptr<Engine> engine = site.MakeEngine();
+  std::vector<uint8_t> blocked(count);
+  Result result = RaceEmbree(site, *engine, query, [&](Form form) {
+    site.embree().TraceLines(query.from, query.to, form, blocked);
+  });
+
+  const SightAnswer answer = Require(engine->Ask(query));
+  for (size_t i = 0; i < count; ++i) {
+    const bool we_see = answer.statuses[i] == SightStatus::kVisible;
+    if ((!we_see && answer.statuses[i] != SightStatus::kBlocked) ||
+        Disagree(site.world(), query.from[i], query.to[i], we_see, blocked[i] == 0)) {
+      ++result.disagreements;
+    }
+  }
+  MeasureBeside(site, *engine, query, AsQuery(sample, 0, 1 + count / kSlowCullerShare), result);
+  return result;
+}
+
+Result RunMatrix(Site& site) {
+  const size_t count = site.settings().matrix_points;
+  const uint64_t seed = site.settings().seed;
+  const Points observers = SamplePoints(site.world(), kMatrixSideM, kMatrixHeightM, count, seed);
+  const Points targets = SamplePoints(site.world(), kMatrixSideM, kMatrixHeightM, count, ~seed);
+  const MatrixQuery query{.observers = observers.view(),
+                          .targets = targets.view(),
+                          .frame = {.above_ground = false},
+                          .curvature = Curvature::FlatEarth()};
+  const std::unique_ptr<Engine> engine = site.MakeEngine();
+  std::vector<uint8_t> blocked(count * count);
+  Result result = RaceEmbree(site, *engine, query, [&](Form form) {
+    site.embree().TraceMatrix(query.observers, query.targets, form, blocked);
+  });
+
+  const MatrixAnswer answer = Require(engine->Ask(query));
+  for (size_t observer = 0; observer < count; ++observer) {
+    for (size_t target = 0; target < count; ++target) {
+      if (Disagree(site.world(), query.observers[observer], query.targets[target],
+                   answer.Has(answer.visible, observer, target),
+                   blocked[observer * count + target] == 0)) {
+        ++result.disagreements;
+      }
+    }
+  }
+  MatrixQuery part = query;
+  part.observers = query.observers.Slice(0, 1 + count / (4 * kSlowCullerShare));
+  MeasureBeside(site, *engine, query, part, result);
+  return result;
+}
+
+Result RunMemory(Site& site) {
+  Result result{.peer = EmbreePeer::Version() + ", the scene that is timed",
+                .unit = "MB",
+                .ours = Megabytes(site.world().bytes()),
+                .theirs = Megabytes(site.embree().bytes())};
+  result.ratio = result.theirs / result.ours;
+  const EmbreePeer compact(site.world().ground(), site.settings().threads, /*compact=*/true);
+  result.beside = {{"peer_compact_mb", Megabytes(compact.bytes())},
+                   {"build_s", Seconds([&] { const World rebuilt(site.world().ground()); })},
+                   {"peer_build_s", site.embree().build_seconds()}};
+  return result;
+}
+
+Result RunScale(Site& site) {
+  constexpr size_t kFactor = 10;
+  const Settings& settings = site.settings();
+  const Site large(Enlarge(site.world().ground(), kFactor), settings);
+  const LineSample usual_lines =
+      SampleLines(site.world(), kGroundLines, settings.lines, settings.seed);
+  const LineSample large_lines =
+      SampleLines(large.world(), kGroundLines, kFactor * settings.lines, settings.seed);
+  const std::unique_ptr<Engine> usual_engine = site.MakeEngine();
+  const std::unique_ptr<Engine> large_engine = large.MakeEngine();
+  Result result = Race(
+      settings.rounds,
+      [&] {
+        return NanosecondsEach(*large_engine, AsQuery(large_lines, 0, large_lines.from.size()));
+      },
+      [&] { return NanosecondsEach(*usual_engine, AsQuery(usual_lines, 0, settings.lines)); });
+  result.peer = "los-ground with a tenth of the posts and lines";
+  result.culler = large_engine->culler().Summary();
+  result.unit = "ns/line";
+  result.beside = {{"mb", Megabytes(large.world().bytes())},
+                   {"peer_mb", Megabytes(site.world().bytes())}};
+
+  // The peer has other lines, so a sample of the answers is compared with the exact tester's.
+  const SightQuery part = AsQuery(large_lines, 0, 1 + settings.lines / kSlowCullerShare);
+  const SightAnswer culled = Require(large_engine->Ask(part));
+  const SightAnswer exact =
+      Require(large.MakeEngine(CullerMode::kNone, settings.threads)->Ask(part));
+  for (size_t i = 0; i < exact.statuses.size(); ++i) {
+    if (culled.statuses[i] != exact.statuses[i]) ++result.disagreements;
+  }
+  return result;
+}
+
+}  // namespace ridgeline::bench

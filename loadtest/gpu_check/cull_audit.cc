@@ -1,0 +1,78 @@
+#include "loadtest/gpu_check/cull_audit.h"
+
+#include <cmath>
+#include <random>
+
+#include "cpu_exact/placement.h"
+#include "cpu_exact/sight_tester.h"
+#include "terrain/status_macros.h"
+
+namespace ridgeline {
+namespace {
+
+SightStatus ExactStatus(const World& world, const Vector3& from, const Vector3& to,
+                        bool above_ground, Curvature curvature) {
+  const PlacedPoint a = Place(world, from, above_ground);
+  const PlacedPoint b = Place(world, to, above_ground);
+  if (const auto status = StatusFromEnds(a.status, b.status)) return *status;
+  return TestSight(world, LineBetween(world.ground(), a.point, b.point, curvature)).status;
+}
+
+bool Allows(Verdict verdict, SightStatus status) {
+  switch (verdict) {
+    case Verdict::kUndecided:
+      return true;
+    case Verdict::kClear:
+      return status == SightStatus::kVisible;
+    case Verdict::kBlocked:
+      return status == SightStatus::kBlocked;
+    case Verdict::kBlockedOrBuried:
+      return status == SightStatus::kBlocked || status == SightStatus::kBelowGround;
+  }
+  return false;
+}
+
+}  // namespace
+
+absl::StatusOr<CullAudit> AuditCuller(Culler& culler, const World& world,
+                                      const LineColumns& lines) {
+  CullBatch batch;
+  AppendLines(world, lines, batch);
+  RETURN_IF_ERROR(culler.Cull(batch));
+  CullAudit audit{.lines = batch.size()};
+  for (size_t i = 0; i < batch.size(); ++i) {
+    if (batch.verdicts[i] == Verdict::kUndecided) continue;
+    ++audit.settled;
+    const SightStatus exact =
+        ExactStatus(world, lines.from[i], lines.to[i], lines.above_ground, lines.curvature);
+    if (!Allows(batch.verdicts[i], exact)) ++audit.wrong;
+  }
+  return audit;
+}
+
+LineSample GrazingLines(const World& world, Curvature curvature, size_t count, uint64_t seed) {
+  constexpr double kPrecisionM = 1e-4;
+  LineSample sample = SampleLines(world, kGroundLines, count, seed);
+  std::mt19937_64 random(seed);
+  std::uniform_real_distribution<double> exponent(-3.5, 0);
+  for (size_t i = 0; i < count; ++i) {
+    const auto is_blocked = [&](double raise_m) {
+      const Vector3 from{sample.from.x[i], sample.from.y[i], sample.from.z[i] + raise_m};
+      const Vector3 to{sample.to.x[i], sample.to.y[i], sample.to.z[i] + raise_m};
+      const SightStatus status = ExactStatus(world, from, to, /*above_ground=*/false, curvature);
+      return status == SightStatus::kBlocked || status == SightStatus::kBelowGround;
+    };
+    double low_m = -kGroundLines.from_height_m - 1;
+    double high_m = world.ground().highest_m() - world.ground().lowest_m() + 100;
+    while (high_m - low_m > kPrecisionM) {
+      const double middle_m = (low_m + high_m) / 2;
+      (is_blocked(middle_m) ? low_m : high_m) = middle_m;
+    }
+    const double raise_m = high_m + (i % 2 == 0 ? 1 : -1) * std::pow(10, exponent(random));
+    sample.from.z[i] += raise_m;
+    sample.to.z[i] += raise_m;
+  }
+  return sample;
+}
+
+}  // namespace ridgeline

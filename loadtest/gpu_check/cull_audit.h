@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "cpu_exact/cull_input.h"
+#include "terrain/culler.h"
+#include "terrain/sample_lines.h"
+#include "terrain/world.h"
+
+namespace ridgeline {
+
+struct CullAudit {
+  size_t lines = 0;
+  size_t settled = 0;
+  size_t wrong = 0;  // verdicts that the exact tester contradicts
+};
+
+// Culls the lines as one batch, and tests every verdict exactly.
+absl::StatusOr<CullAudit> AuditCuller(Culler& culler, const World& world, const LineColumns& lines);
+
+// Ground-level lines, each raised until it is within a few millimetres to a metre of turning from
+// blocked to visible. These are the lines on which a margin that is too thin shows.
+LineSample GrazingLines(const World& world, Curvature curvature, size_t count, uint64_t seed);
+
+}  // namespace ridgeline

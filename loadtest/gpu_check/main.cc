@@ -1,0 +1,173 @@
+// ridgeline-gpu-check: lists the EGL devices, checks every kernel against the exact testers, and
+// prints its throughput. It needs neither gRPC nor GDAL.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <iostream>
+#include <string>
+
+#include "absl/strings/str_format.h"
+#include "cpu_exact/simd_culler.h"
+#include "gpu_kernels/egl_context.h"
+#include "gpu_kernels/gpu_culler.h"
+#include "loadtest/gpu_check/cull_audit.h"
+#include "terrain/demo_world.h"
+#include "terrain/status_macros.h"
+
+namespace ridgeline {
+namespace {
+
+struct Settings {
+  GpuOptions gpu;
+  size_t lines = 100'000;
+  double seconds = 0.5;
+  uint64_t seed = 1;
+};
+
+// The demo ground far from the origin, with voids scattered over it.
+World WithVoids(const Ground& ground) {
+  Grid<float> heights(ground.columns(), ground.rows());
+  for (int row = 0; row < heights.rows(); ++row) {
+    for (int column = 0; column < heights.columns(); ++column) {
+      const bool is_void = column % 53 < 1 + row % 3 && row % 47 < 2;
+      heights(column, row) = is_void ? kVoid : ground.posts()(column + 1, row + 1);
+    }
+  }
+  return World(Ground({612'345.6, 5'432'109.8, 30, 20}, heights));
+}
+
+LineColumns AsColumns(const LineSample& sample, bool above_ground = false) {
+  return {sample.from.view(), sample.to.view(), above_ground};
+}
+
+// Returns whether every verdict was right, and enough lines were settled for that to mean
+// something.
+absl::StatusOr<bool> CheckSightKernel(const World& world, const char* world_name,
+                                      const Settings& settings) {
+  GpuOptions options = settings.gpu;
+  options.debug = true;
+  ASSIGN_OR_RETURN(const std::unique_ptr<Culler> culler,
+                   MakeGpuCuller(world.bounds(), CullMargin::For(world.bounds()), options));
+  bool passed = true;
+  const auto check = [&](const std::string& name, const LineColumns& lines,
+                         double least_settled) -> absl::Status {
+    ASSIGN_OR_RETURN(const CullAudit audit, AuditCuller(*culler, world, lines));
+    const double settled = static_cast<double>(audit.settled) / static_cast<double>(audit.lines);
+    const bool ok = audit.wrong == 0 && settled >= least_settled;
+    std::cout << absl::StrFormat("  %-6s %-24s %8d lines, %5.1f%% settled, %d wrong  %s\n",
+                                 world_name, name, audit.lines, 100 * settled, audit.wrong,
+                                 ok ? "ok" : "FAILED");
+    passed = passed && ok;
+    return absl::OkStatus();
+  };
+  const double usual_share = world.void_posts() == 0 ? 0.95 : 0.1;
+  for (const LineShape& shape : kLineShapes) {
+    LineSample sample = SampleLines(world, shape, settings.lines, settings.seed);
+    RETURN_IF_ERROR(check(shape.name, AsColumns(sample), usual_share));
+    std::ranges::fill(sample.from.z, shape.from_height_m);
+    std::ranges::fill(sample.to.z, shape.to_height_m);
+    RETURN_IF_ERROR(
+        check(std::string(shape.name) + ", above ground", AsColumns(sample, true), usual_share));
+  }
+  RETURN_IF_ERROR(
+      check("grazing",
+            AsColumns(GrazingLines(world, Curvature(), settings.lines / 10, settings.seed)), 0.01));
+  return passed;
+}
+
+// With the device kept fed as the server feeds it, and both transfers included.
+absl::StatusOr<double> LinesPerSecond(Culler& culler, const World& world, const LineSample& sample,
+                                      double seconds) {
+  std::array<CullBatch, Culler::kMaxInFlight> batches;
+  for (CullBatch& batch : batches) {
+    AppendLines(world, AsColumns(sample), batch);
+    RETURN_IF_ERROR(culler.Cull(batch));
+  }
+  const auto start = std::chrono::steady_clock::now();
+  const auto elapsed = [start] {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  size_t submitted = 0;
+  size_t collected = 0;
+  do {
+    while (submitted - collected < batches.size() && (submitted == 0 || elapsed() < seconds)) {
+      RETURN_IF_ERROR(culler.Submit(batches[submitted++ % batches.size()]));
+    }
+    RETURN_IF_ERROR(culler.Collect(batches[collected++ % batches.size()]));
+  } while (collected < submitted);
+  return static_cast<double>(collected * sample.from.size()) / elapsed();
+}
+
+absl::Status PrintThroughput(const World& world, const Settings& settings) {
+  const CullMargin margin = CullMargin::For(world.bounds());
+  ASSIGN_OR_RETURN(const std::unique_ptr<Culler> gpu,
+                   MakeGpuCuller(world.bounds(), margin, settings.gpu));
+  SimdCuller cpu(world.bounds(), margin);
+  std::cout << "\nThroughput in M lines/s, transfers included, on " << gpu->hardware() << '\n';
+  for (const LineShape& shape : kLineShapes) {
+    for (const size_t batch : {size_t{4'096}, size_t{65'536}, size_t{1'048'576}}) {
+      if (batch > 16 * settings.lines) continue;
+      const LineSample sample = SampleLines(world, shape, batch, settings.seed);
+      ASSIGN_OR_RETURN(const double gpu_rate,
+                       LinesPerSecond(*gpu, world, sample, settings.seconds));
+      ASSIGN_OR_RETURN(const double cpu_rate,
+                       LinesPerSecond(cpu, world, sample, settings.seconds / 4));
+      std::cout << absl::StrFormat("  %-10s batches of %7d: %8.1f   (one %s core: %.1f)\n",
+                                   shape.name, batch, gpu_rate / 1e6, cpu.hardware(),
+                                   cpu_rate / 1e6)
+                << std::flush;
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Run(const Settings& settings) {
+  ASSIGN_OR_RETURN(const std::vector<GpuDevice> devices, ListGpuDevices());
+  ASSIGN_OR_RETURN(const int chosen, ChooseDevice(devices, settings.gpu.device));
+  std::cout << "EGL devices\n";
+  for (int i = 0; i < static_cast<int>(devices.size()); ++i) {
+    std::cout << absl::StrFormat("%s %d: %s\n", i == chosen ? "*" : " ", i, Describe(devices[i]));
+  }
+  std::cout << "\nSight kernel against the exact tester, seed " << settings.seed << '\n';
+  const std::shared_ptr<const World> demo = MakeDemoWorld();
+  ASSIGN_OR_RETURN(const bool whole_passed, CheckSightKernel(*demo, "demo", settings));
+  ASSIGN_OR_RETURN(const bool voids_passed,
+                   CheckSightKernel(WithVoids(demo->ground()), "voids", settings));
+  if (!whole_passed || !voids_passed) {
+    return absl::InternalError("a kernel FAILED on this device; serve with --culler cpu");
+  }
+  RETURN_IF_ERROR(PrintThroughput(*demo, settings));
+  std::cout << "\nAll kernels passed.\n";
+  return absl::OkStatus();
+}
+
+int Main(int argc, char** argv) {
+  Settings settings;
+  CLI::App app("Checks Ridgeline's GPU kernels on this machine, and measures them.",
+               "ridgeline-gpu-check");
+  app.set_version_flag("--version", "ridgeline-gpu-check " RIDGELINE_VERSION);
+  app.footer("Example:\n  ridgeline-gpu-check --device 1 --lines 1000000");
+  app.add_option("--device", settings.gpu.device,
+                 "The EGL device (default: the first hardware one)");
+  app.option_defaults()->always_capture_default();
+  app.add_option("--lines", settings.lines, "In each check")->check(CLI::Range(1'000, 2'000'000));
+  app.add_option("--seconds", settings.seconds, "For each rate")->check(CLI::Range(0.0, 60.0));
+  app.add_option("--seed", settings.seed, "For the lines");
+  CLI11_PARSE(app, argc, argv);
+  const absl::Status status = Run(settings);
+  if (!status.ok()) std::cerr << "ridgeline-gpu-check: " << status.message() << '\n';
+  return status.ok() ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace ridgeline
+
+int main(int argc, char** argv) {
+  try {
+    return ridgeline::Main(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "ridgeline-gpu-check: " << error.what() << '\n';
+    return 1;
+  }
+}
