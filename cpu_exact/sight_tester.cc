@@ -54,19 +54,19 @@ class Walk {
     major_length_ = std::get<0>(key(line_.to)) - major_start_;
     minor_start_ = std::get<1>(key(line_.from));
     minor_length_ = std::get<1>(key(line_.to)) - minor_start_;
+    first_strip_ = static_cast<int>(major_start_);
+    end_strip_ =
+        std::max(static_cast<int>(std::ceil(major_start_ + major_length_)), first_strip_ + 1);
   }
 
   SightResult Run() {
-    const int first = static_cast<int>(major_start_);
-    const int end = std::max(static_cast<int>(std::ceil(major_start_ + major_length_)), first + 1);
-    first_strip_ = first;
-    end_strip_ = end;
     const BoundMaps& bounds = world_.bounds();
-    const bool blocked = AnySpan(first, end, bounds.coarse(), [&](int coarse, int coarse_end) {
-      return AnySpan(coarse, coarse_end, bounds.fine(), [&](int fine, int fine_end) {
-        return AnyInOrder(fine_end - fine, [&](int i) { return StripBlocks(fine + i); });
-      });
-    });
+    const bool blocked =
+        AnySpan(first_strip_, end_strip_, bounds.coarse(), [&](int coarse, int coarse_end) {
+          return AnySpan(coarse, coarse_end, bounds.fine(), [&](int fine, int fine_end) {
+            return AnyInOrder(fine_end - fine, [&](int i) { return StripBlocks(fine + i); });
+          });
+        });
     if (blocked) return {SightStatus::kBlocked, backward_ ? 1 - hit_t_ : hit_t_};
     return {crossed_void_ ? SightStatus::kNoData : SightStatus::kVisible};
   }
@@ -163,16 +163,16 @@ class Walk {
     GridPoint a = line_.At(t0);
     GridPoint b = line_.At(t1);
     const Facet facet = world_.ground().FacetAt((a.u + b.u) / 2, (a.v + b.v) / 2);
-    if (facet.is_void()) {
-      crossed_void_ = true;
-      entry_t_.reset();
-      return false;
-    }
     const double sag_m = line_.sag_m * (t1 - t0) * (t1 - t0);
     if (t1 == 1) b.z = line_.to.z;  // Exact even if the other end is astronomically high.
     if (backward_) {
       std::swap(a, b);
       std::swap(t0, t1);
+    }
+    if (facet.is_void()) {
+      crossed_void_ = true;
+      entry_t_.reset();
+      return CornerBlocks(a, t0) || CornerBlocks(b, t1);
     }
     const Clearance clearance{a.z - facet.HeightAt(a.u, a.v), b.z - facet.HeightAt(b.u, b.v),
                               sag_m};
@@ -185,6 +185,12 @@ class Walk {
     return least_m < -kTouchDepthM;
   }
 
+  // A line over a void can touch known ground at a single post, which no piece then lies over.
+  bool CornerBlocks(const GridPoint& point, double t) {
+    hit_t_ = t;
+    return point.z - world_.ground().HeightAt(point.u, point.v) < -kTouchDepthM;
+  }
+
   const World& world_;
   SightLine line_;
   bool backward_;
@@ -192,8 +198,8 @@ class Walk {
   double major_length_;
   double minor_start_;
   double minor_length_;
-  int first_strip_ = 0;
-  int end_strip_ = 0;
+  int first_strip_;
+  int end_strip_;
 
   // Where the line went under the surface, while it stays there.
   std::optional<double> entry_t_;

@@ -19,7 +19,6 @@
 #include <vector>
 
 #include "terrain/bound_maps.h"
-#include "terrain/cull_batch.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ridgeline::HWY_NAMESPACE {
@@ -65,11 +64,8 @@ HWY_INLINE Mask IsKnown(Ints level) {
   return hn::RebindMask(kFloats, level < Splat(int32_t{kUnknownLevel}));
 }
 
-HWY_INLINE Ints VerdictWhere(Mask mask, Verdict verdict) {
-  return hn::IfThenElseZero(hn::RebindMask(kInts, mask), Splat(static_cast<int32_t>(verdict)));
-}
-HWY_INLINE void StoreVerdicts(Ints values, Verdict* verdicts) {
-  hn::StoreU(hn::DemoteTo(kBytes, values), kBytes, reinterpret_cast<uint8_t*>(verdicts));
+HWY_INLINE Ints Where(Mask mask, int32_t value) {
+  return hn::IfThenElseZero(hn::RebindMask(kInts, mask), Splat(value));
 }
 
 // Reads 32 bits at each of many places in a map, in three passes: Want, Fetch, then Next in the
@@ -78,7 +74,7 @@ HWY_INLINE void StoreVerdicts(Ints values, Verdict* verdicts) {
 template <int kReadsPerPlace>
 class Fetcher {
  public:
-  static constexpr size_t kCapacity = 1024;
+  static constexpr size_t kCapacity = 512;
   struct Offset {
     int east;
     int south;
