@@ -1,0 +1,44 @@
+find_package(GTest CONFIG REQUIRED)
+pkg_check_modules(epoxy REQUIRED IMPORTED_TARGET epoxy)
+include(GoogleTest)
+
+# What takes time in these tests is in the libraries or the oracle, and tests compile far faster so.
+add_compile_options(-O0)
+
+add_library(ridgeline_test_support STATIC
+  support/files.cc support/oracle.cc support/trials.cc support/worlds.cc)
+set_source_files_properties(support/oracle.cc PROPERTIES COMPILE_OPTIONS -O2)
+target_compile_definitions(ridgeline_test_support PRIVATE
+  RIDGELINE_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+target_link_libraries(ridgeline_test_support PUBLIC
+  ridgeline_gpu_kernels ridgeline_pipeline absl::synchronization GDAL::GDAL GTest::gmock)
+
+function(ridgeline_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} PRIVATE ridgeline_test_support GTest::gmock_main ${arg_LIBRARIES})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+endfunction()
+
+ridgeline_tests(engine_tests
+  SOURCES gpu_kernels/gpu_culler_test.cc server/pipeline_test.cc sight/cases_test.cc
+          sight/property_test.cc terrain/world_test.cc
+  LIBRARIES ridgeline_cull_audit hwy::hwy PkgConfig::epoxy)
+# To list the instruction sets that the culler was built for.
+target_compile_definitions(engine_tests PRIVATE
+  $<TARGET_PROPERTY:ridgeline_cpu_exact,COMPILE_DEFINITIONS>)
+
+ridgeline_tests(import_tests
+  SOURCES terrain/coordinate_systems_test.cc terrain/import_test.cc terrain/real_data_test.cc
+  LIBRARIES ridgeline_terrain_io)
+
+ridgeline_tests(service_tests
+  SOURCES clients/client_test.cc clients/table_test.cc server/service_test.cc
+  LIBRARIES ridgeline_client ridgeline_rpc ridgeline_tables)
+
+ridgeline_tests(program_tests
+  SOURCES programs/process.cc programs/programs_test.cc
+  LIBRARIES nlohmann_json::nlohmann_json PkgConfig::httplib)
+target_compile_definitions(program_tests PRIVATE
+  RIDGELINE_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" $<$<BOOL:${RIDGELINE_BENCH}>:RIDGELINE_BENCH>)

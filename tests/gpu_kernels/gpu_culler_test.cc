@@ -1,0 +1,104 @@
+#include "gpu_kernels/gpu_culler.h"
+
+#include <epoxy/gl.h>
+
+#include "gpu_kernels/egl_context.h"
+#include "loadtest/gpu_check/cull_audit.h"
+#include "tests/support/worlds.h"
+
+namespace ridgeline {
+namespace {
+
+using absl::StatusCode;
+
+const std::vector<GpuDevice> kMixedDevices{{"/dev/dri/card0", false, "it cannot be opened"},
+                                           {"llvmpipe", true, ""},
+                                           {"Some Card", false, ""}};
+
+TEST(DeviceChoice, PrefersUsableHardwareAndThenSoftware) {
+  EXPECT_EQ(Must(ChooseDevice(kMixedDevices, std::nullopt)), 2);
+  EXPECT_EQ(Must(ChooseDevice(std::span(kMixedDevices).first(2), std::nullopt)), 1);
+  EXPECT_EQ(Must(ChooseDevice(kMixedDevices, 1)), 1);
+}
+
+TEST(DeviceChoice, ListsTheDevicesWhenTheOneRequestedWillNotDo) {
+  for (const int requested : {7, 0, -1}) {
+    EXPECT_THAT(ChooseDevice(kMixedDevices, requested).status(),
+                IsError(StatusCode::kNotFound,
+                        "[0: /dev/dri/card0, unusable: it cannot be opened] [1: llvmpipe, software "
+                        "rendering] [2: Some Card]"));
+  }
+}
+
+TEST(DeviceChoice, SaysWhatToCheckWhenThereIsNone) {
+  EXPECT_THAT(ChooseDevice({}, std::nullopt).status(),
+              IsError(StatusCode::kNotFound, "egl_vendor.d"));
+}
+
+TEST(EglContext, ReportsTheDriversComplaint) {
+  const auto context = Must(EglContext::Open(std::nullopt, /*debug=*/true));
+  EXPECT_TRUE(context->Check("idling").ok());
+  glUseProgram(12345);
+  EXPECT_THAT(context->Check("misbehaving"),
+              IsError(StatusCode::kInternal, "while misbehaving: GL error 0x501"));
+  EXPECT_TRUE(context->Check("idling").ok());
+}
+
+class GpuCullerTest : public testing::Test {
+ protected:
+  absl::StatusOr<std::unique_ptr<Culler>> Make(int max_texture_side = 1 << 20) const {
+    return MakeGpuCuller(world_->bounds(), CullMargin::For(world_->bounds()),
+                         {.debug = true, .max_texture_side = max_texture_side});
+  }
+  CullBatch Batch(size_t lines, uint64_t seed) const {
+    const LineSample sample = SampleLines(*world_, kAirLines, lines, seed);
+    CullBatch batch;
+    AppendLines(*world_, {sample.from.view(), sample.to.view(), false}, batch);
+    return batch;
+  }
+  std::vector<Verdict> Verdicts(CullBatch batch, int max_texture_side = 1 << 20) const {
+    EXPECT_TRUE(Must(Make(max_texture_side))->Cull(batch).ok());
+    return batch.verdicts;
+  }
+
+  std::shared_ptr<const World> world_ = Hills();
+};
+
+TEST_F(GpuCullerTest, SmallTilesGiveTheSameVerdicts) {
+  const CullBatch batch = Batch(5000, 1);
+  EXPECT_EQ(Verdicts(batch, 16), Verdicts(batch));
+  EXPECT_THAT(Verdicts(batch, 16), testing::IsSupersetOf({Verdict::kClear, Verdict::kBlocked}));
+}
+
+TEST_F(GpuCullerTest, RefusesAMapThatNoTilingFits) {
+  EXPECT_THAT(Make(2).status(), IsError(StatusCode::kResourceExhausted, "does not fit"));
+}
+
+TEST_F(GpuCullerTest, BatchesInFlightKeepTheirOwnVerdictsAsBuffersGrow) {
+  std::vector<CullBatch> batches;
+  std::vector<std::vector<Verdict>> expected;
+  for (const size_t lines : {100, 3000, 9000, 1, 65}) {
+    batches.push_back(Batch(lines, lines));
+    expected.push_back(Verdicts(batches.back()));
+  }
+  const auto culler = Must(Make());
+  ASSERT_TRUE(culler->Submit(batches[0]).ok());
+  for (size_t i = 0; i < batches.size(); ++i) {
+    if (i + 1 < batches.size()) {
+      ASSERT_TRUE(culler->Submit(batches[i + 1]).ok());
+      EXPECT_THAT(culler->Submit(batches[0]), IsError(StatusCode::kFailedPrecondition, "collect"));
+    }
+    ASSERT_TRUE(culler->Collect(batches[i]).ok());
+    EXPECT_EQ(batches[i].verdicts, expected[i]);
+  }
+}
+
+TEST_F(GpuCullerTest, TheSelfCheckNoticesAMissingMargin) {
+  const LineSample grazing = GrazingLines(*world_, Curvature(), 3000, 1);
+  const LineColumns lines{grazing.from.view(), grazing.to.view(), false};
+  EXPECT_EQ(Must(AuditCuller(*Must(Make()), *world_, lines)).wrong, 0);
+  EXPECT_GT(Must(AuditCuller(*Must(MakeGpuCuller(world_->bounds(), {})), *world_, lines)).wrong, 0);
+}
+
+}  // namespace
+}  // namespace ridgeline

@@ -1,0 +1,61 @@
+// Runs the built programs as a user would.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tests/support/files.h"
+
+namespace ridgeline {
+
+struct Outcome {
+  int exit_status = -1;  // −1 if a signal ended it
+  std::string out;
+  std::string err;
+};
+
+struct Command {
+  std::vector<std::string> words;  // The first names a program in the build's bin/.
+  std::string input;
+  std::vector<std::string> environment;  // NAME=VALUE, on top of the test's own
+};
+
+class Process {
+ public:
+  explicit Process(const Command& command);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  // The rest of the line after `text` on standard error. Throws if the process ends without it.
+  std::string AwaitLog(const std::string& text);
+  Outcome Wait();
+  Outcome Terminate();
+
+ private:
+  Scratch scratch_;
+  pid_t id_ = 0;
+  std::optional<int> wait_status_;
+};
+
+inline Outcome Execute(const Command& command) { return Process(command).Wait(); }
+
+// ridgeline-server on free loopback ports, ready to answer.
+class ServerProcess : public Process {
+ public:
+  explicit ServerProcess(std::vector<std::string> flags, std::vector<std::string> environment = {});
+
+  const std::string& address() const { return address_; }
+  const std::string& metrics_address() const { return metrics_address_; }
+  // Runs the `ridgeline` command against it.
+  Outcome Ask(std::vector<std::string> words, const std::string& input = "") const;
+
+ private:
+  std::string address_;
+  std::string metrics_address_;
+};
+
+}  // namespace ridgeline

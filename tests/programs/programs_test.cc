@@ -1,0 +1,224 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <httplib.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <random>
+#include <sstream>
+
+#include "absl/strings/str_format.h"
+#include "tests/programs/process.h"
+
+namespace ridgeline {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+MATCHER_P(FailsInOneLineWith, text, "") {
+  *result_listener << "exit status " << arg.exit_status << ", " << arg.err;
+  return arg.exit_status > 0 && std::ranges::count(arg.err, '\n') == 1 &&
+         arg.err.find(text) != std::string::npos;
+}
+
+Outcome StartServer(std::vector<std::string> flags, std::vector<std::string> environment = {}) {
+  flags.insert(flags.begin(), "ridgeline-server");
+  for (const char* port : {"--listen", "--metrics"}) {
+    if (std::ranges::count(flags, port) == 0) flags.insert(flags.end(), {port, "127.0.0.1:0"});
+  }
+  return Execute({flags, "", std::move(environment)});
+}
+
+std::string Scrape(const ServerProcess& server) {
+  const httplib::Result reply =
+      httplib::Client("http://" + server.metrics_address()).Get("/metrics");
+  return reply ? reply->body : "";
+}
+
+class ProgramsTest : public testing::Test {
+ protected:
+  Scratch scratch_;
+  // A plain at 100 m, 20 km long, with a wall 50 m high at x = 500,500 and a void at (500,200,
+  // 900).
+  std::string terrain_ = WriteRaster(
+      scratch_.Path("plain.tif"),
+      {201, 11, {499'950, 100, 0, 1'050, 0, -100}, "EPSG:32631", [](double x, double y) {
+         return x == 500'200 && y == 900 ? NAN : x == 500'500 ? 150 : 100;
+       }});
+};
+
+TEST_F(ProgramsTest, AnswersEachCommand) {
+  ServerProcess server({"--terrain", terrain_, "--culler", "cpu"});
+  EXPECT_EQ(
+      server
+          .Ask({"elevation", "-", "--normals"}, "id,x,y\n=A1,500450,0\nfar,0,0\nhole,500200,900\n")
+          .out,
+      "id,status,elevation_m,nx,ny,nz\n'=A1,ok,125,-0.447214,0,0.894427\nfar,outside,,,,\nhole,no_"
+      "data,,,,\n");
+  EXPECT_EQ(server.Ask({"elevation"}, "lat,lon\n0.001,3.001\n").out,
+            "status,elevation_m\nok,100\n");
+
+  const std::string lines = "x1,y1,z1,x2,y2,z2\n500000,0,10,501000,0,10\n501000,0,2,512200,0,2\n";
+  EXPECT_EQ(server.Ask({"los", "-"}, lines).out, "status\nblocked\nblocked\n");
+  EXPECT_EQ(server.Ask({"los", "-", "--refraction", "0.25", "--crs", "working"}, lines).out,
+            "status\nblocked\nvisible\n");
+  EXPECT_EQ(server.Ask({"los", "-", "--heights", "absolute"}, lines).out,
+            "status\nbelow_ground\nbelow_ground\n");
+  EXPECT_EQ(server.Ask({"los", scratch_.Write("lines.csv", lines), "--flat-earth", "--detail"}).out,
+            "status,hit_x,hit_y,hit_z,hit_distance_m,feature_id,transmittance\nblocked,500420,0,"
+            "110,420,,0\nvisible,,,,,,1\n");
+
+  const std::string observers =
+      scratch_.Write("o.csv", "id,x,y,z\nwest,500000,900,2\neast,501000,900,2\nlost,0,0,2\n");
+  const std::string targets =
+      scratch_.Write("t.csv", "x,y,z\n500000,0,2\n500400,900,2\n503000,0,2\n");
+  const Outcome matrix = server.Ask({"matrix", observers, targets});
+  EXPECT_EQ(matrix.out, "observer,target\nwest,0\neast,2\n");
+  EXPECT_THAT(matrix.err, HasSubstr("1 point is outside (the first is lost)"));
+  EXPECT_EQ(server.Ask({"matrix", observers, targets, "--no-data", "--max-range", "1000"}).out,
+            "observer,target,status\nwest,0,visible\nwest,1,no_data\n");
+
+  EXPECT_THAT(server.Ask({"info"}).out,
+              AllOf(HasSubstr("201 x 11, 100 x 100 m apart; 1 voids"), HasSubstr("EPSG:32631")));
+  EXPECT_EQ(nlohmann::json::parse(server.Ask({"info", "--json"}).out)["terrain"]["max_elevation_m"],
+            150);
+  EXPECT_THAT(Scrape(server), HasSubstr("ridgeline_queries_total{method=\"StreamSight\"} 8\n"));
+
+  const Outcome stopped = server.Terminate();
+  EXPECT_EQ(stopped.exit_status, 0);
+  EXPECT_THAT(stopped.err, AllOf(HasSubstr("extent"), HasSubstr("voids       1 posts"),
+                                 HasSubstr("resampling  none"), HasSubstr("memory")));
+  EXPECT_THAT(server.Ask({"info"}),
+              FailsInOneLineWith("cannot reach a server at " + server.address()));
+}
+
+TEST_F(ProgramsTest, TheCommandNamesBadInputAndKeepsTheRowsBeforeIt) {
+  const ServerProcess server({"--terrain", terrain_, "--culler", "cpu"});
+  const Outcome cut =
+      server.Ask({"los"}, "x1,y1,z1,x2,y2,z2\n500000,0,2,500100,0,2\n500000,0,two,500100,0,2\n");
+  EXPECT_EQ(cut.out, "status\nvisible\n");
+  EXPECT_THAT(cut, FailsInOneLineWith("standard input:3: z1 is \"two\""));
+  EXPECT_THAT(server.Ask({"los", scratch_.Path("absent.csv")}),
+              FailsInOneLineWith("absent.csv: No such file"));
+  EXPECT_THAT(server.Ask({"elevation", "--crs", "EPSG:1"}, "x,y\n1,1\n"),
+              FailsInOneLineWith("EPSG:1 is not a known"));
+  EXPECT_THAT(server.Ask({"elevation", "--crs", "utm"}),
+              FailsInOneLineWith("neither EPSG:N nor working"));
+  EXPECT_THAT(server.Ask({"matrix", "-", scratch_.Write("t.csv", "x,y,z\n")}, "lon,lat,z\n"),
+              FailsInOneLineWith("--crs"));
+  EXPECT_THAT(server.Ask({"elevation"}, "x,y\n0,500000\n").err,
+              HasSubstr("every row is off the terrain"));
+}
+
+TEST_F(ProgramsTest, TheServerRefusesBadStartsInOneLine) {
+  const std::string whole = ReadFile(terrain_);
+  EXPECT_THAT(StartServer({"--terrain", scratch_.Path("absent.tif")}),
+              FailsInOneLineWith("absent.tif: No such file"));
+  EXPECT_THAT(
+      StartServer({"--terrain", scratch_.Write("cut.tif", whole.substr(0, whole.size() / 2))}),
+      FailsInOneLineWith("cut.tif: is truncated"));
+  EXPECT_THAT(StartServer({"--terrain", terrain_, scratch_.Write("a.txt", "words\n")}),
+              FailsInOneLineWith("a.txt: is not a raster"));
+  EXPECT_THAT(StartServer({}), FailsInOneLineWith("--terrain FILE or --demo"));
+  EXPECT_THAT(StartServer({"--demo", "--culler", "fast"}), FailsInOneLineWith("--culler"));
+  EXPECT_THAT(StartServer({"--demo", "--listen", "50051"}), FailsInOneLineWith("not an address"));
+
+  const ServerProcess first({"--terrain", terrain_, "--culler", "none"});
+  EXPECT_THAT(StartServer({"--demo", "--listen", first.address()}),
+              FailsInOneLineWith(first.address() + ": the port is already in use"));
+  EXPECT_THAT(StartServer({"--demo", "--metrics", first.metrics_address()}),
+              FailsInOneLineWith("already in use"));
+}
+
+TEST_F(ProgramsTest, WithNoEglVendorAutoServesAndGpuSaysWhatToCheck) {
+  const std::vector<std::string> no_vendor{"__EGL_VENDOR_LIBRARY_FILENAMES=" +
+                                           scratch_.Path("absent.json")};
+  const ServerProcess server({"--terrain", terrain_}, no_vendor);
+  EXPECT_THAT(server.Ask({"info"}).out,
+              AllOf(HasSubstr("culler     cpu"), HasSubstr("no usable EGL device")));
+  EXPECT_EQ(server.Ask({"los"}, "x1,y1,z1,x2,y2,z2\n500000,0,2,501000,0,2\n").out,
+            "status\nblocked\n");
+  EXPECT_THAT(StartServer({"--demo", "--culler", "gpu"}, no_vendor),
+              FailsInOneLineWith("Check that the driver's vendor file"));
+  EXPECT_THAT(Execute({{"ridgeline-gpu-check"}, "", no_vendor}),
+              FailsInOneLineWith("no usable EGL device"));
+}
+
+TEST_F(ProgramsTest, SoftwareRenderingIsNamedInTheLogInfoAndMetrics) {
+  const std::vector<std::string> mesa_alone{
+      "__EGL_VENDOR_LIBRARY_FILENAMES=/usr/share/glvnd/egl_vendor.d/50_mesa.json"};
+  // Mesa lists its software device last, after any real ones.
+  const std::string devices = StartServer({"--demo", "--gpu-device", "77"}, mesa_alone).err;
+  EXPECT_THAT(devices, HasSubstr("no usable EGL device 77"));
+  const std::string last = std::to_string(std::stoi(devices.substr(devices.rfind(" [") + 2)));
+  for (const char* culler : {"auto", "gpu"}) {
+    ServerProcess server({"--terrain", terrain_, "--culler", culler, "--gpu-device", last},
+                         mesa_alone);
+    for (const std::string& text :
+         {server.AwaitLog("culler: "), server.Ask({"info"}).out, Scrape(server)}) {
+      EXPECT_THAT(text, AllOf(HasSubstr("llvmpipe"), HasSubstr("software rendering")));
+    }
+  }
+}
+
+TEST(Programs, TheGpuCheckPassesWithoutGrpcOrGdal) {
+  const Outcome check = Execute({{"ridgeline-gpu-check", "--lines", "3000", "--seconds", "0"}});
+  EXPECT_EQ(check.exit_status, 0) << check.err;
+  EXPECT_THAT(check.out, AllOf(HasSubstr("EGL devices"), HasSubstr("M lines/s"),
+                               HasSubstr("All kernels passed")));
+  const std::string libraries =
+      Execute({{"ridgeline-gpu-check"}, "", {"LD_TRACE_LOADED_OBJECTS=1"}}).out;
+  EXPECT_THAT(libraries, AllOf(HasSubstr("libepoxy"), Not(HasSubstr("grpc")),
+                               Not(HasSubstr("gdal")), Not(HasSubstr("protobuf"))));
+}
+
+#ifdef RIDGELINE_BENCH
+TEST(Programs, EveryBenchmarkAgreesWithItsPeer) {
+  const Outcome bench = Execute({{"ridgeline-bench", "--json", "--culler", "cpu", "--rounds", "1",
+                                  "--lines", "5000", "--matrix-points", "100"}});
+  EXPECT_EQ(bench.exit_status, 0) << bench.err;
+  std::istringstream lines(bench.out);
+  std::vector<std::string> workloads;
+  for (std::string line; std::getline(lines, line);) {
+    const nlohmann::json result = nlohmann::json::parse(line);
+    workloads.push_back(result.at("workload"));
+    EXPECT_EQ(result.at("terrain"), "demo");
+    EXPECT_EQ(result.at("disagreements"), 0);
+    EXPECT_TRUE(result.at("peer").is_string() && result.at("ratio").is_number());
+  }
+  EXPECT_THAT(workloads, testing::ElementsAre("los-ground", "los-air", "los-high", "matrix",
+                                              "memory", "wire", "latency", "scale"));
+}
+#endif
+
+TEST(Programs, AMillionLinesInDegreesOverAndorra) {
+  const std::string tile = DataFile("sites/andorra/N42E001.hgt.zip");
+  SKIP_WITHOUT(tile);
+  std::mt19937_64 random(1);
+  std::uniform_real_distribution<double> place(0.05, 0.95);
+  std::uniform_real_distribution<double> reach(-0.04, 0.04);
+  std::string table = "id,x1,y1,z1,x2,y2,z2\n";
+  for (int i = 0; i < 1'000'000; ++i) {
+    const double lon = 1 + place(random);
+    const double lat = 42 + place(random);
+    absl::StrAppendFormat(&table, "%d,%.7f,%.7f,2,%.7f,%.7f,2\n", i, lon, lat, lon + reach(random),
+                          lat + reach(random));
+  }
+  const std::string exact =
+      ServerProcess({"--terrain", tile, "--culler", "none"}).Ask({"los"}, table).out;
+  EXPECT_EQ(std::ranges::count(exact, '\n'), 1'000'001);
+  EXPECT_TRUE(exact.find("\n999999,") != std::string::npos &&
+              exact.find("outside") == std::string::npos);
+  for (const char* status : {",visible", ",blocked", ",no_data"})
+    EXPECT_NE(exact.find(status), std::string::npos) << status;
+  for (const char* culler : {"cpu", "gpu"}) {
+    EXPECT_TRUE(ServerProcess({"--terrain", tile, "--culler", culler}).Ask({"los"}, table).out ==
+                exact)
+        << culler;
+  }
+}
+
+}  // namespace
+}  // namespace ridgeline
