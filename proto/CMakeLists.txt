@@ -13,6 +13,7 @@ add_custom_command(
   DEPENDS ${sources}
   COMMENT "Generating the gRPC API")
 
+# Reflection finds only the files whose objects are linked, so each must have a message in use.
 add_library(ridgeline_proto STATIC ${generated})
 target_include_directories(ridgeline_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(ridgeline_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf)

@@ -67,7 +67,7 @@ awk 'BEGIN {
     printf "%d,%d,2,%d,%d,2\n", x, y, x + 6000 * rand() - 3000, y + 6000 * rand() - 3000
   }
 }' >many.csv
-ask los many.csv --stats 2>&1 >/dev/null
+{ ask los many.csv --stats >/dev/null; } 2>&1
 
 heading "2,500 observers against 2,500 targets"
 points() {
@@ -78,6 +78,6 @@ points() {
 }
 points 2 >observers.csv
 points 3 >targets.csv
-ask matrix observers.csv targets.csv --stats 2>&1 >/dev/null
+{ ask matrix observers.csv targets.csv --stats >/dev/null; } 2>&1
 
 printf '\nThe server now stops. To keep one running: %s/ridgeline-server --demo\n' "$1"

@@ -12,8 +12,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "ridgeline/v1/sight.pb.h"
-#include "ridgeline/v1/terrain.pb.h"
+#include "ridgeline/v1/service.pb.h"
 
 namespace ridgeline {
 

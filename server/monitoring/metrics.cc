@@ -67,7 +67,7 @@ class PrometheusMetrics final : public Metrics {
     queue_time_.Observe(Seconds(batch.queue));
     prepare_time_.Observe(Seconds(batch.prepare));
     if (batch.culler != CullerKind::kNone) cull_time_.Observe(Seconds(batch.cull));
-    exact_time_.Observe(Seconds(batch.exact));
+    if (batch.sight.total() > 0) exact_time_.Observe(Seconds(batch.exact));
     batch_queries_.Observe(static_cast<double>(batch.queries));
     batches_by_culler_[static_cast<size_t>(batch.culler)]->Increment();
     by_ends_.Increment(static_cast<double>(batch.sight.by_ends));

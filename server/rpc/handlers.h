@@ -3,8 +3,7 @@
 #include <functional>
 
 #include "absl/status/status.h"
-#include "ridgeline/v1/sight.pb.h"
-#include "ridgeline/v1/terrain.pb.h"
+#include "ridgeline/v1/service.pb.h"
 #include "server/pipeline/engine.h"
 #include "terrain/io/coordinate_systems.h"
 
