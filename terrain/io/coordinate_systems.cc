@@ -167,7 +167,7 @@ std::optional<Frame> CoordinateSystems::Find(const FrameSpec& spec) const {
 
 absl::StatusOr<Frame> CoordinateSystems::Resolve(const FrameSpec& spec) {
   if (std::optional<Frame> known = Find(spec)) return *std::move(known);
-  ASSIGN_OR_RETURN(const Frame frame, MakeFrame(georeference_, spec));
+  ASSIGN_OR_RETURN(Frame frame, MakeFrame(georeference_, spec));
   const std::lock_guard lock(mutex_);
   if (frames_.size() == kMaxFrames) frames_.erase(std::prev(frames_.end()));
   frames_.emplace(spec, frame);

@@ -57,10 +57,10 @@ std::string ToWkt(const OGRSpatialReference& crs) {
 
 std::string NameOf(const OGRSpatialReference& crs) {
   if (crs.IsEmpty()) return "local metres";
-  const std::string name = crs.GetName() == nullptr ? "unknown" : crs.GetName();
+  std::string name = crs.GetName() == nullptr ? "unknown" : crs.GetName();
   if (name != "unknown" && name != "unnamed") return name;
   const char* method = crs.GetAttrValue("PROJECTION");
-  return method == nullptr ? "unnamed CRS" : "local " + absl::StrReplaceAll(method, {{"_", " "}});
+  return method == nullptr ? "unnamed CRS" : "unnamed " + absl::StrReplaceAll(method, {{"_", " "}});
 }
 
 absl::StatusOr<Transform> MakeTransform(const OGRSpatialReference& from,

@@ -71,7 +71,7 @@ absl::StatusOr<ImportedTerrain> ImportTerrain(const ImportOptions& options) {
   RETURN_IF_ERROR(CheckMemory(mosaics, frame));
   for (Mosaic& mosaic : mosaics) RETURN_IF_ERROR(mosaic.Read(options, report));
 
-  ASSIGN_OR_RETURN(Posts posts, MakePosts(mosaics, frame, options.progress));
+  ASSIGN_OR_RETURN(Posts posts, MakePosts(mosaics, frame, options, report));
   Ground ground(frame.layout, std::exchange(posts.heights, {}));
   if (std::isnan(ground.lowest_m())) {
     return absl::InvalidArgumentError(
@@ -96,25 +96,27 @@ std::vector<std::string> Summarise(const ImportedTerrain& terrain) {
   const ImportReport& report = terrain.report;
   const WorldExtents extents = ExtentsOf(world);
   const Extent& source = extents.source;
-  return {absl::StrFormat("extent      %.1f x %.1f km; x %.9g to %.9g, y %.9g to %.9g in %s",
-                          ground.columns() * layout.spacing_x_m / 1e3,
-                          ground.rows() * layout.spacing_y_m / 1e3, source.min_x, source.max_x,
-                          source.min_y, source.max_y, source.crs_name),
+  std::string voids = absl::StrFormat("%d of %d posts", world.void_posts(), world.covered_posts());
+  if (report.filled_voids > 0) {
+    absl::StrAppend(&voids, ", after filling ", report.filled_voids);
+  } else if (world.void_posts() > 0) {
+    absl::StrAppend(&voids, "; --fill-voids interpolates them");
+  }
+  std::string resampling = "none";
+  if (const auto& error = report.resampling) {
+    resampling =
+        absl::StrFormat("height error %.2f m RMS, %.2f m at most", error->rms_m, error->max_m);
+    if (error->lost_posts > 0)
+      absl::StrAppend(&resampling, "; known posts lost to voids: ", error->lost_posts);
+  }
+  return {absl::StrFormat("extent      x %.9g to %.9g, y %.9g to %.9g in %s", source.min_x,
+                          source.max_x, source.min_y, source.max_y, source.crs_name),
           absl::StrFormat("spacing     %g x %g m, %d x %d posts in %s", layout.spacing_x_m,
                           layout.spacing_y_m, ground.columns(), ground.rows(),
                           extents.working.crs_name),
           absl::StrFormat("heights     %.1f to %.1f m", ground.lowest_m(), ground.highest_m()),
-          absl::StrFormat("voids       %d posts (%.2f%%)%s", world.void_posts(),
-                          100.0 * static_cast<double>(world.void_posts()) /
-                              static_cast<double>(std::max<int64_t>(world.covered_posts(), 1)),
-                          report.filled_voids > 0
-                              ? absl::StrCat("; ", report.filled_voids, " source posts were filled")
-                          : world.void_posts() > 0 ? "; --fill-voids interpolates them"
-                                                   : ""),
-          report.resampling.has_value()
-              ? absl::StrFormat("resampling  height error %.2f m RMS, %.2f m at most",
-                                report.resampling->rms_m, report.resampling->max_m)
-              : "resampling  none",
+          "voids       " + voids,
+          "resampling  " + resampling,
           absl::StrFormat("memory      %.1f MB",
                           static_cast<double>(world.bytes()) / kBytesPerMegabyte),
           absl::StrFormat("hash        %s", world.content_hash())};

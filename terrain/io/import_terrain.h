@@ -33,6 +33,7 @@ struct ImportOptions {
 struct ResamplingError {
   double rms_m = 0;
   double max_m = 0;
+  int64_t lost_posts = 0;  // known in the files, but so near a void that they are now in it
 };
 
 struct ImportReport {

@@ -1,14 +1,9 @@
 #include "terrain/io/mosaic.h"
 
-#include <gdal_alg.h>
-#include <gdal_priv.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
-#include "absl/strings/str_cat.h"
-#include "terrain/io/gdal_support.h"
 #include "terrain/status_macros.h"
 
 namespace ridgeline {
@@ -73,44 +68,7 @@ absl::Status Mosaic::Read(const ImportOptions& options, ImportReport& report) {
     RETURN_IF_ERROR(ReadHeights(tile.file, tile.pixels.min().x(), tile.pixels.min().y(), heights_,
                                 options.progress, report));
   }
-  return options.fill_voids ? FillVoids(options.progress, report) : absl::OkStatus();
-}
-
-absl::Status Mosaic::FillVoids(const Progress& progress, ImportReport& report) {
-  const GdalMessages messages;
-  const GDALDatasetUniquePtr dataset(GetGDALDriverManager()->GetDriverByName("MEM")->Create(
-      "", columns(), rows(), 1, GDT_Float32, nullptr));
-  GDALRasterBand* band = dataset == nullptr ? nullptr : dataset->GetRasterBand(1);
-  const auto copy = [&](GDALRWFlag direction, int first_row, int count, float* values) {
-    return band->RasterIO(direction, 0, first_row, columns(), count, values, columns(), count,
-                          GDT_Float32, 0, 0, nullptr) == CE_None;
-  };
-  const auto tell = [](double fraction, const char* /*message*/, void* listener) {
-    (*static_cast<Progress*>(listener))("filling voids", fraction);
-    return TRUE;
-  };
-  Progress listener = progress;
-  CPLStringList settings;
-  settings.SetNameValue("TEMP_FILE_DRIVER", "MEM");
-  constexpr double kAnyDistance = 0;
-  bool ok = band != nullptr && band->SetNoDataValue(NAN) == CE_None &&
-            copy(GF_Write, 0, rows(), &heights_(0, 0)) &&
-            GDALFillNodata(band, nullptr, kAnyDistance, 0, 0, settings.List(), tell, &listener) ==
-                CE_None;
-
-  // Gaps between tiles are not voids in the data, and stay empty.
-  std::vector<float> filled(columns());
-  for (int row = 0; ok && row < rows(); ++row) {
-    ok = copy(GF_Read, row, 1, filled.data());
-    for (int column = 0; column < columns(); ++column) {
-      if (!std::isnan(heights_(column, row)) || std::isnan(filled[column]) || !Covers(column, row))
-        continue;
-      heights_(column, row) = filled[column];
-      ++report.filled_voids;
-    }
-  }
-  return ok ? absl::OkStatus()
-            : absl::InternalError(absl::StrCat("filling voids failed: ", messages.error()));
+  return absl::OkStatus();
 }
 
 bool Mosaic::Covers(int column, int row) const {
@@ -122,6 +80,7 @@ float Mosaic::HeightAt(int column, int row, int reach) const {
   const Eigen::Vector2i pixel(column, row);
   float height = extent_.contains(pixel) ? heights_(column, row) : kVoid;
   if (!std::isnan(height)) return height;
+  height = kUncovered;
   int least_distance = 2 * reach + 1;
   for (const Tile& tile : tiles_) {
     const Eigen::Vector2i nearest = pixel.cwiseMax(tile.pixels.min()).cwiseMin(tile.pixels.max());
@@ -135,12 +94,15 @@ float Mosaic::HeightAt(int column, int row, int reach) const {
 
 float Mosaic::Interpolate(double x, double y, int reach) const {
   if (!(x > -reach - 1 && x < columns() + reach && y > -reach - 1 && y < rows() + reach))
-    return kVoid;
+    return kUncovered;
   const int column = static_cast<int>(std::floor(x + kNoWeight));
   const int row = static_cast<int>(std::floor(y + kNoWeight));
   const auto blend = [](double weight, auto height_at) -> double {
     const double first = height_at(0);
-    return weight < kNoWeight ? first : first + weight * (height_at(1) - first);
+    if (weight < kNoWeight) return first;
+    const double second = height_at(1);
+    // A sum is void if either is, and otherwise uncovered if either is.
+    return std::isfinite(first + second) ? first + weight * (second - first) : first + second;
   };
   return static_cast<float>(blend(y - row, [&](int south) {
     return blend(x - column, [&](int east) { return HeightAt(column + east, row + south, reach); });

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <Eigen/Geometry>
-#include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -9,6 +9,9 @@
 #include "terrain/io/raster_file.h"
 
 namespace ridgeline {
+
+// During import, a height that no file speaks for, as opposed to one that a file says is a void.
+inline constexpr float kUncovered = std::numeric_limits<float>::infinity();
 
 // Files whose pixels lie on one lattice, joined into one raster so that interpolation runs across
 // their seams.
@@ -35,12 +38,11 @@ class Mosaic {
   bool Covers(int column, int row) const;
   // A pixel that no tile covers takes the edge height of the nearest tile within `reach` pixels.
   float HeightAt(int column, int row, int reach) const;
-  // Bilinear, in pixel coordinates; void if any pixel that has a say is.
+  // Bilinear, in pixel coordinates; void, or else uncovered, if any pixel that has a say is.
   float Interpolate(double x, double y, int reach) const;
 
  private:
   bool Adopt(const RasterFile& file);
-  absl::Status FillVoids(const Progress& progress, ImportReport& report);
 
   std::vector<Tile> tiles_;
   Eigen::AlignedBox2i extent_;

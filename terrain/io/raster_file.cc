@@ -4,20 +4,15 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cmath>
-#include <cstring>
-#include <filesystem>
-#include <fstream>
 #include <map>
-#include <mutex>
-#include <system_error>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "terrain/io/gdal_support.h"
+#include "terrain/io/open_raster.h"
 #include "terrain/status_macros.h"
 
 namespace ridgeline {
@@ -25,58 +20,13 @@ namespace {
 
 // No ground is this far from sea level; such values mark voids in files that forget to say so.
 constexpr double kImpossibleHeightM = 20'000;
-// So does this one, although a few trenches are as deep.
-constexpr double kCustomaryVoid = -9999;
+// So do these, although in feet, or in a trench, they could be heights.
+constexpr std::array<double, 3> kCustomaryVoids{-9999, -32767, -32768};
 constexpr int kPixelsPerRead = 1 << 21;
-
-template <typename... Parts>
-absl::Status Refuse(const std::string& path, const Parts&... cause) {
-  return absl::InvalidArgumentError(absl::StrCat(path, ": ", cause...));
-}
 
 template <typename... Parts>
 void Warn(ImportReport& report, const std::string& path, const Parts&... text) {
   report.warnings.push_back(absl::StrCat(path, ": ", text...));
-}
-
-GDALDatasetUniquePtr Open(const std::string& name) {
-  static std::once_flag registered;
-  std::call_once(registered, GDALAllRegister);
-  // Otherwise GDAL hides a GeoTIFF's vertical CRS, and with it the heights' scale and unit.
-  const CPLConfigOptionSetter compound("GTIFF_REPORT_COMPD_CS", "YES", true);
-  GDALDatasetUniquePtr dataset(GDALDataset::Open(name.c_str(), GDAL_OF_RASTER));
-  if (dataset != nullptr) dataset->GetSpatialRef();  // Read lazily, so while the option holds.
-  return dataset;
-}
-
-// The names to try: the file itself, then what it would hold as an archive.
-std::vector<std::string> GdalNames(const std::string& path) {
-  std::vector<std::string> names{path};
-  if (absl::EndsWithIgnoreCase(path, ".gz")) names.push_back("/vsigzip/" + path);
-  if (absl::EndsWithIgnoreCase(path, ".zip")) names.push_back("/vsizip/" + path);
-  return names;
-}
-
-absl::Status WhyNotOpened(const std::string& path, const std::string& gdal_error) {
-  std::error_code error;
-  if (std::filesystem::is_directory(path, error)) {
-    return Refuse(path, "is a folder; name the elevation files in it");
-  }
-  if (!std::ifstream(path))
-    return absl::NotFoundError(absl::StrCat(path, ": ", std::strerror(errno)));
-  if (std::filesystem::file_size(path, error) == 0) return Refuse(path, "is empty");
-  if (!gdal_error.empty()) return Refuse(path, "is truncated or damaged (", gdal_error, ")");
-  if (absl::EndsWithIgnoreCase(path, ".hgt")) {
-    return Refuse(path,
-                  "is truncated, or not named like N42E001.hgt: an SRTM tile has no header, "
-                  "and is known by its size and name");
-  }
-  if (absl::EndsWithIgnoreCase(path, ".zip")) {
-    return Refuse(path, "is truncated or damaged, or does not hold exactly one raster");
-  }
-  return Refuse(path,
-                "is not a raster that GDAL reads (such as GeoTIFF, DTED, SRTM .hgt or an "
-                "ASCII grid), or is truncated");
 }
 
 absl::Status CheckIsElevation(const std::string& path, GDALDataset& dataset) {
@@ -197,14 +147,9 @@ absl::StatusOr<RasterFile> InspectRaster(const std::string& path, const ImportOp
   const GdalMessages messages;
   RasterFile file;
   file.path = path;
-  GDALDatasetUniquePtr dataset;
-  for (const std::string& name : GdalNames(path)) {
-    if (dataset != nullptr) break;
-    dataset = Open(name);
-    file.gdal_name = name;
-  }
-  if (dataset == nullptr) return WhyNotOpened(path, messages.error());
+  ASSIGN_OR_RETURN(const GDALDatasetUniquePtr dataset, OpenRaster(path, messages));
   RETURN_IF_ERROR(CheckIsElevation(path, *dataset));
+  RETURN_IF_ERROR(CheckIsWhole(path, *dataset));
   file.columns = dataset->GetRasterXSize();
   file.rows = dataset->GetRasterYSize();
   RETURN_IF_ERROR(ReadPlacement(*dataset, file, report));
@@ -218,8 +163,7 @@ absl::StatusOr<RasterFile> InspectRaster(const std::string& path, const ImportOp
 absl::Status ReadHeights(const RasterFile& file, int column, int row, Grid<float>& heights,
                          const Progress& progress, ImportReport& report) {
   const GdalMessages messages;
-  const GDALDatasetUniquePtr dataset = Open(file.gdal_name);
-  if (dataset == nullptr) return WhyNotOpened(file.path, messages.error());
+  ASSIGN_OR_RETURN(const GDALDatasetUniquePtr dataset, OpenRaster(file.path, messages));
   GDALRasterBand& band = *dataset->GetRasterBand(1);
   int block_columns = 0;
   int block_rows = 0;
@@ -250,7 +194,8 @@ absl::Status ReadHeights(const RasterFile& file, int column, int row, Grid<float
       for (int x = column; x < column + file.columns; ++x, ++i) {
         if (known[i] == 0 || std::isnan(values[i])) continue;
         const double height_m = values[i] * file.metres_per_value + file.offset_m;
-        if (std::abs(height_m) > kImpossibleHeightM || values[i] == kCustomaryVoid) {
+        if (std::abs(height_m) > kImpossibleHeightM ||
+            (values[i] < 0 && std::ranges::count(kCustomaryVoids, values[i]) > 0)) {
           ++undeclared_voids;
         } else if (std::isnan(heights(x, y))) {
           heights(x, y) = static_cast<float>(height_m);
@@ -260,8 +205,8 @@ absl::Status ReadHeights(const RasterFile& file, int column, int row, Grid<float
   }
   if (undeclared_voids > 0) {
     Warn(report, file.path, undeclared_voids,
-         " heights are -9999 or over 20 km from sea level, but "
-         "not marked as no-data; taking them as voids");
+         " values are customary marks such as -9999, or impossible heights, but are not declared "
+         "as no-data; taking them as voids");
   }
   return absl::OkStatus();
 }

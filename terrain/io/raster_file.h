@@ -14,7 +14,6 @@ namespace ridgeline {
 
 struct RasterFile {
   std::string path;
-  std::string gdal_name;  // the path, perhaps by way of an archive
   int columns = 0;
   int rows = 0;
   Eigen::Affine2d pixel_to_crs;  // (0, 0) is the centre of the first pixel

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
+#include "terrain/io/fill_voids.h"
 #include "terrain/status_macros.h"
 
 namespace ridgeline {
@@ -39,18 +41,29 @@ Eigen::AlignedBox2i PostsNear(const std::vector<Outline>& outlines, const Grid<f
   return box.clamp({Eigen::Vector2i(1, 1), Eigen::Vector2i(heights.columns(), heights.rows())});
 }
 
-// Gives each post that is still void the mosaic's height there.
+// Every file paints its part in one pass before any file starts the next, so that no file's
+// extended edge covers another's heights or voids.
+enum class Pass : uint8_t { kAmongPixels, kOuterHalfPixel, kBeyondOutline };
+
 void Paint(const Mosaic& mosaic, const PixelMap& to_pixels, const Eigen::AlignedBox2i& posts,
-           int reach, Grid<float>& heights, const Progress& progress) {
+           Pass pass, int reach, Grid<float>& heights, const Progress& progress) {
+  const auto is_open = [pass](float height) {
+    return pass == Pass::kBeyondOutline ? height == kUncovered : !std::isfinite(height);
+  };
   std::vector<double> x(posts.sizes().x() + 1);
   std::vector<double> y(x.size());
   for (int v = posts.min().y(); v <= posts.max().y(); ++v) {
-    progress(reach == 0 ? "resampling" : "extending edges",
-             static_cast<double>(v) / heights.rows());
+    progress("resampling", (static_cast<int>(pass) + static_cast<double>(v) / heights.rows()) / 3);
     to_pixels.MapRow(posts.min().x(), v, x, y);
     float* row = &heights(posts.min().x() - 1, v - 1);
     for (size_t i = 0; i < x.size(); ++i) {
-      if (std::isnan(row[i])) row[i] = mosaic.Interpolate(x[i], y[i], reach);
+      if (!is_open(row[i])) continue;
+      const float height = mosaic.Interpolate(x[i], y[i], pass == Pass::kAmongPixels ? 0 : reach);
+      if (height == kUncovered) continue;
+      if (pass == Pass::kOuterHalfPixel &&
+          !mosaic.Covers(static_cast<int>(std::lround(x[i])), static_cast<int>(std::lround(y[i]))))
+        continue;
+      row[i] = height;
     }
   }
 }
@@ -60,11 +73,11 @@ absl::Status Resample(const std::vector<Mosaic>& mosaics, const WorkingFrame& fr
   std::vector<size_t> finest_first(mosaics.size());
   std::iota(finest_first.begin(), finest_first.end(), 0);
   // Pixels within a percent of each other count as equal, so that the order given decides.
-  std::ranges::stable_sort(finest_first, {}, [&](size_t i) {
-    return std::round(50 * std::log(frame.sources[i].pixel_m / frame.sources[0].pixel_m));
+  std::ranges::sort(finest_first, {}, [&](size_t i) {
+    return std::pair(std::round(50 * std::log(frame.sources[i].pixel_m / frame.sources[0].pixel_m)),
+                     i);
   });
-  // Any file's real heights come before any file's extended edge.
-  for (const bool extend : {false, true}) {
+  for (const Pass pass : {Pass::kAmongPixels, Pass::kOuterHalfPixel, Pass::kBeyondOutline}) {
     for (const size_t i : finest_first) {
       ASSIGN_OR_RETURN(const PixelMap to_pixels,
                        PixelMap::Between(frame.grid(), PixelsOf(mosaics[i])));
@@ -72,7 +85,7 @@ absl::Status Resample(const std::vector<Mosaic>& mosaics, const WorkingFrame& fr
       // A triangle under the outline may have a post a whole diagonal beyond it.
       const double diagonal_m = std::hypot(frame.layout.spacing_x_m, frame.layout.spacing_y_m);
       const int reach = static_cast<int>(std::ceil(diagonal_m / source.pixel_m + 0.6));
-      Paint(mosaics[i], to_pixels, PostsNear(source.outlines, heights), extend ? reach : 0, heights,
+      Paint(mosaics[i], to_pixels, PostsNear(source.outlines, heights), pass, reach, heights,
             progress);
     }
   }
@@ -82,13 +95,17 @@ absl::Status Resample(const std::vector<Mosaic>& mosaics, const WorkingFrame& fr
 }  // namespace
 
 absl::StatusOr<Posts> MakePosts(const std::vector<Mosaic>& mosaics, const WorkingFrame& frame,
-                                const Progress& progress) {
-  Posts posts{Grid<float>(frame.columns, frame.rows, kVoid), {}};
-  if (!frame.post_for_post) {
-    RETURN_IF_ERROR(Resample(mosaics, frame, posts.heights, progress));
-  } else if (!CopyPosts(mosaics.front(), posts.heights)) {
-    return posts;
+                                const ImportOptions& options, ImportReport& report) {
+  Posts posts{Grid<float>(frame.columns, frame.rows, kUncovered), {}};
+  const bool fills_grid = frame.post_for_post && !CopyPosts(mosaics.front(), posts.heights);
+  if (!frame.post_for_post)
+    RETURN_IF_ERROR(Resample(mosaics, frame, posts.heights, options.progress));
+  // Only now, so that nothing is guessed that some file knows.
+  if (options.fill_voids) {
+    ASSIGN_OR_RETURN(report.filled_voids, FillVoids(posts.heights, options.progress));
   }
+  std::ranges::replace(posts.heights.values(), kUncovered, kVoid);
+  if (fills_grid) return posts;
   for (const WorkingFrame::Source& source : frame.sources) {
     posts.outlines.insert(posts.outlines.end(), source.outlines.begin(), source.outlines.end());
   }
@@ -101,6 +118,7 @@ absl::StatusOr<ResamplingError> MeasureError(const std::vector<Mosaic>& mosaics,
   double sum_of_squares = 0;
   double compared = 0;
   double worst = 0;
+  int64_t lost = 0;
   for (const Mosaic& mosaic : mosaics) {
     ASSIGN_OR_RETURN(const PixelMap to_grid, PixelMap::Between(PixelsOf(mosaic), frame.grid()));
     std::vector<double> u(mosaic.columns());
@@ -112,6 +130,7 @@ absl::StatusOr<ResamplingError> MeasureError(const std::vector<Mosaic>& mosaics,
         if (!ground.Spans(u[column], v[column])) continue;
         const double error =
             std::abs(ground.HeightAt(u[column], v[column]) - mosaic.heights()(column, row));
+        if (std::isnan(error) && !std::isnan(mosaic.heights()(column, row))) ++lost;
         if (std::isnan(error)) continue;
         sum_of_squares += error * error;
         compared += 1;
@@ -119,7 +138,7 @@ absl::StatusOr<ResamplingError> MeasureError(const std::vector<Mosaic>& mosaics,
       }
     }
   }
-  return ResamplingError{std::sqrt(sum_of_squares / std::max(compared, 1.0)), worst};
+  return ResamplingError{std::sqrt(sum_of_squares / std::max(compared, 1.0)), worst, lost};
 }
 
 }  // namespace ridgeline

@@ -18,7 +18,7 @@ struct Posts {
 // Posts just beyond the files take their edge heights, so that the ground is known right up to the
 // outlines.
 absl::StatusOr<Posts> MakePosts(const std::vector<Mosaic>& mosaics, const WorkingFrame& frame,
-                                const Progress& progress);
+                                const ImportOptions& options, ImportReport& report);
 
 absl::StatusOr<ResamplingError> MeasureError(const std::vector<Mosaic>& mosaics,
                                              const WorkingFrame& frame, const Ground& ground,

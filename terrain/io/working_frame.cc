@@ -97,6 +97,7 @@ absl::StatusOr<OGRSpatialReference> CentredProjection(const std::vector<Mosaic>&
   };
   OGRSpatialReference crs;
   crs.CopyGeogCSFrom(&radians.crs);
+  crs.SetProjCS("centred Transverse Mercator");
   crs.SetTM(degrees(sum.z() / static_cast<double>(mosaics.size())),
             degrees(std::atan2(sum.y(), sum.x())), 1, 0, 0);
   crs.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
@@ -247,6 +248,10 @@ absl::StatusOr<WorkingFrame> ChooseWorkingFrame(const std::vector<Mosaic>& mosai
   frame.layout = lattice.value_or(PostLayout{0, 0, spacing_m, spacing_m});
   frame.post_for_post = lattice.has_value() && mosaics.size() == 1;
   RETURN_IF_ERROR(FitGrid(frame));
+  if (cell_size_m.has_value() && std::max(frame.columns, frame.rows) < 3) {
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "a cell size of %g m would leave next to nothing of the terrain", *cell_size_m));
+  }
 
   if (frame.crs.IsEmpty() || frame.post_for_post) return frame;
   ASSIGN_OR_RETURN(const double error,

@@ -115,6 +115,49 @@ TEST_F(ImportTest, WhereTilesOverlapTheFinerWinsAndThenTheEarlier) {
   EXPECT_EQ(imported.terrain.world->void_posts(), 0);
 }
 
+TEST_F(ImportTest, AFilesVoidsTakeAnotherFilesHeightsButNotItsExtendedEdge) {
+  RasterSpec holed = UtmTile(0, 0);
+  holed.height = [](double x, double y) { return x > kEast + 170 && y > kNorth - 100 ? NAN : 0; };
+  for (const bool fill : {false, true}) {
+    Imported over({.files = {Write(holed), Write(UtmTile(0, 0, 10, 40))}, .fill_voids = fill});
+    ExpectSlopeAt(over, 190, -50);
+  }
+  Imported beside({.files = {Write(holed), Write(UtmTile(200, 3))}});
+  EXPECT_EQ(beside.Status(kEast + 195, kNorth - 50), PointStatus::kNoData);
+  EXPECT_GT(beside.terrain.world->void_posts(), 20);
+
+  Imported apart({.files = {Write(holed), Write(UtmTile(400, 0))}, .fill_voids = true});
+  EXPECT_EQ(apart.Height(kEast + 199, kNorth - 50), 0);
+  EXPECT_EQ(apart.Sight({kEast + 100, kNorth - 50, 900}, {kEast + 500, kNorth - 50, 900}, {}),
+            SightStatus::kNoData);
+  EXPECT_GT(Must(ImportTerrain({.files = {Write(holed)}, .cell_size_m = 13}))
+                .report.resampling.value_or(ResamplingError())
+                .lost_posts,
+            0);
+}
+
+TEST_F(ImportTest, AnUnmarkedVoidInFeetIsNoPit) {
+  RasterSpec spec = UtmTile(0, 0);
+  spec.height = [](double x, double) { return x < kEast + 10 ? -32768 : 100; };
+  EXPECT_EQ(Must(ImportTerrain({.files = {Write(spec)}, .metres_per_height_unit = 0.3048}))
+                .world->void_posts(),
+            20);
+}
+
+TEST_F(ImportTest, FormatsThatGdalPadsWithZerosAreCheckedForLength) {
+  for (const auto& [driver, extension] :
+       {std::pair("ENVI", ".img"), {"netCDF", ".nc"}, {"AAIGrid", ".asc"}}) {
+    RasterSpec spec = UtmTile(0, 0, 100);
+    spec.driver = driver;
+    const std::string file = Write(spec, extension);
+    EXPECT_EQ(ErrorOf({.files = {file}}), "") << driver;
+    const size_t size = std::filesystem::file_size(file);
+    std::filesystem::resize_file(
+        file, spec.driver == "AAIGrid" ? ReadFile(file).rfind(' ', size - 3) : size * 3 / 4);
+    EXPECT_THAT(ErrorOf({.files = {file}}), HasSubstr("is truncated")) << driver;
+  }
+}
+
 TEST_F(ImportTest, DegreesAreResampledNoCoarserWithTheErrorReported) {
   const auto waves = [](double lon, double lat) {
     return 500 + 100 * std::sin(200 * lon) * std::cos(150 * lat);
@@ -237,10 +280,22 @@ TEST_F(ImportTest, ReadsSrtmDtedAndAsciiGridsPlainOrPacked) {
     EXPECT_NEAR(Imported({.files = {file}}).Height(6.25, 45.5), 900, 0.1) << file;
   }
 
+  const std::string zip = ReadFile(hgt + ".zip");
+  EXPECT_EQ(ErrorOf({.files = {scratch_.Write("renamed.zip", zip)}}), "");
+  for (size_t cut = 3; cut < 30; ++cut) {
+    const std::string file =
+        scratch_.Write(std::to_string(cut) + ".hgt.zip", zip.substr(0, zip.size() - cut));
+    // Some cuts lose only bytes that nothing reads.
+    EXPECT_THAT(ErrorOf({.files = {file}, .cell_size_m = 5000}),
+                testing::AnyOf("", HasSubstr("truncated")));
+  }
+
   const std::string grid = scratch_.Write(
       "grid.asc", "ncols 2\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 10\n1 2\n3 4.5\n");
   pack(grid, "/vsigzip/" + grid + ".gz");
-  for (const std::string& file : {grid, grid + ".gz"})
+  pack(grid, "/vsizip/" + grid + ".zip/grid.asc");
+  pack(scratch_.Write("README", "Heights in metres.\n"), "/vsizip/" + grid + ".zip/README");
+  for (const std::string& file : {grid, grid + ".gz", grid + ".zip"})
     EXPECT_EQ(Imported({.files = {file}}).Height(15, 5), 4.5);
 }
 
