@@ -35,7 +35,7 @@ struct Track {
   bool along_u;
   ivec2 post;   // before the start
   vec2 offset;  // of the start from that post
-  float length;
+  float cells;  // its length; some compilers reserve a member of that name
   float slope;
   vec3 height;  // after x cells it is height[0] + x * height[1] + x * x * height[2]
   float margin;
@@ -78,8 +78,8 @@ bool IsUnderGround(float x) {
 
 uint JudgeSpan(usampler2DArray windows, ivec2 tiling, ivec2 shape, int strip) {
   float start = float(strip) - track.offset.x;
-  float x0 = clamp(start, 0.0, track.length);
-  float x1 = min(start + float(shape.x), track.length);
+  float x0 = clamp(start, 0.0, track.cells);
+  float x1 = min(start + float(shape.x), track.cells);
   ivec2 least = track.post + ivec2(strip, int(floor(min(MinorAlong(x0), MinorAlong(x1)))));
   vec2 range = Fetch(windows, tiling, InGridOrder(least) >> shape.y);
   if (range.y == kUnknownLevel) return kUndecided;
@@ -91,7 +91,7 @@ uint JudgeSpan(usampler2DArray windows, ivec2 tiling, ivec2 shape, int strip) {
 
 // The clearance where the track, after `s` of a strip that begins at `x`, meets `ground`.
 float ClearanceIn(float x, float s, float ground) {
-  bool on_track = s >= max(-x, 0.0) && s <= min(track.length - x, 1.0);
+  bool on_track = s >= max(-x, 0.0) && s <= min(track.cells - x, 1.0);
   return on_track ? HeightAlong(x + s) - ground : kNotCrossed;
 }
 
@@ -126,10 +126,10 @@ uint JudgeStrip(int strip) {
 
 // Judges the track between its ends.
 uint Follow(int strips) {
-  float near_end = min(kEndProbeCells, track.length / 2.0);
-  if (IsUnderGround(near_end) || IsUnderGround(track.length - near_end)) return kBlocked;
+  float near_end = min(kEndProbeCells, track.cells / 2.0);
+  if (IsUnderGround(near_end) || IsUnderGround(track.cells - near_end)) return kBlocked;
   for (int probe = 0; probe < kInnerProbes; ++probe) {
-    if (IsUnderGround(track.length * (float(probe) + 0.5) / float(kInnerProbes))) return kBlocked;
+    if (IsUnderGround(track.cells * (float(probe) + 0.5) / float(kInnerProbes))) return kBlocked;
   }
 
   // Only a proof moves `strip` without raising doubt. A driver may cut a long loop short, and the
@@ -179,7 +179,7 @@ uint JudgeLine() {
   if (extent.x < 1.0) return kUndecided;
   track.post = start >> fraction_bits;
   track.offset = Fraction(start);
-  track.length = extent.x;
+  track.cells = extent.x;
   track.slope = clamp(extent.y / extent.x, -1.0, 1.0);
 
   vec2 ground;
@@ -188,10 +188,10 @@ uint JudgeLine() {
   if (lifted && !(start_known && end_known)) return kUndecided;
   if (lifted) z += ground;
 
-  float per_length = 1.0 / track.length;
+  float per_length = 1.0 / track.cells;
   float bend = sag * per_length * per_length;
   track.height = vec3(z[0], (z[1] - z[0] - sag) * per_length, bend);
-  track.margin = dot(margin_terms, vec4(1.0, track.length, abs(z[0]) + abs(z[1]) + sag, bend));
+  track.margin = dot(margin_terms, vec4(1.0, track.cells, abs(z[0]) + abs(z[1]) + sag, bend));
   bool ends_clear = start_known && end_known && all(greaterThan(z - track.margin, ground));
 
   uint verdict = Follow(((end.x - 1) >> fraction_bits) - track.post.x + 1);
