@@ -1,5 +1,6 @@
 set(protos common terrain sight service)
 list(TRANSFORM protos PREPEND ridgeline/v1/)
+list(APPEND protos grpc/health/v1/health)
 list(TRANSFORM protos APPEND .proto OUTPUT_VARIABLE sources)
 list(TRANSFORM protos APPEND .pb.cc OUTPUT_VARIABLE generated)
 list(APPEND generated ridgeline/v1/service.grpc.pb.cc)

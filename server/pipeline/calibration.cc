@@ -47,8 +47,12 @@ std::vector<CullerRace> RaceCullers(Pipeline& pipeline, const World& world) {
 
 GpuRouting RoutingFrom(std::span<const CullerRace> races) {
   GpuRouting routing = GpuRouting::Never();
-  for (size_t i = races.size(); i-- > 0 && races[i].gpu_lines_per_s > races[i].cpu_lines_per_s;) {
-    routing.least_queries = races[i].lines;
+  for (const CullerRace& race : races) {
+    if (race.gpu_lines_per_s <= race.cpu_lines_per_s) {
+      routing = GpuRouting::Never();
+    } else {
+      routing.least_queries = std::min(routing.least_queries, race.lines);
+    }
   }
   return routing;
 }

@@ -88,9 +88,10 @@ CullerInfo Engine::culler() const {
           renderer_, chose_gpu_ ? "the GPU failed while serving" : reason_};
 }
 
-void Engine::Defer(const CallControl& control, std::function<void(absl::Status)> task) {
+void Engine::Defer(size_t bytes_held, const CallControl& control,
+                   std::function<void(absl::Status)> task) {
   pipeline_->Enqueue(
-      std::make_unique<RangeJob>(1, 0, [](size_t, size_t) {}, std::move(task)), control);
+      std::make_unique<RangeJob>(1, bytes_held, [](size_t, size_t) {}, std::move(task)), control);
 }
 
 }  // namespace ridgeline

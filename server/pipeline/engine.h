@@ -68,7 +68,7 @@ class Engine {
   }
 
   // Runs `task` on the pool, for callers that must not block; or tells it why it was refused.
-  void Defer(const CallControl& control, std::function<void(absl::Status)> task);
+  void Defer(size_t bytes_held, const CallControl& control, std::function<void(absl::Status)> task);
 
  private:
   Engine() = default;

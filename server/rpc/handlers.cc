@@ -64,22 +64,22 @@ void Handlers::Ask(const Request& request, Response& response, const CallControl
 
   auto start = [this, query = *checked, &response, control, finish](Frame frame) mutable {
     query.frame = std::move(frame);
-    engine_.Start(query, control,
-                  [this, &response, finish = std::move(finish)](const auto& answer) {
-                    if (!answer.ok()) return finish(answer.status(), 0);
-                    response.set_terrain_hash(engine_.world().content_hash());
-                    Write(*answer, response);
-                    finish(absl::OkStatus(), Count(*answer));
-                  });
+    engine_.Start(query, control, [this, &response, finish](const auto& answer) {
+      if (!answer.ok()) return finish(answer.status(), 0);
+      response.set_terrain_hash(engine_.world().content_hash());
+      Write(*answer, response);
+      finish(absl::OkStatus(), Count(*answer));
+    });
   };
   if (std::optional<Frame> frame = coordinate_systems_.Find(*spec)) return start(*std::move(frame));
   // The first use of a CRS searches PROJ's database, which is too slow for this thread.
-  engine_.Defer(control, [this, spec = *spec, start, finish](const absl::Status& admitted) mutable {
-    const absl::StatusOr<Frame> frame =
-        admitted.ok() ? coordinate_systems_.Resolve(spec) : admitted;
-    if (!frame.ok()) return finish(frame.status(), 0);
-    start(*frame);
-  });
+  engine_.Defer(request.ByteSizeLong(), control,
+                [this, spec = *spec, start, finish](const absl::Status& admitted) mutable {
+                  const absl::StatusOr<Frame> frame =
+                      admitted.ok() ? coordinate_systems_.Resolve(spec) : admitted;
+                  if (!frame.ok()) return finish(frame.status(), 0);
+                  start(*frame);
+                });
 }
 
 void Handlers::Handle(const v1::GetInfoRequest& /*request*/, v1::GetInfoResponse& response,

@@ -13,7 +13,9 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "server/monitoring/metrics.h"
+#include "server/rpc/byte_budget.h"
 #include "server/rpc/conversion.h"
 #include "server/rpc/handlers.h"
 
@@ -46,14 +48,14 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
 
 // Answers each request of a stream as a unary call would, several at once, and replies in order.
 // It stops reading while too much is unanswered, so gRPC's flow control holds back a client that
-// sends faster than it reads.
+// sends faster than it reads. Unread replies are in no queue, so all streams share a budget.
 template <typename Request, typename Response>
 class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
                             public std::enable_shared_from_this<StreamReactor<Request, Response>> {
  public:
-  static StreamReactor* Start(Handlers& handlers, MethodMetrics& metrics,
+  static StreamReactor* Start(Handlers& handlers, ByteBudget& budget, MethodMetrics& metrics,
                               grpc::CallbackServerContext& context) {
-    std::shared_ptr<StreamReactor> reactor(new StreamReactor(handlers, metrics, context));
+    std::shared_ptr<StreamReactor> reactor(new StreamReactor(handlers, budget, metrics, context));
     reactor->self_ = reactor;
     reactor->Advance([] {});
     return reactor.get();
@@ -64,11 +66,16 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
     Request request;
     Response response;
     size_t bytes = 0;
+    ByteBudget::Share share;
     std::optional<absl::Status> outcome;
   };
 
-  StreamReactor(Handlers& handlers, MethodMetrics& metrics, grpc::CallbackServerContext& context)
-      : handlers_(handlers), metrics_(metrics), control_{context.deadline(), cancel_.get_token()} {}
+  StreamReactor(Handlers& handlers, ByteBudget& budget, MethodMetrics& metrics,
+                grpc::CallbackServerContext& context)
+      : handlers_(handlers),
+        budget_(budget),
+        metrics_(metrics),
+        control_{context.deadline(), cancel_.get_token()} {}
 
   void OnReadDone(bool ok) override {
     Exchange* exchange = nullptr;
@@ -82,16 +89,25 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
       ++working_;
     });
     if (exchange == nullptr) return;
-    handlers_.Handle(
-        exchange->request, exchange->response, control_,
-        [self = this->shared_from_this(), exchange, start = std::chrono::steady_clock::now()](
-            const absl::Status& status, size_t queries) {
-          self->metrics_.Record(status, queries, std::chrono::steady_clock::now() - start);
-          self->Advance([&] {
-            exchange->outcome = status;
-            --self->working_;
-          });
-        });
+    const Handlers::Finish finish = [self = this->shared_from_this(), exchange,
+                                     start = std::chrono::steady_clock::now()](
+                                        const absl::Status& status, size_t queries) {
+      self->metrics_.Record(status, queries, std::chrono::steady_clock::now() - start);
+      self->Advance([&] {
+        exchange->outcome = status;
+        --self->working_;
+      });
+    };
+    // The request, and a reply of up to its size that is held again in gRPC's buffers.
+    exchange->share = budget_.Take(3 * exchange->bytes);
+    if (exchange->share == nullptr) return finish(OverBudget(), 0);
+    handlers_.Handle(exchange->request, exchange->response, control_, finish);
+  }
+
+  absl::Status OverBudget() const {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "the server is busy: what its streams hold, unanswered or unread, would pass the limit of ",
+        budget_.limit(), " bytes"));
   }
 
   void OnWriteDone(bool ok) override {
@@ -107,7 +123,11 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
     Advance([&] { End(absl::CancelledError("the call was cancelled")); });
   }
 
-  void OnDone() override { const auto last_use = std::move(self_); }
+  // Shares go back now: a worker may hold this a moment longer, and the budget may then be gone.
+  void OnDone() override {
+    const auto last_use = std::move(self_);
+    Advance([&] { unanswered_.clear(); });
+  }
 
   void End(const absl::Status& status) {
     if (!ending_.has_value()) ending_ = status;
@@ -141,6 +161,7 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
   }
 
   Handlers& handlers_;
+  ByteBudget& budget_;
   MethodMetrics& metrics_;
   std::stop_source cancel_;
   const CallControl control_;

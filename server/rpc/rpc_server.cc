@@ -7,6 +7,7 @@
 #include <chrono>
 #include <mutex>
 
+#include "grpc/health/v1/health.pb.h"
 #include "ridgeline/v1/service.grpc.pb.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/reactors.h"
@@ -18,8 +19,9 @@ constexpr std::chrono::seconds kDrainTime{5};
 
 class Service final : public v1::TerrainService::CallbackService {
  public:
-  Service(Engine& engine, Metrics& metrics)
+  Service(Engine& engine, Metrics& metrics, size_t max_stream_bytes)
       : handlers_(engine),
+        stream_budget_(max_stream_bytes),
         info_(metrics.ForMethod("GetInfo")),
         elevation_(metrics.ForMethod("GetElevation")),
         sight_(metrics.ForMethod("CheckSight")),
@@ -47,7 +49,7 @@ class Service final : public v1::TerrainService::CallbackService {
   grpc::ServerBidiReactor<v1::CheckSightRequest, v1::CheckSightResponse>* StreamSight(
       grpc::CallbackServerContext* context) override {
     return StreamReactor<v1::CheckSightRequest, v1::CheckSightResponse>::Start(
-        handlers_, sight_stream_, *context);
+        handlers_, stream_budget_, sight_stream_, *context);
   }
 
   grpc::ServerUnaryReactor* CheckSightMatrix(grpc::CallbackServerContext* context,
@@ -58,6 +60,7 @@ class Service final : public v1::TerrainService::CallbackService {
 
  private:
   Handlers handlers_;
+  ByteBudget stream_budget_;
   MethodMetrics& info_;
   MethodMetrics& elevation_;
   MethodMetrics& sight_;
@@ -67,7 +70,8 @@ class Service final : public v1::TerrainService::CallbackService {
 
 class GrpcServer final : public RpcServer {
  public:
-  GrpcServer(Engine& engine, Metrics& metrics) : service_(engine, metrics) {}
+  GrpcServer(Engine& engine, Metrics& metrics, size_t max_stream_bytes)
+      : service_(engine, metrics, max_stream_bytes) {}
 
   ~GrpcServer() override {
     if (server_ == nullptr) return;
@@ -79,6 +83,7 @@ class GrpcServer final : public RpcServer {
     static std::once_flag standard_services;
     std::call_once(standard_services, [] {
       grpc::EnableDefaultHealthCheckService(true);
+      grpc::health::v1::HealthCheckRequest::descriptor();  // Links it in, for reflection.
       grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     });
     address_ = address;
@@ -106,8 +111,9 @@ class GrpcServer final : public RpcServer {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const Address& address, Engine& engine,
-                                                            Metrics& metrics) {
-  auto server = std::make_unique<GrpcServer>(engine, metrics);
+                                                            Metrics& metrics,
+                                                            size_t max_stream_bytes) {
+  auto server = std::make_unique<GrpcServer>(engine, metrics, max_stream_bytes);
   if (!server->Listen(address)) return WhyCannotListen(address);
   return server;
 }

@@ -15,7 +15,9 @@ namespace ridgeline {
 class RpcServer {
  public:
   static absl::StatusOr<std::unique_ptr<RpcServer>> Start(const Address& address, Engine& engine,
-                                                          Metrics& metrics);
+                                                          Metrics& metrics,
+                                                          size_t max_stream_bytes = size_t{1}
+                                                                                    << 30);
   virtual ~RpcServer() = default;
 
   // With the port that was chosen, if 0 was asked for.

@@ -279,7 +279,7 @@ TEST_F(PipelineTest, OnlyLargeBatchesGoToTheGpuWhenRoutedBySize) {
   pipeline.Route({.least_queries = 2000});
   for (const size_t count : {1999, 2000}) {
     Must(Await<SightAnswer>(
-        [&](auto done) { Start(pipeline, *world_, Lines(0, count), {}, done); }));
+        [&](const auto& done) { Start(pipeline, *world_, Lines(0, count), {}, done); }));
   }
   EXPECT_THAT(cullers, testing::ElementsAre(CullerKind::kNone, CullerKind::kGpu));
 }

@@ -214,6 +214,30 @@ TEST_F(ServiceTest, AStreamHasSeveralRequestsInFlightButNotAll) {
   EXPECT_TRUE(stream->Finish().ok());
 }
 
+TEST_F(ServiceTest, StreamsShareOneMemoryBudget) {
+  const size_t room_for_one = 4 * Lines(1000).ByteSizeLong();
+  const auto server =
+      Must(RpcServer::Start({"127.0.0.1", 0}, *served_.engine, *served_.metrics, room_for_one));
+  const Client client({.address = server->address().ToString()});
+  const auto first = client.OpenSightStream();
+  {
+    const BusyWorker busy(*served_.engine);
+    ASSERT_TRUE(first->Send(Lines(1000)).ok());
+    while (served_.engine->waiting_queries() == 0) std::this_thread::yield();
+    const auto second = client.OpenSightStream();
+    const absl::Status sent = second->Send(Lines(1000));
+    EXPECT_THAT(
+        sent.ok() ? second->Receive().status() : sent,
+        IsError(absl::StatusCode::kResourceExhausted, "limit of " + std::to_string(room_for_one)));
+  }
+  ASSERT_TRUE(first->Receive().ok());
+  // A reply is written only after the one before has given its share back.
+  for (const int lines : {1, 1000, 1, 1000}) {
+    ASSERT_TRUE(first->Send(Lines(lines)).ok());
+    EXPECT_TRUE(first->Receive().ok());
+  }
+}
+
 TEST_F(ServiceTest, StreamsAbandonedAtAnyPointLeaveItServing) {
   for (int round = 0; round < 100; ++round) {
     grpc::ClientContext context;
@@ -235,6 +259,9 @@ TEST_F(ServiceTest, HasStandardHealthAndReflection) {
   EXPECT_THAT(Exchange("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
                        file_containing_symbol),
               HasSubstr("CheckSightMatrixRequest"));
+  EXPECT_THAT(Exchange("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
+                       "\x22\x15grpc.health.v1.Health"),
+              HasSubstr("HealthCheckRequest"));
 }
 
 TEST_F(ServiceTest, MetricsCountCallsQueriesAndStages) {

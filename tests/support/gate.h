@@ -26,7 +26,7 @@ class Gate {
 class BusyWorker {
  public:
   explicit BusyWorker(auto& engine) {
-    engine.Defer({}, [gates = gates_](const absl::Status& /*admitted*/) {
+    engine.Defer(0, {}, [gates = gates_](const absl::Status& /*admitted*/) {
       gates->started.Open();
       gates->released.Await();
     });
