@@ -51,7 +51,7 @@ void RunInfo(const Arguments& arguments) {
     PrintExtent("lon/lat", terrain.lon_lat_extent());
   }
   PrintRow("posts",
-           absl::StrFormat("%d x %d, %g x %g m apart; %d voids", terrain.columns(), terrain.rows(),
+           absl::StrFormat("%d x %d, %g x %g m apart, %d void", terrain.columns(), terrain.rows(),
                            terrain.spacing_x_m(), terrain.spacing_y_m(), terrain.void_posts()));
   PrintRow("heights",
            absl::StrFormat("%.1f to %.1f m", terrain.min_elevation_m(), terrain.max_elevation_m()));

@@ -62,6 +62,7 @@ void RunLos(const Arguments& arguments) {
                         ids_in_flight.emplace_back())) {
     sent = stream->Send(request);
     if (stream->in_flight() == kRequestsInFlight) write_oldest();
+    while (stream->in_flight() > 0 && table.IsWaiting()) write_oldest();
   }
   while (stream->in_flight() > 0) write_oldest();
   Require(sent);

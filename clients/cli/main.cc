@@ -1,6 +1,7 @@
 // ridgeline: asks a server questions from CSV tables.
 #include <CLI/CLI.hpp>
 #include <chrono>
+#include <cmath>
 #include <exception>
 #include <iostream>
 #include <map>
@@ -49,6 +50,7 @@ void AddCommonOptions(CLI::App& app, Arguments& arguments) {
   app.add_option_function<double>(
          "--timeout",
          [&](double seconds) {
+           if (std::isnan(seconds)) throw CLI::ValidationError("--timeout", "is not a number");
            arguments.client.timeout =
                std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
          },

@@ -47,7 +47,10 @@ bool QueryTable::ReadRows(size_t most, std::initializer_list<v1::Points*> points
   ids.clear();
   size_t rows = 0;
   try {
-    for (; failure_ == nullptr && rows < most && table_.Next(); ++rows) {
+    const auto has_enough = [&] {
+      return rows == most || (rows > 0 && most != SIZE_MAX && IsWaiting());
+    };
+    for (; failure_ == nullptr && !has_enough() && table_.Next(); ++rows) {
       std::span<const double> values = table_.values();
       const size_t per_point = values.size() / points.size();
       for (v1::Points* column : points) {

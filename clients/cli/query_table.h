@@ -28,11 +28,13 @@ class QueryTable {
 
   const std::string& name() const { return table_.name(); }
   bool has_ids() const { return table_.has_ids(); }
+  bool IsWaiting() const { return table_.IsWaiting(); }
   // As the flags say; or EPSG:4326 if they name no CRS and the columns are longitude and latitude.
   const v1::Frame& frame() const { return frame_; }
 
   // Replaces `points` and `ids` (as CSV) with those of the next rows, and returns false if there
-  // are none. A bad row ends the table early, so that the rows before it are still answered.
+  // are none. It stops short rather than wait for a pipe, unless `most` is SIZE_MAX. A bad row ends
+  // the table early, so that the rows before it are still answered.
   bool ReadRows(size_t most, std::initializer_list<v1::Points*> points,
                 std::vector<std::string>& ids);
   void ThrowIfCutShort() const;

@@ -152,8 +152,8 @@ void TableReader::ReadValues() {
   const bool too_many = fields_.size() > header_.size() &&
                         !std::ranges::all_of(std::span(fields_).subspan(header_.size()), IsEmpty);
   if (too_many || fields_.size() <= std::ranges::max(field_of_column_)) {
-    throw Failure(Where(), "the row has ", fields_.size(), " fields and the header has ",
-                  header_.size());
+    throw Failure(Where(), "the header has ", header_.size(), " fields and this row has ",
+                  fields_.size());
   }
   if (fields_.size() < header_.size()) fields_.resize(header_.size());
   for (size_t column = 0; column < columns_.size(); ++column) {

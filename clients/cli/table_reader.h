@@ -22,6 +22,7 @@ class TableReader {
   const std::string& name() const { return file_.name(); }
   bool has_ids() const { return id_field_.has_value(); }
   bool names_longitude() const { return names_longitude_; }
+  bool IsWaiting() const { return file_.IsWaiting(); }
 
   // Moves to the next row that is not empty. Returns false at the end.
   bool Next();

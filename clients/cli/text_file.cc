@@ -1,6 +1,8 @@
 #include "clients/cli/text_file.h"
 
 #include <iconv.h>
+#include <poll.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -75,8 +77,13 @@ void TextFile::DetectEncoding() {
 bool TextFile::Refill() {
   const size_t kept = undecoded_.size();
   undecoded_.resize(kept + kReadBytes);
-  const size_t count = std::fread(&undecoded_[kept], 1, kReadBytes, file_.get());
-  if (std::ferror(file_.get()) != 0) throw Failure(name_, ": ", std::strerror(errno));
+  // Unlike fread, this returns what a pipe has without waiting for more. The first read must be
+  // long enough to hold a byte-order mark.
+  size_t count = 0;
+  for (ssize_t got = 1; got > 0 && count < (started_ ? 1 : 4); count += got) {
+    got = read(fileno(file_.get()), &undecoded_[kept + count], kReadBytes - count);
+    if (got < 0) throw Failure(name_, ": ", std::strerror(errno));
+  }
   undecoded_.resize(kept + count);
   if (!std::exchange(started_, true)) DetectEncoding();
   text_.clear();
@@ -87,6 +94,12 @@ bool TextFile::Refill() {
     throw Failure(name_, ": is not valid UTF-16 after line ", line_number_);
   }
   return count > 0;
+}
+
+bool TextFile::IsWaiting() const {
+  if (text_.find_first_not_of("\r\n", position_) != std::string::npos) return false;
+  pollfd input{.fd = fileno(file_.get()), .events = POLLIN};
+  return poll(&input, 1, 0) == 0;
 }
 
 bool TextFile::ReadLine(std::string& line) {

@@ -19,6 +19,8 @@ class TextFile {
 
   // Returns false at the end of the file.
   bool ReadLine(std::string& line);
+  // Whether the next line has yet to arrive, as on a pipe from a running program.
+  bool IsWaiting() const;
 
  private:
   bool Refill();

@@ -30,8 +30,9 @@ void Connection::Configure(grpc::ClientContext& context, std::optional<Deadline>
 absl::Status Connection::Explain(const grpc::Status& status) const {
   const auto code = static_cast<absl::StatusCode>(status.error_code());
   if (code == absl::StatusCode::kUnavailable) {
-    return {code, absl::StrCat("cannot reach a server at ", options_.address, " (",
-                               status.error_message(), ")")};
+    return {code,
+            absl::StrCat("the server at ", options_.address, " has stopped or cannot be reached",
+                         " (", status.error_message(), ")")};
   }
   if (code == absl::StatusCode::kDeadlineExceeded) {
     return {code, absl::StrCat("no answer from ", options_.address, " within ",

@@ -2,6 +2,7 @@
 #include <grpcpp/grpcpp.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "clients/cpp/client.h"
 #include "loadtest/bench/bench.h"
@@ -15,19 +16,32 @@ constexpr size_t kLinesPerRequest = 4096;
 constexpr size_t kRequestsInFlight = 8;
 constexpr size_t kCallsPerRound = 2000;
 
-// Reads requests, and answers each with the same ready-made reply.
+// Answers each request with the same ready-made reply. Like the real server, it reads as it writes.
 class IdleStream final
     : public grpc::ServerBidiReactor<v1::CheckSightRequest, v1::CheckSightResponse> {
  public:
   explicit IdleStream(const v1::CheckSightResponse& reply) : reply_(reply) { StartRead(&request_); }
 
  private:
-  void OnReadDone(bool ok) override { ok ? StartWrite(&reply_) : Finish(grpc::Status::OK); }
-  void OnWriteDone(bool ok) override { ok ? StartRead(&request_) : Finish(grpc::Status::OK); }
+  void OnReadDone(bool ok) override {
+    const std::lock_guard lock(mutex_);
+    reading_ = ok;
+    if (ok) StartRead(&request_);
+    if (ok && unsent_++ == 0) StartWrite(&reply_);
+    if (!reading_ && unsent_ == 0) Finish(grpc::Status::OK);
+  }
+  void OnWriteDone(bool /*ok*/) override {
+    const std::lock_guard lock(mutex_);
+    if (--unsent_ > 0) StartWrite(&reply_);
+    if (!reading_ && unsent_ == 0) Finish(grpc::Status::OK);
+  }
   void OnDone() override { delete this; }
 
   const v1::CheckSightResponse& reply_;
   v1::CheckSightRequest request_;
+  std::mutex mutex_;
+  bool reading_ = true;
+  int unsent_ = 0;
 };
 
 class IdleServer final : public v1::TerrainService::CallbackService {

@@ -35,14 +35,15 @@ std::string Utf16(const std::string& latin1, bool little_endian) {
 }
 
 TEST(TableReader, ReadsATableHoweverItWasSaved) {
+  const std::string untidy =
+      "Survey, \"north\n\nY, Note, ID, X (m),\n\n -2 ,\"a, \"\"b\"\"\nc\", "
+      "\"café\",+1.5005e3,\n,,,\n# the end\n";
   const std::string latin1 = "id,x,y\r\ncaf\xE9,1500.5,-2\r\n";
   for (const std::string& content : std::vector<std::string>{
            "id,x,y\ncafé,1500.5,-2\n", "id,x,y\rcafé,1500.5,-2",
            "\xEF\xBB\xBFid,x,y\r\ncafé,1500.5,-2\r\n", latin1, "\xFF\xFE" + Utf16(latin1, true),
            "\xFE\xFF" + Utf16(latin1, false), Utf16(latin1, true),
-           "sep=;\nid;x;y\ncafé;1500,5;-2\n", "id\tx\ty\ncafé\t1.500,5\t\u22122\n",
-           "Survey, \"north\n\nY, Note, ID, X (m),\n\n -2 ,\"a, \"\"b\"\"\nc\", "
-           "\"café\",+1.5005e3,\n,,,\n# the end\n",
+           "sep=;\nid;x;y\ncafé;1500,5;-2\n", "id\tx\ty\ncafé\t1.500,5\t\u22122\n", untidy,
            "id,lat,lon\ncafé,-2,\"1,500.5\"\n", "id|x|y\ncafé|1\u00A0500.5|-2\n"}) {
     EXPECT_EQ(Read(content), "café:1500.5,-2 ") << content;
   }
@@ -71,8 +72,8 @@ TEST(TableReader, RefusesWhatItCouldMisread) {
       {"title\nx,height\n", "t.csv:2: the header lacks y"},
       {"x,y,X\n", "two columns are called x"},
       {"x,y\n1,2\n3,4m\n", "t.csv:3: y is \"4m\", which is not a number"},
-      {"x,y\n1,5,2,5\n", "t.csv:2: the row has 4 fields and the header has 2"},
-      {"x,y\n1\n", "the row has 1 fields"},
+      {"x,y\n1,5,2,5\n", "t.csv:2: the header has 2 fields and this row has 4"},
+      {"x,y\n1\n", "this row has 1"},
       {"x,y\n\"1,2\n3,4\n", "t.csv:2: a quotation mark is never closed"},
       {"x,y\n\"1,234\",2\n", "decimal comma or a thousands separator"},
       {"x;y\n1,5;1.234\n", "another decimal mark"},

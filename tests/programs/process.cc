@@ -49,11 +49,11 @@ Process::~Process() {
   waitpid(id_, nullptr, 0);
 }
 
-std::string Process::AwaitLog(const std::string& text) {
+std::string Process::AwaitLine(const std::string& stream, const std::string& text) {
   while (true) {
     int status = 0;
     if (!wait_status_.has_value() && waitpid(id_, &status, WNOHANG) == id_) wait_status_ = status;
-    const std::string log = ReadFile(scratch_.Path("err"));
+    const std::string log = ReadFile(scratch_.Path(stream));
     const size_t found = log.find(text);
     if (const size_t end = log.find('\n', found); end != std::string::npos) {
       return log.substr(found + text.size(), end - found - text.size());

@@ -31,11 +31,14 @@ class Process {
   ~Process();
 
   // The rest of the line after `text` on standard error. Throws if the process ends without it.
-  std::string AwaitLog(const std::string& text);
+  std::string AwaitLog(const std::string& text) { return AwaitLine("err", text); }
+  std::string AwaitOutput(const std::string& text) { return AwaitLine("out", text); }
   Outcome Wait();
   Outcome Terminate();
 
  private:
+  std::string AwaitLine(const std::string& stream, const std::string& text);
+
   Scratch scratch_;
   pid_t id_ = 0;
   std::optional<int> wait_status_;

@@ -1,8 +1,10 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <httplib.h>
+#include <sys/stat.h>
 
 #include <algorithm>
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <random>
 #include <sstream>
@@ -81,17 +83,17 @@ TEST_F(ProgramsTest, AnswersEachCommand) {
             "observer,target,status\nwest,0,visible\nwest,1,no_data\n");
 
   EXPECT_THAT(server.Ask({"info"}).out,
-              AllOf(HasSubstr("201 x 11, 100 x 100 m apart; 1 voids"), HasSubstr("EPSG:32631")));
+              AllOf(HasSubstr("201 x 11, 100 x 100 m apart, 1 void"), HasSubstr("EPSG:32631")));
   EXPECT_EQ(nlohmann::json::parse(server.Ask({"info", "--json"}).out)["terrain"]["max_elevation_m"],
             150);
   EXPECT_THAT(Scrape(server), HasSubstr("ridgeline_queries_total{method=\"StreamSight\"} 8\n"));
 
   const Outcome stopped = server.Terminate();
   EXPECT_EQ(stopped.exit_status, 0);
-  EXPECT_THAT(stopped.err, AllOf(HasSubstr("extent"), HasSubstr("voids       1 posts"),
+  EXPECT_THAT(stopped.err, AllOf(HasSubstr("extent"), HasSubstr("voids       1 of 2211 posts"),
                                  HasSubstr("resampling  none"), HasSubstr("memory")));
   EXPECT_THAT(server.Ask({"info"}),
-              FailsInOneLineWith("cannot reach a server at " + server.address()));
+              FailsInOneLineWith(server.address() + " has stopped or cannot be reached"));
 }
 
 TEST_F(ProgramsTest, TheCommandNamesBadInputAndKeepsTheRowsBeforeIt) {
@@ -110,6 +112,20 @@ TEST_F(ProgramsTest, TheCommandNamesBadInputAndKeepsTheRowsBeforeIt) {
               FailsInOneLineWith("--crs"));
   EXPECT_THAT(server.Ask({"elevation"}, "x,y\n0,500000\n").err,
               HasSubstr("every row is off the terrain"));
+}
+
+TEST_F(ProgramsTest, RowsFromAPipeAreAnsweredAsTheyCome) {
+  const ServerProcess server({"--terrain", terrain_, "--culler", "cpu"});
+  const std::string pipe = scratch_.Path("pipe");
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+  Process los({{"ridgeline", "los", pipe, "--server", server.address()}});
+  std::ofstream rows(pipe);
+  rows << "id,x1,y1,z1,x2,y2,z2\r\nfirst,500000,0,2,500100,0,2\r\n" << std::flush;
+  EXPECT_EQ(los.AwaitOutput("first,"), "visible");
+  rows << "second,500000,0,2,501000,0,2\r\n" << std::flush;
+  EXPECT_EQ(los.AwaitOutput("second,"), "blocked");
+  rows.close();
+  EXPECT_EQ(los.Wait().exit_status, 0);
 }
 
 TEST_F(ProgramsTest, TheServerRefusesBadStartsInOneLine) {

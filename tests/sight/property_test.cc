@@ -84,7 +84,6 @@ class BrokenMargin : public testing::TestWithParam<CullerMode> {
     const auto world = terrain.MakeWorld();
     CullMargin margin = CullMargin::For(world->bounds());
     margin.*term = 0;
-    margin.per_cell = 0;  // At these lengths it is small, but can hide a missing term.
     TestEngine engine(world, [&]() -> absl::StatusOr<std::unique_ptr<Culler>> {
       if (GetParam() == CullerMode::kGpu) return MakeGpuCuller(world->bounds(), margin);
       return std::make_unique<SimdCuller>(world->bounds(), margin);
@@ -96,6 +95,11 @@ class BrokenMargin : public testing::TestWithParam<CullerMode> {
 
 TEST_P(BrokenMargin, IsCaughtWithoutItsFixedTerm) {
   EXPECT_THAT(MistakesWithout(&CullMargin::fixed, Terrain::Flat(40, 30, 25, 0)), Not(IsEmpty()));
+}
+
+TEST_P(BrokenMargin, IsCaughtWithoutItsHeightTerm) {
+  EXPECT_THAT(MistakesWithout(&CullMargin::per_level, Terrain::Flat(40, 30, 25, 0)),
+              Not(IsEmpty()));
 }
 
 TEST_P(BrokenMargin, IsCaughtWithoutItsCurvatureTerm) {
