@@ -106,8 +106,7 @@ TEST_P(ClientOnCpu, AStreamKeepsTheRepliesBeforeAnError) {
   v1::CheckSightRequest bad = Lines(30);
   bad.mutable_options()->set_refraction(7);
   ASSERT_TRUE(stream->Send(Lines(50)).ok());
-  ASSERT_TRUE(stream->Send(bad).ok());
-  absl::Status sent;
+  absl::Status sent = stream->Send(bad);  // The error may come back before this returns, or later.
   for (int i = 0; i < 100'000 && sent.ok(); ++i) sent = stream->Send(Lines(1));
   EXPECT_THAT(sent, IsError(StatusCode::kInvalidArgument, "refraction is 7"));
   EXPECT_EQ(Must(stream->Receive()).statuses_size(), 50);
