@@ -43,7 +43,7 @@ constexpr uint8_t kInDoubt = 1;
 constexpr uint8_t kBlocked = 2;
 constexpr uint8_t kMayBeBuried = 4;  // an absolute end is not proved to be above the ground
 
-HWY_INLINE Verdict VerdictFor(uint8_t findings) {
+Verdict VerdictFor(uint8_t findings) {
   static constexpr std::array kVerdicts{Verdict::kClear,           Verdict::kUndecided,
                                         Verdict::kBlocked,         Verdict::kBlocked,
                                         Verdict::kUndecided,       Verdict::kUndecided,
