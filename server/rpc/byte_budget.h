@@ -23,7 +23,7 @@ class ByteBudget {
   // Null if that would pass the limit.
   Share Take(size_t bytes) {
     Share share(this, Return{bytes});
-    if ((used_ += bytes) > limit_) share.reset();
+    if (used_.fetch_add(bytes) + bytes > limit_) share.reset();
     return share;
   }
 
