@@ -22,8 +22,8 @@ function(ridgeline_tests name)
 endfunction()
 
 ridgeline_tests(engine_tests
-  SOURCES gpu_kernels/gpu_culler_test.cc server/pipeline_test.cc sight/cases_test.cc
-          sight/property_test.cc terrain/world_test.cc
+  SOURCES gpu_kernels/gpu_culler_test.cc loadtest/disagreement_test.cc server/pipeline_test.cc
+          sight/cases_test.cc sight/property_test.cc terrain/world_test.cc
   LIBRARIES ridgeline_cull_audit hwy::hwy PkgConfig::epoxy)
 # To list the instruction sets that the culler was built for.
 target_compile_definitions(engine_tests PRIVATE
