@@ -97,6 +97,14 @@ void AppendLines(const World& world, const LineColumns& lines, CullBatch& batch)
   const size_t first_line = batch.size();
   batch.Resize(first_line + lines.from.size());
   HWY_DYNAMIC_DISPATCH(ConvertLines)(world, lines, batch, first_line);
+
+  const std::span options = std::span(batch.options).subspan(first_line, lines.from.size());
+  std::ranges::fill(options, lines.options.classes);
+  if (const double spacing_m = lines.options.sample_spacing_m; spacing_m > 0) {
+    for (size_t i = 0; i < options.size(); ++i) {
+      options[i] |= SampleSteps(lines.from[i], lines.to[i], spacing_m) << CullBatch::kStepsShift;
+    }
+  }
   if (world.footprint().outlines().empty()) return;
 
   // The cullers know the grid, but not which part of it the source files cover.

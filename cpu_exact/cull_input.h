@@ -13,6 +13,7 @@ struct LineColumns {
   PointColumns to;
   bool above_ground = true;
   Curvature curvature;
+  SightOptions options;
 };
 
 // Appends one line to `batch` for each of `lines`. Those with an end that is not finite, is off the

@@ -5,7 +5,9 @@
 //   2. Probe   (a lane a point)  buried at one of a few points along the way?
 //   3. Spans   (a lane a span)   over the ceiling of 64 cells, then of 8? under their floor?
 //   4. Strips  (a lane a cell)   the clearance at every triangle edge of the spans that remain.
+//   5. Solids  (a lane an edge)  over every outline on the way? through one?
 //
+// For sampled sight, the samples take the place of the probes, spans and strips.
 // gpu_kernels/sight_cull.comp makes the same proofs, a line to a thread.
 #include "cpu_exact/simd_culler.h"
 
@@ -22,6 +24,7 @@
 #include <hwy/foreach_target.h>  // must come before highway.h
 #include <hwy/highway.h>
 
+#include "cpu_exact/simd_edges-inl.h"
 #include "cpu_exact/simd_tracks-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -53,15 +56,23 @@ Verdict VerdictFor(uint8_t findings) {
 
 class ChunkCuller {
  public:
-  void Cull(const BoundMaps& bounds, const CullMargin& margin, CullBatch& batch) {
-    bounds_ = &bounds;
-    fraction_bits_ = FractionBits(bounds);
+  void Cull(const World& world, const CullMargin& margin, CullBatch& batch) {
+    bounds_ = &world.bounds();
+    edges_ = &world.edges();
+    fraction_bits_ = FractionBits(*bounds_);
     // The last vector runs past the batch, into lines that may be another world's.
     for (size_t line = batch.size(); line % kLanes != 0; ++line) batch.Withdraw(line);
     for (size_t first = 0; first < batch.size(); first += kChunkLines) {
       Screen(margin, batch, first, std::min(kChunkLines, batch.size() - first));
       Follow</*kAlongU=*/true>(along_u_);
       Follow</*kAlongU=*/false>(along_v_);
+      Sample</*kAlongU=*/true>(sampled_u_, &batch.options[first]);
+      Sample</*kAlongU=*/false>(sampled_v_, &batch.options[first]);
+      if (!edges_->empty()) {
+        for (WorkQueue* lines : {&along_u_, &along_v_, &sampled_u_, &sampled_v_}) {
+          PassSolids(*lines, margin, batch, first);
+        }
+      }
       for (size_t vector = 0; vector < vectors_.size(); ++vector) {
         const size_t line = vectors_[vector];
         std::transform(&findings_[line], &findings_[line] + kLanes, &batch.verdicts[first + line],
@@ -72,9 +83,11 @@ class ChunkCuller {
 
  private:
   void Screen(const CullMargin& margin, CullBatch& batch, size_t first, size_t count) {
+    const double solids = edges_->layout.ceiling_m * bounds_->levels_per_m() * (1 + 0x1p-20);
     const Floats ceiling =
-        Splat(bounds_->ceiling() == kUnknownLevel ? kUnreachable
-                                                  : static_cast<float>(bounds_->ceiling()));
+        Splat(bounds_->ceiling() == kUnknownLevel
+                  ? kUnreachable
+                  : static_cast<float>(std::max<double>(bounds_->ceiling(), solids)));
     const Grid<uint16_t>& posts = bounds_->posts();
     vectors_.Restart(count);
     for (size_t i = 0; i < count; i += kLanes) {
@@ -94,8 +107,7 @@ class ChunkCuller {
     }
     surface_.Fetch(posts);
 
-    along_u_.Restart(count);
-    along_v_.Restart(count);
+    for (WorkQueue* lines : {&along_u_, &along_v_, &sampled_u_, &sampled_v_}) lines->Restart(count);
     for (size_t vector = 0; vector < vectors_.size(); ++vector) {
       JudgeEnds(margin, batch, first, vectors_[vector]);
     }
@@ -114,12 +126,16 @@ class ChunkCuller {
     lines.to.z += hn::IfThenElseZero(lifted, under_to);
 
     const Floats doubt = lines.Margin(margin);
-    const Mask open = hn::And(lines.length >= Splat(1.0F), doubt < Splat(kUnreachable));
+    const Mask open =
+        hn::And(lines.length >= Splat(CullBatch::kShortestCells), doubt < Splat(kUnreachable));
+    const Mask sampled = hn::RebindMask(
+        kFloats, hn::LoadU(kInts, &batch.options[first + i]) > Splat(int32_t{kAllClasses}));
     const Mask ends_clear =
         hn::And(lines.from.z - doubt > under_from, lines.to.z - doubt > under_to);
     const Floats t = lines.EndProbe();
-    const Mask blocked = hn::And(open, hn::Or(lines.HeightAt(t) + doubt < near_from,
-                                              lines.HeightAt(Splat(1.0F) - t) + doubt < near_to));
+    const Mask blocked = hn::And(hn::AndNot(sampled, open),
+                                 hn::Or(lines.HeightAt(t) + doubt < near_from,
+                                        lines.HeightAt(Splat(1.0F) - t) + doubt < near_to));
     const Ints findings = hn::Or(
         hn::Or(Where(hn::Not(hn::And(open, ends_clear)), kInDoubt), Where(blocked, kBlocked)),
         Where(hn::Not(hn::Or(lifted, ends_clear)), kMayBeBuried));
@@ -127,13 +143,19 @@ class ChunkCuller {
 
     const Mask survives = hn::AndNot(blocked, open);
     tracks_.Set(i, lines, doubt);
-    along_u_.AppendLanes(hn::AndNot(lines.along_v, survives), i << kStripBits, kStripBits);
-    along_v_.AppendLanes(hn::And(lines.along_v, survives), i << kStripBits, kStripBits);
+    const auto queue = [&](Mask wanted, WorkQueue& along_u, WorkQueue& along_v) {
+      along_u.AppendLanes(hn::AndNot(lines.along_v, wanted), i << kStripBits, kStripBits);
+      along_v.AppendLanes(hn::And(lines.along_v, wanted), i << kStripBits, kStripBits);
+    };
+    queue(hn::AndNot(sampled, survives), along_u_, along_v_);
+    if (Any(sampled)) queue(hn::And(sampled, survives), sampled_u_, sampled_v_);
   }
 
   template <bool kAlongU>
   void Follow(WorkQueue& lines) {
-    Probe<kAlongU>(lines);
+    Probe<kAlongU>(lines, [](const Track& track, int32_t /*span*/, int part) {
+      return hn::LoadU(kFloats, &kProbes[part]) * track.length;
+    });
     DropBlocked(lines);
 
     size_t most_spans = 0;
@@ -184,23 +206,68 @@ class ChunkCuller {
   static int32_t LineOf(int32_t span) { return span >> kStripBits; }
   static int32_t FirstStrip(int32_t span) { return span & ((1 << kStripBits) - 1); }
 
-  template <bool kAlongU>
-  void Probe(const WorkQueue& lines) {
-    const auto probes = [](const Track& track, int part) {
-      return hn::LoadU(kFloats, &kProbes[part]) * track.length;
-    };
+  // Takes the clearance at `probes(track, span, part)` cells along each queued line.
+  template <bool kAlongU, typename Probes>
+  HWY_INLINE void Probe(const WorkQueue& spans, Probes probes) {
     InPasses(
-        lines,
-        [&](const Track& track, int32_t /*span*/, int part) {
-          const Floats x = probes(track, part);
+        spans,
+        [&](const Track& track, int32_t span, int part) {
+          const Floats x = probes(track, span, part);
           const auto [column, row] = InGridOrder<kAlongU>(track.major_post, track.minor_post);
           const auto [u, v] = InGridOrder<kAlongU>(x + track.major_offset, track.MinorAt(x));
           surface_.Want(bounds_->posts(), column, row, u, v);
         },
         [&] { surface_.Fetch(bounds_->posts()); },
         [&](const Track& track, int32_t span, int part) {
-          Judge(track, span, track.HeightAt(probes(track, part)) - surface_.Next());
+          Judge(track, span, track.HeightAt(probes(track, span, part)) - surface_.Next());
         });
+  }
+
+  // Each round takes eight samples from all along a line, so that a blocked one leaves early. A
+  // span's strip is here its round.
+  template <bool kAlongU>
+  void Sample(const WorkQueue& lines, const int32_t* options) {
+    const auto steps = [options](int32_t span) {
+      return options[LineOf(span)] >> CullBatch::kStepsShift;
+    };
+    const auto rounds = [&](int32_t span) { return (steps(span) + kGroup - 2) / kGroup; };
+    spans_.Restart(lines.size());
+    for (size_t i = 0; i < lines.size(); ++i) spans_.AppendIf(rounds(lines[i]) > 0, lines[i]);
+    for (int round = 0; spans_.size() > 0; ++round) {
+      Probe<kAlongU>(spans_, [&](const Track& track, int32_t span, int part) {
+        const Ints sample = hn::Iota(kInts, part) * Splat(rounds(span)) + Splat(round + 1);
+        return ToFloats(hn::Min(sample, Splat(steps(span) - 1))) *
+               Splat(1 / static_cast<float>(steps(span))) * track.length;
+      });
+      spans_.KeepIf([&](int32_t span) {
+        return (findings_[LineOf(span)] & kBlocked) == 0 && round + 1 < rounds(span);
+      });
+    }
+  }
+
+  void PassSolids(WorkQueue& lines, const CullMargin& margin, const CullBatch& batch,
+                  size_t first) {
+    DropBlocked(lines);
+    const auto metres_per_level = static_cast<float>(1 / bounds_->levels_per_m());
+    for (size_t queued = 0; queued < lines.size(); ++queued) {
+      const int32_t i = LineOf(lines[queued]);
+      LiftedLine line{{batch.from_u[first + i], batch.from_v[first + i]},
+                      {batch.to_u[first + i], batch.to_v[first + i]},
+                      tracks_.from_z[i] * metres_per_level,
+                      tracks_.to_z[i] * metres_per_level,
+                      batch.sag[first + i] * metres_per_level,
+                      tracks_.margin[i] * metres_per_level * CullMargin::kAmongSolids,
+                      batch.options[first + i] & kAllClasses};
+      if (line.classes == 0) continue;
+      // A line is most often blocked near its lower end.
+      if (line.to_m < line.from_m) {
+        std::swap(line.from, line.to);
+        std::swap(line.from_m, line.to_m);
+      }
+      const Verdict verdict = EdgeWalk(*edges_, margin, line).Run();
+      findings_[i] |= static_cast<int>(verdict == Verdict::kBlocked) * kBlocked |
+                      static_cast<int>(verdict == Verdict::kUndecided) * kInDoubt;
+    }
   }
 
   // Replaces each queued span with those of its eighths that do not pass over their windows.
@@ -269,16 +336,17 @@ class ChunkCuller {
   SurfaceSampler surface_;
   Fetcher<1> windows_;
   std::tuple<Fetcher<3>, Fetcher<4>> strips_;
-  WorkQueue vectors_, along_u_, along_v_, spans_, parts_;
+  WorkQueue vectors_, along_u_, along_v_, sampled_u_, sampled_v_, spans_, parts_;
   const BoundMaps* bounds_ = nullptr;
+  const EdgeMap* edges_ = nullptr;
   int fraction_bits_ = 0;
 };
 
 }  // namespace
 
-void CullSight(const BoundMaps& bounds, const CullMargin& margin, CullBatch& batch) {
+void CullSight(const World& world, const CullMargin& margin, CullBatch& batch) {
   thread_local const auto culler = std::make_unique<ChunkCuller>();
-  culler->Cull(bounds, margin, batch);
+  culler->Cull(world, margin, batch);
 }
 
 const char* InstructionSet() { return hwy::TargetName(HWY_TARGET); }
@@ -295,7 +363,7 @@ HWY_EXPORT(InstructionSet);
 std::string SimdCuller::hardware() const { return HWY_DYNAMIC_DISPATCH(InstructionSet)(); }
 
 absl::Status SimdCuller::Submit(CullBatch& batch) {
-  HWY_DYNAMIC_DISPATCH(CullSight)(bounds_, margin_, batch);
+  HWY_DYNAMIC_DISPATCH(CullSight)(world_, margin_, batch);
   return absl::OkStatus();
 }
 

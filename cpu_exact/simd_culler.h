@@ -2,25 +2,24 @@
 
 #include <string>
 
-#include "terrain/bound_maps.h"
 #include "terrain/cull_margin.h"
 #include "terrain/culler.h"
+#include "terrain/world.h"
 
 namespace ridgeline {
 
 // Culls on the calling thread, with the widest vectors that the CPU has. Any number of threads may
-// share one. `bounds` must outlive it.
+// share one. `world` must outlive it.
 class SimdCuller final : public Culler {
  public:
-  SimdCuller(const BoundMaps& bounds, const CullMargin& margin)
-      : bounds_(bounds), margin_(margin) {}
+  SimdCuller(const World& world, const CullMargin& margin) : world_(world), margin_(margin) {}
 
   std::string hardware() const override;
   absl::Status Submit(CullBatch& batch) override;
   absl::Status Collect(CullBatch& /*batch*/) override { return absl::OkStatus(); }
 
  private:
-  const BoundMaps& bounds_;
+  const World& world_;
   CullMargin margin_;
 };
 

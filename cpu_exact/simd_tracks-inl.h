@@ -56,13 +56,15 @@ struct LineLanes {
     dv = cells(dv_units);
     along_v = hn::RebindMask(kFloats, hn::Abs(du_units) < hn::Abs(dv_units));
     length = hn::Max(hn::Abs(du), hn::Abs(dv));
-    per_length = Splat(1.0F) / hn::Max(length, Splat(1.0F));
+    per_length = Splat(1.0F) / hn::Max(length, Splat(CullBatch::kShortestCells));
   }
 
   HWY_INLINE Floats Margin(const CullMargin& margin) const {
+    const Floats widest_gap = hn::Min(per_length, Splat(1.0F));
     return Splat(margin.fixed) + Splat(margin.per_cell) * length +
-           Splat(margin.per_level) * (hn::Abs(from.z) + hn::Abs(to.z) + sag) +
-           Splat(margin.per_sag) * sag * per_length * per_length;
+           Splat(margin.per_level) * (hn::Abs(from.z) + hn::Abs(to.z) + sag) *
+               hn::Max(per_length, Splat(1.0F)) +
+           Splat(margin.per_sag) * sag * widest_gap * widest_gap;
   }
   HWY_INLINE Floats HeightAt(Floats t) const {
     return hn::MulAdd(t, hn::MulAdd(t, sag, to.z - from.z - sag), from.z);
@@ -125,16 +127,19 @@ struct Tracks {
     store((end.z - start.z - lines.sag) * lines.per_length, climb);
     store(lines.sag * lines.per_length * lines.per_length, bend);
     store(line_margin, margin);
+    store(lines.from.z, from_z);
+    store(lines.to.z, to_z);
   }
 
   alignas(64) Column<int32_t> major_post, minor_post;
   Column<int32_t> strips;                    // whole or part cells along the major axis
   Column<float> major_offset, minor_offset;  // of the start from its post
-  Column<float> length;                      // in cells along the major axis, at least 1
+  Column<float> length;                      // in cells along the major axis
   Column<float> slope, per_slope;            // minor cells per major cell, from −1 to 1
   Column<float> per_skew;                    // major cells from one diagonal to the next
   Column<float> z, climb, bend;  // after x cells the height is z + x · climb + x² · bend
   Column<float> margin;
+  Column<float> from_z, to_z;  // lifted, and in the batch's order
 };
 
 // One track, in every lane. The compiler drops the loads of whatever goes unused.

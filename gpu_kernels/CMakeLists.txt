@@ -1,14 +1,20 @@
 pkg_check_modules(epoxy REQUIRED IMPORTED_TARGET epoxy)
 
-# Makes gpu_kernels/<file>.h, which holds the shader's text as the constant <name>.
+# Makes gpu_kernels/<file>.h, which holds the shader's text as the constant <name>. Drivers know no
+# #include, so the files that follow the name are pasted in here.
 function(embed_shader file name)
   file(READ ${file} text)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  string(REPLACE "#extension GL_GOOGLE_include_directive : require" "" text "${text}")
+  foreach(included IN LISTS ARGN)
+    file(READ ${included} part)
+    string(REPLACE "#include \"${included}\"" "${part}" text "${text}")
+  endforeach()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file} ${ARGN})
   file(CONFIGURE OUTPUT generated/gpu_kernels/${file}.h @ONLY CONTENT
        "#pragma once\ninline constexpr const char* @name@ = R\"glsl(@text@)glsl\";\n")
 endfunction()
 
-embed_shader(sight_cull.comp kSightCullSource)
+embed_shader(sight_cull.comp kSightCullSource edge_cull.glsl)
 
 add_library(ridgeline_gpu_kernels STATIC
   device_choice.cc egl_context.cc gl_objects.cc gpu_culler.cc tiled_map.cc)

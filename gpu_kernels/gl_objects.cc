@@ -42,6 +42,30 @@ MappedBuffer::MappedBuffer(size_t bytes, GLbitfield access) {
   }
 }
 
+absl::StatusOr<BufferTexture> BufferTexture::Upload(std::span<const std::byte> bytes,
+                                                    GLenum format) {
+  constexpr std::array<std::byte, 16> kOneTexel{};  // A buffer cannot be empty.
+  if (bytes.empty()) bytes = kOneTexel;
+  GLint most_texels = 0;
+  glGetIntegerv(GL_MAX_TEXTURE_BUFFER_SIZE, &most_texels);
+  const size_t most_bytes = static_cast<size_t>(most_texels) * (format == GL_RG32UI ? 8 : 16);
+  if (bytes.size() > most_bytes) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("a map of ", bytes.size(), " bytes does not fit the GPU's buffer textures of ",
+                     most_bytes));
+  }
+  GLuint buffer = 0;
+  GLuint texture = 0;
+  glCreateBuffers(1, &buffer);
+  glNamedBufferStorage(buffer, static_cast<GLsizeiptr>(bytes.size()), bytes.data(), 0);
+  glCreateTextures(GL_TEXTURE_BUFFER, 1, &texture);
+  glTextureBuffer(texture, format, buffer);
+  BufferTexture uploaded;
+  uploaded.buffer_ = GlName<DeleteBuffer>(buffer);
+  uploaded.texture_ = GlTexture(texture);
+  return uploaded;
+}
+
 void Fence::Place() {
   sync_.reset(glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0));
   glFlush();

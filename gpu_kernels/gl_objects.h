@@ -60,6 +60,19 @@ class MappedBuffer {
   std::span<std::byte> bytes_;
 };
 
+// A read-only array. As a texture it may be far larger than a storage block.
+class BufferTexture {
+ public:
+  // `format` is GL_RG32UI, GL_RGBA32UI or GL_RGBA32I.
+  static absl::StatusOr<BufferTexture> Upload(std::span<const std::byte> bytes, GLenum format);
+
+  void Bind(GLuint unit) const { glBindTextureUnit(unit, texture_.get()); }
+
+ private:
+  GlName<DeleteBuffer> buffer_;
+  GlTexture texture_;
+};
+
 class Fence {
  public:
   // Follows all commands so far, and sends them to the device.

@@ -18,11 +18,12 @@ namespace {
 
 // These mirror sight_cull.comp.
 constexpr size_t kLinesPerGroup = 64;
-constexpr size_t kColumns = 8;
+constexpr size_t kColumns = 9;
 constexpr GLuint kLinesBinding = 0;
 constexpr GLuint kVerdictsBinding = 1;
+constexpr GLuint kFirstEdgeUnit = 3;
 
-// Fills half of the 128 MiB that OpenGL 4.5 promises for a storage block.
+// Fills a little over half of the 128 MiB that OpenGL 4.5 promises for a storage block.
 constexpr size_t kMaxBatchLines = size_t{1} << 21;
 constexpr std::chrono::seconds kLongestBatch{10};
 
@@ -38,7 +39,8 @@ class GpuCuller final : public Culler {
  public:
   explicit GpuCuller(std::unique_ptr<EglContext> context) : context_(std::move(context)) {}
 
-  absl::Status Load(const BoundMaps& bounds, const CullMargin& margin, int max_texture_side) {
+  absl::Status Load(const World& world, const CullMargin& margin, int max_texture_side) {
+    const BoundMaps& bounds = world.bounds();
     ASSIGN_OR_RETURN(program_, BuildComputeProgram("sight_cull.comp", kSightCullSource));
     glUseProgram(program_.get());
 
@@ -59,6 +61,8 @@ class GpuCuller final : public Culler {
     glUniform1i(Uniform("fraction_bits"), FractionBits(bounds));
     glUniform4f(Uniform("margin_terms"), margin.fixed, margin.per_cell, margin.per_level,
                 margin.per_sag);
+    glUniform1f(Uniform("metres_per_level"), static_cast<float>(1 / bounds.levels_per_m()));
+    RETURN_IF_ERROR(LoadEdges(world.edges(), margin));
     line_count_uniform_ = Uniform("line_count");
     column_length_uniform_ = Uniform("column_length");
     return context_->Check("loading the terrain");
@@ -78,8 +82,9 @@ class GpuCuller final : public Culler {
     RETURN_IF_ERROR(MakeRoom(slot, batch.size()));
 
     const std::array<const void*, kColumns> columns{
-        batch.from_u.data(), batch.from_v.data(), batch.to_u.data(), batch.to_v.data(),
-        batch.from_z.data(), batch.to_z.data(),   batch.lift.data(), batch.sag.data()};
+        batch.from_u.data(), batch.from_v.data(), batch.to_u.data(),
+        batch.to_v.data(),   batch.from_z.data(), batch.to_z.data(),
+        batch.lift.data(),   batch.sag.data(),    batch.options.data()};
     for (size_t column = 0; column < kColumns; ++column) {
       std::copy_n(static_cast<const std::byte*>(columns[column]), batch.size() * sizeof(int32_t),
                   &slot.lines.bytes()[column * slot.capacity * sizeof(int32_t)]);
@@ -113,6 +118,22 @@ class GpuCuller final : public Culler {
  private:
   GLint Uniform(const char* name) const { return glGetUniformLocation(program_.get(), name); }
 
+  absl::Status LoadEdges(const EdgeMap& map, const CullMargin& margin) {
+    ASSIGN_OR_RETURN(edges_[0],
+                     BufferTexture::Upload(std::as_bytes(map.tiles.values()), GL_RG32UI));
+    ASSIGN_OR_RETURN(edges_[1],
+                     BufferTexture::Upload(std::as_bytes(map.cells.span()), GL_RGBA32UI));
+    ASSIGN_OR_RETURN(edges_[2],
+                     BufferTexture::Upload(std::as_bytes(map.blocks.span()), GL_RGBA32I));
+    for (GLuint i = 0; i < edges_.size(); ++i) edges_[i].Bind(kFirstEdgeUnit + i);
+    glUniform2i(Uniform("edge_tile_count"), map.tiles.columns(), map.tiles.rows());
+    glUniform2iv(Uniform("edge_cell_bits"), 1, map.layout.cell_bits.data());
+    glUniform2iv(Uniform("edge_first_cell"), 1, map.layout.first_cell.data());
+    glUniform1f(Uniform("edge_widest_cells"), map.layout.widest_cells);
+    glUniform2f(Uniform("edge_margin_terms"), margin.edge_fixed, margin.edge_per_cell);
+    return absl::OkStatus();
+  }
+
   absl::Status MakeRoom(Slot& slot, size_t lines) {
     const size_t capacity = std::bit_ceil(std::max(lines, kLinesPerGroup));
     if (capacity <= slot.capacity) return absl::OkStatus();
@@ -130,6 +151,7 @@ class GpuCuller final : public Culler {
   std::unique_ptr<EglContext> context_;  // First, so that it outlives the GL objects.
   GlProgram program_;
   std::array<TiledMap, 3> maps_;  // by texture unit
+  std::array<BufferTexture, 3> edges_;
   GLint line_count_uniform_ = -1;
   GLint column_length_uniform_ = -1;
   std::array<Slot, kMaxInFlight> slots_;
@@ -139,13 +161,12 @@ class GpuCuller final : public Culler {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Culler>> MakeGpuCuller(const BoundMaps& bounds,
-                                                      const CullMargin& margin,
+absl::StatusOr<std::unique_ptr<Culler>> MakeGpuCuller(const World& world, const CullMargin& margin,
                                                       const GpuOptions& options) {
   ASSIGN_OR_RETURN(std::unique_ptr<EglContext> context,
                    EglContext::Open(options.device, options.debug));
   auto culler = std::make_unique<GpuCuller>(std::move(context));
-  RETURN_IF_ERROR(culler->Load(bounds, margin, options.max_texture_side));
+  RETURN_IF_ERROR(culler->Load(world, margin, options.max_texture_side));
   return culler;
 }
 

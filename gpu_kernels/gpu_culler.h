@@ -5,9 +5,10 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
-#include "terrain/bound_maps.h"
+
 #include "terrain/cull_margin.h"
 #include "terrain/culler.h"
+#include "terrain/world.h"
 
 namespace ridgeline {
 
@@ -17,10 +18,9 @@ struct GpuOptions {
   int max_texture_side = std::numeric_limits<int>::max();  // if less than the device's own limit
 };
 
-// Uploads `bounds` and builds the kernel. The culler owns a GL context: use and destroy it on the
-// thread that made it, and keep no second one there.
-absl::StatusOr<std::unique_ptr<Culler>> MakeGpuCuller(const BoundMaps& bounds,
-                                                      const CullMargin& margin,
+// Uploads the world's maps and builds the kernel. The culler owns a GL context: use and destroy it
+// on the thread that made it, and keep no second one there.
+absl::StatusOr<std::unique_ptr<Culler>> MakeGpuCuller(const World& world, const CullMargin& margin,
                                                       const GpuOptions& options = {});
 
 }  // namespace ridgeline

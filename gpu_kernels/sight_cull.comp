@@ -1,4 +1,5 @@
 #version 450
+#extension GL_GOOGLE_include_directive : require
 
 // Proves sight lines clear or blocked, one to a thread. The proofs are those of
 // cpu_exact/simd_culler.cc, the units those of terrain/cull_batch.h, and the margin is derived in
@@ -6,7 +7,7 @@
 
 layout(local_size_x = 64) in;
 
-// Columns from_u, from_v, to_u, to_v, from_z, to_z, lift and sag, each `column_length` long.
+// Columns from_u, from_v, to_u, to_v, from_z, to_z, lift, sag and options, each `column_length` long.
 layout(std430, binding = 0) readonly restrict buffer Lines { int line_words[]; };
 layout(std430, binding = 1) writeonly restrict buffer Verdicts { uint verdicts[]; };
 uniform uint line_count;
@@ -18,6 +19,7 @@ layout(binding = 2) uniform usampler2DArray coarse_windows;
 uniform ivec2 posts_tiling, fine_tiling, coarse_tiling;  // (tile bits, tiles across)
 uniform ivec2 fine_shape, coarse_shape;                  // (span cells, stride bits)
 uniform int fraction_bits;
+uniform float metres_per_level;
 uniform vec4 margin_terms;  // (fixed, per cell, per level, per sag)
 
 const uint kUndecided = 0u;
@@ -25,7 +27,11 @@ const uint kClear = 1u;
 const uint kBlocked = 2u;
 const uint kBlockedOrBuried = 3u;
 
+#include "edge_cull.glsl"
+
 const float kUnknownLevel = 65535.0;
+const float kShortestCells = 1.0 / 64.0;
+const float kAmongSolids = 1.5;
 const float kEndProbeCells = 2.5;
 const int kInnerProbes = 6;
 const float kNotCrossed = 1e30;
@@ -70,10 +76,25 @@ float HeightAlong(float x) {
 }
 float MinorAlong(float x) { return track.offset.y + x * track.slope; }
 
-bool IsUnderGround(float x) {
+uint JudgePoint(float x) {
   float ground;
-  bool known = SurfaceAt(track.post, vec2(track.offset.x + x, MinorAlong(x)), ground);
-  return known && HeightAlong(x) + track.margin < ground;
+  if (!SurfaceAt(track.post, vec2(track.offset.x + x, MinorAlong(x)), ground)) return kUndecided;
+  float clearance = HeightAlong(x) - ground;
+  if (clearance < -track.margin) return kBlocked;
+  return clearance > track.margin ? kClear : kUndecided;
+}
+bool IsUnderGround(float x) { return JudgePoint(x) == kBlocked; }
+
+// Judges sampled sight between the track's ends.
+uint Sample(int steps) {
+  bool in_doubt = false;
+  int next = 1;
+  for (; next < steps; ++next) {
+    uint verdict = JudgePoint(float(next) / float(steps) * track.cells);
+    if (verdict == kBlocked) return kBlocked;
+    in_doubt = in_doubt || verdict == kUndecided;
+  }
+  return next >= steps && !in_doubt ? kClear : kUndecided;
 }
 
 uint JudgeSpan(usampler2DArray windows, ivec2 tiling, ivec2 shape, int strip) {
@@ -165,6 +186,8 @@ uint JudgeLine() {
   vec2 z = intBitsToFloat(ivec2(Word(4u), Word(5u)));
   bool lifted = intBitsToFloat(Word(6u)) > 0.0;
   float sag = intBitsToFloat(Word(7u));
+  int classes = Word(8u) & 0xFFFF;
+  int steps = Word(8u) >> 16;
 
   track.along_u = abs(end.x - start.x) >= abs(end.y - start.y);
   start = InGridOrder(start);
@@ -176,7 +199,7 @@ uint JudgeLine() {
     z = z.yx;
   }
   vec2 extent = Cells(end - start);
-  if (extent.x < 1.0) return kUndecided;
+  if (extent.x < kShortestCells) return kUndecided;
   track.post = start >> fraction_bits;
   track.offset = Fraction(start);
   track.cells = extent.x;
@@ -191,10 +214,18 @@ uint JudgeLine() {
   float per_length = 1.0 / track.cells;
   float bend = sag * per_length * per_length;
   track.height = vec3(z[0], (z[1] - z[0] - sag) * per_length, bend);
-  track.margin = dot(margin_terms, vec4(1.0, track.cells, abs(z[0]) + abs(z[1]) + sag, bend));
+  float size = (abs(z[0]) + abs(z[1]) + sag) * max(per_length, 1.0);
+  track.margin = dot(margin_terms, vec4(1.0, track.cells, size, min(bend, sag)));
   bool ends_clear = start_known && end_known && all(greaterThan(z - track.margin, ground));
 
-  uint verdict = Follow(((end.x - 1) >> fraction_bits) - track.post.x + 1);
+  int strips = ((end.x - 1) >> fraction_bits) - track.post.x + 1;
+  uint verdict = steps > 0 ? Sample(steps) : Follow(strips);
+  if (verdict != kBlocked) {
+    uint among_solids = JudgeAmongSolids(InGridOrder(start), InGridOrder(end), z * metres_per_level,
+                                         sag * metres_per_level,
+                                         track.margin * metres_per_level * kAmongSolids, classes);
+    if (among_solids != kClear) verdict = among_solids;
+  }
   if (ends_clear) return verdict;
   if (verdict != kBlocked) return kUndecided;
   return lifted ? kBlocked : kBlockedOrBuried;

@@ -1,12 +1,30 @@
 add_library(ridgeline_terrain STATIC
-  bound_maps.cc cull_batch.cc cull_margin.cc demo_world.cc footprint.cc ground.cc sample_lines.cc
-  world.cc)
+  bound_maps.cc box_tree.cc cull_batch.cc cull_margin.cc decks.cc demo_town.cc demo_world.cc
+  edge_map.cc
+  feature_builder.cc feature_index.cc features.cc footprint.cc ground.cc ground_walk.cc plan.cc
+  sample_lines.cc solid_outlines.cc volume.cc world.cc)
 target_link_libraries(ridgeline_terrain
   PUBLIC absl::status absl::statusor absl::strings absl::str_format
   PRIVATE Eigen3::Eigen)
 
+find_package(BZip2 REQUIRED)
+find_package(EXPAT MODULE REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(readers REQUIRED IMPORTED_TARGET geos tinygltf tinyobjloader_double)
+
 add_library(ridgeline_terrain_io STATIC
-  io/coordinate_systems.cc io/extents.cc io/fill_voids.cc io/gdal_support.cc io/import_terrain.cc
-  io/mosaic.cc io/open_raster.cc io/pixel_map.cc io/raster_file.cc io/resample.cc
-  io/working_frame.cc)
-target_link_libraries(ridgeline_terrain_io PUBLIC ridgeline_terrain PRIVATE Eigen3::Eigen GDAL::GDAL)
+  io/coordinate_systems.cc io/database.cc io/extents.cc io/fill_voids.cc io/gdal_support.cc
+  io/import_terrain.cc io/input_file.cc io/mosaic.cc io/open_raster.cc io/pixel_map.cc
+  io/raster_file.cc io/resample.cc io/section_file.cc io/working_frame.cc
+  io/features/building_parts.cc io/features/canopy_outlines.cc io/features/defaults.cc
+  io/features/feature_report.cc io/features/height_raster.cc io/features/import_features.cc
+  io/features/lengths.cc io/features/map_record.cc io/features/osm_reader.cc io/features/osm_rings.cc
+  io/features/polygons.cc io/features/read_map.cc io/features/site.cc io/features/tag_rules.cc
+  io/features/text.cc io/features/vector_reader.cc
+  io/meshes/cityjson_reader.cc io/meshes/gltf_reader.cc io/meshes/mesh_builder.cc
+  io/meshes/obj_reader.cc io/meshes/read_meshes.cc)
+target_compile_definitions(ridgeline_terrain_io PRIVATE TINYOBJLOADER_USE_DOUBLE)
+target_link_libraries(ridgeline_terrain_io
+  PUBLIC ridgeline_terrain
+  PRIVATE absl::flat_hash_map BZip2::BZip2 Eigen3::Eigen EXPAT::EXPAT GDAL::GDAL
+          nlohmann_json::nlohmann_json PkgConfig::readers Threads::Threads ZLIB::ZLIB)

@@ -36,6 +36,7 @@ struct WindowMap {
 
 class BoundMaps {
  public:
+  static constexpr uint32_t kVersion = 1;
   static constexpr int kFineSpanCells = 8;
   static constexpr int kFineStrideBits = 2;
   static constexpr int kCoarseSpanCells = 64;
@@ -43,6 +44,7 @@ class BoundMaps {
 
   explicit BoundMaps(const Ground& ground);
 
+  double base_m() const { return base_m_; }
   double levels_per_m() const { return levels_per_m_; }
   double ToLevels(double height_m) const { return (height_m - base_m_) * levels_per_m_; }
 
@@ -56,16 +58,28 @@ class BoundMaps {
   // No known post differs from the next in its row or column by more levels than this.
   double steepest_step() const { return steepest_step_; }
 
-  size_t bytes() const { return posts_.bytes() + fine_.ranges.bytes() + coarse_.ranges.bytes(); }
+  template <typename Self, typename Visit>
+  static void ForEachMember(Self& self, Visit&& visit) {
+    visit("base", self.base_m_);
+    visit("scale", self.levels_per_m_);
+    visit("steepest", self.steepest_step_);
+    visit("posts", self.posts_);
+    visit("fine", self.fine_.ranges);
+    visit("coarse", self.coarse_.ranges);
+    visit("ceiling", self.ceiling_);
+  }
 
  private:
-  double base_m_;
-  double levels_per_m_;
-  double steepest_step_;
+  friend StoredParts;
+  BoundMaps() = default;
+
+  double base_m_ = 0;
+  double levels_per_m_ = 1;
+  double steepest_step_ = 0;
   Grid<uint16_t> posts_;
-  WindowMap fine_;
-  WindowMap coarse_;
-  uint16_t ceiling_;
+  WindowMap fine_{kFineSpanCells, kFineStrideBits};
+  WindowMap coarse_{kCoarseSpanCells, kCoarseStrideBits};
+  uint16_t ceiling_ = 0;
 };
 
 }  // namespace ridgeline

@@ -35,6 +35,10 @@ class CullBatch {
   // Columns hold this many entries past the last line, so that kernels can use whole vectors.
   static constexpr size_t kSpareLines = 16;
 
+  static constexpr int kStepsShift = 16;
+  // In grid cells, along the longer axis. Shorter lines are left undecided.
+  static constexpr float kShortestCells = 1.0F / 64;
+
   size_t size() const { return size_; }
   // New lines are left for the caller to write.
   void Resize(size_t lines);
@@ -45,6 +49,8 @@ class CullBatch {
   // In levels. An end is at z + lift · ground, so lift is 1 for heights above the ground and 0 for
   // absolute ones. An end that is lifted is not below the ground.
   std::vector<float> from_z, to_z, lift, sag;
+  // The classes of feature that count, and above them the steps of sampled sight.
+  std::vector<int32_t> options;
   std::vector<Verdict> verdicts;
 
  private:

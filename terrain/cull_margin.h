@@ -1,25 +1,35 @@
 #pragma once
 
-#include "terrain/bound_maps.h"
+#include "terrain/world.h"
 
 namespace ridgeline {
 
 // How far a culler's clearance may be from the true one. A culler proves a line clear only where
 // its clearance exceeds the margin, and blocked only where it is under minus the margin.
 //
-// For a line whose longer grid axis measures `length` cells (at least 1; shorter lines are left
-// undecided), with its ends lifted, the margin in levels is
+// For a line whose longer grid axis measures `length` cells, with its ends lifted, the margin in
+// levels is
 //
-//   fixed + per_cell · length + per_level · (|from.z| + |to.z| + sag) + per_sag · sag / length²
+//   fixed + per_cell · length + per_level · (|from.z| + |to.z| + sag) / min(length, 1)
+//         + per_sag · sag / max(length, 1)²
 //
-// cull_margin.cc derives each coefficient. The SIMD and GLSL kernels share them.
+// For a line that is `reach` cells of the edge map long, an edge may be out of place by
+//
+//   edge_fixed + edge_per_cell · reach
+//
+// of those cells. cull_margin.cc derives each coefficient. The SIMD and GLSL kernels share them.
 struct CullMargin {
-  static CullMargin For(const BoundMaps& bounds);
+  // Times the margin, for heights over solids: turning levels into metres rounds a few times more.
+  static constexpr float kAmongSolids = 1.5F;
+
+  static CullMargin For(const World& world);
 
   float fixed = 0;
   float per_cell = 0;
   float per_level = 0;
   float per_sag = 0;
+  float edge_fixed = 0;
+  float edge_per_cell = 0;
 };
 
 }  // namespace ridgeline

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <utility>
+
+#include "terrain/demo_town.h"
 
 // Only arithmetic that IEEE 754 defines exactly is used here (no sin, exp or pow), so that the
 // world's hash does not depend on the maths library.
@@ -64,14 +67,23 @@ double Ridges(double x, double y) {
   return sum;
 }
 
+double WarpNorth(double x_m, double y_m) { return 700 * Noise(x_m / 4100, y_m / 4100 + 47.1); }
+double WarpedRiverY(double x_m) { return 0.36 * kSideM + 3200 * Noise(x_m / 11000 + 0.4, 0.37); }
+
+// The middle of the valley floor.
+double RiverY(double x_m) {
+  double y_m = WarpedRiverY(x_m);
+  for (int i = 0; i < 12; ++i) y_m = WarpedRiverY(x_m) - WarpNorth(x_m, y_m);
+  return y_m;
+}
+
 double HeightAt(double x_m, double y_m) {
   const double warped_x = x_m + 700 * Noise(x_m / 4100 + 31.7, y_m / 4100);
-  const double warped_y = y_m + 700 * Noise(x_m / 4100, y_m / 4100 + 47.1);
+  const double warped_y = y_m + WarpNorth(x_m, y_m);
   const double relief_m = Mix(330, 1650, SmoothStep(0.3 * kSideM, 0.95 * kSideM, warped_y));
   const double hills_m = relief_m * Ridges(warped_x / 7300 + 3.4, warped_y / 7300 + 8.2);
 
-  const double river_y = 0.36 * kSideM + 3200 * Noise(x_m / 11000 + 0.4, 0.37);
-  const double out_of_valley = SmoothStep(150, 3600, std::abs(warped_y - river_y));
+  const double out_of_valley = SmoothStep(150, 3600, std::abs(warped_y - WarpedRiverY(x_m)));
   const double valley_floor_m = 260 - 70 * x_m / kSideM;
   return valley_floor_m + hills_m * Mix(0.03, 1, out_of_valley);
 }
@@ -86,9 +98,11 @@ std::shared_ptr<const World> MakeDemoWorld() {
           static_cast<float>(HeightAt(column * kSpacingM, kSideM - row * kSpacingM));
     }
   }
-  return std::make_shared<World>(Ground({0, kSideM, kSpacingM, kSpacingM}, heights),
-                                 std::vector<Outline>(),
-                                 Georeference{.source_crs = kCrs, .working_crs = kCrs});
+  Ground ground({0, kSideM, kSpacingM, kSpacingM}, heights);
+  FeatureSet features = MakeDemoFeatures(ground, RiverY);
+  return std::make_shared<World>(std::move(ground), std::vector<Outline>(),
+                                 Georeference{.source_crs = kCrs, .working_crs = kCrs},
+                                 std::move(features));
 }
 
 }  // namespace ridgeline

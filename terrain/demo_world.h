@@ -6,8 +6,8 @@
 
 namespace ridgeline {
 
-// A made-up 30 km square of mountains, foothills and a river valley, with posts 30 m apart and the
-// south-west one at (0, 0). It is the same on every machine.
+// A made-up 30 km square of mountains, foothills and a river valley with a town, with posts 30 m
+// apart and the south-west one at (0, 0). It is the same on every machine.
 std::shared_ptr<const World> MakeDemoWorld();
 
 }  // namespace ridgeline

@@ -1,6 +1,6 @@
 #include "terrain/ground.h"
 
-#include <Eigen/Core>
+#include <utility>
 
 namespace ridgeline {
 namespace {
@@ -14,13 +14,18 @@ double NudgeOffRing(double coordinate, int last_post) {
 
 }  // namespace
 
-Ground::Ground(const PostLayout& layout, const Grid<float>& heights)
+Ground::Ground(const PostLayout& layout, Grid<float> posts, float lowest_m, float highest_m)
     : layout_(layout),
       columns_per_m_(1 / layout.spacing_x_m),
       rows_per_m_(1 / layout.spacing_y_m),
-      last_u_(heights.columns() + 0.5 + kRimCells),
-      last_v_(heights.rows() + 0.5 + kRimCells),
-      posts_(heights.columns() + 2, heights.rows() + 2) {
+      last_u_(posts.columns() - 1.5 + kRimCells),
+      last_v_(posts.rows() - 1.5 + kRimCells),
+      posts_(std::move(posts)),
+      lowest_m_(lowest_m),
+      highest_m_(highest_m) {}
+
+Ground::Ground(const PostLayout& layout, const Grid<float>& heights)
+    : Ground(layout, Grid<float>(heights.columns() + 2, heights.rows() + 2), kVoid, kVoid) {
   for (int row = 0; row < posts_.rows(); ++row) {
     const int source_row = std::clamp(row - 1, 0, heights.rows() - 1);
     for (int column = 0; column < posts_.columns(); ++column) {
@@ -50,10 +55,7 @@ Facet Ground::KnownFacetBeside(double u, double v, const Facet& otherwise) const
 Vector3 Ground::NormalAt(double u, double v) const {
   Facet facet = FacetAt(NudgeOffRing(u, columns()), NudgeOffRing(v, rows()));
   if (facet.is_void()) facet = FacetAt(u, v);
-  const Eigen::Vector3d normal =
-      Eigen::Vector3d(-facet.rise_per_u * columns_per_m_, facet.rise_per_v * rows_per_m_, 1)
-          .normalized();
-  return {normal.x() + 0.0, normal.y() + 0.0, normal.z()};  // Adding zero turns -0 into 0.
+  return Normalised({-facet.rise_per_u * columns_per_m_, facet.rise_per_v * rows_per_m_, 1});
 }
 
 }  // namespace ridgeline

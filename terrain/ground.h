@@ -13,6 +13,7 @@
 #include <limits>
 
 #include "terrain/grid.h"
+#include "terrain/vector3.h"
 
 namespace ridgeline {
 
@@ -25,14 +26,6 @@ inline constexpr double kRimCells = 1e-6;
 // The cullers index posts with 32-bit byte offsets, and keep their position error under a cell.
 inline constexpr int kMaxPostsPerSide = 130'000;
 inline constexpr int64_t kMaxPosts = 1'000'000'000;
-
-struct Vector3 {
-  double x = 0;
-  double y = 0;
-  double z = 0;
-
-  bool is_finite() const { return std::isfinite(x) && std::isfinite(y) && std::isfinite(z); }
-};
 
 // Grid coordinates, and a height in metres in the terrain's datum.
 struct GridPoint {
@@ -117,6 +110,11 @@ class Ground {
   Vector3 NormalAt(double u, double v) const;
 
  private:
+  friend StoredParts;
+
+  // `posts` has its ring already.
+  Ground(const PostLayout& layout, Grid<float> posts, float lowest_m, float highest_m);
+
   Facet FacetOf(int column, int row, bool north_east_half) const {
     const double north_west = posts_(column, row);
     const double south_east = posts_(column + 1, row + 1);
@@ -134,8 +132,8 @@ class Ground {
   double last_u_;
   double last_v_;
   Grid<float> posts_;
-  float lowest_m_ = kVoid;
-  float highest_m_ = kVoid;
+  float lowest_m_;
+  float highest_m_;
 };
 
 }  // namespace ridgeline

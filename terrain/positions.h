@@ -86,6 +86,8 @@ class PositionConverter {
   virtual void FromWorking(Points& points) const = 0;
   // As FromWorking, for the heights alone.
   virtual void HeightsFromWorking(Points& points) const = 0;
+  // At each point of the working frame: the request's north, in degrees clockwise from its own.
+  virtual std::vector<double> NorthBearings(const Points& working) const = 0;
 };
 
 // How to read a request's positions.
@@ -99,6 +101,13 @@ struct Frame {
     Points points(columns);
     if (converter != nullptr) converter->ToWorking(points);
     return points;
+  }
+  // Converts points [begin, end) in place.
+  void FromWorking(Points& points, size_t begin, size_t end) const {
+    if (converter == nullptr) return;
+    Points part(points.view().Slice(begin, end));
+    converter->FromWorking(part);
+    points.Write(begin, part);
   }
 };
 

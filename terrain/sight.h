@@ -1,14 +1,18 @@
 // The values of a sight query. docs/geometry.md says what they mean to a user.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <optional>
 
+#include "terrain/feature_class.h"
 #include "terrain/ground.h"
 
 namespace ridgeline {
 
-// The ground blocks a line that passes more than 1 mm into it. The extra nanometre keeps a depth
-// written in decimal as exactly 1 mm on the touching side.
+// The ground or a solid blocks a line that passes more than 1 mm into it. The extra nanometre keeps
+// a depth written in decimal as exactly 1 mm on the touching side.
 inline constexpr double kTouchDepthM = 1e-3 + 1e-9;
 
 inline constexpr double kEarthRadiusM = 6'371'000;
@@ -20,7 +24,16 @@ inline constexpr double kMinRefraction = -10;
 
 // Both enums are in order of precedence: the first status that applies wins.
 enum class PointStatus : uint8_t { kInvalid, kOutside, kBelowGround, kNoData, kOk };
-enum class SightStatus : uint8_t { kInvalid, kOutside, kBelowGround, kBlocked, kNoData, kVisible };
+enum class SightStatus : uint8_t {
+  kInvalid,
+  kOutside,
+  kBelowGround,
+  kBlocked,
+  kNoData,
+  kObscured,
+  kVisible,
+  kOutOfRange,  // of a matrix or a viewshed
+};
 
 class Curvature {
  public:
@@ -35,6 +48,33 @@ class Curvature {
  private:
   double sag_per_m2_;
 };
+
+// How foliage, glass and the air dim a line.
+struct Attenuation {
+  // The meteorological optical range: the length of air that passes 5% of the light.
+  double visibility_m = HUGE_VAL;
+  // A line that passes less is kObscured.
+  double least_transmittance = 0;
+};
+
+// What a request chooses about sight, other than curvature.
+struct SightOptions {
+  // The features that count. The ground always does.
+  ClassMask classes = kAllClasses;
+  // If above 0, the ground is tested only at points at most this far apart.
+  double sample_spacing_m = 0;
+  std::optional<Attenuation> attenuation;
+};
+
+inline constexpr int kMostSampleSteps = 32'767;
+
+// The equal steps into which sampled sight cuts a line, or 0 if sight is exact. Cullers and testers
+// must agree on it to the last bit, so both pass the ends in the working frame.
+inline int SampleSteps(const Vector3& from, const Vector3& to, double spacing_m) {
+  if (spacing_m <= 0) return 0;
+  const double steps = std::ceil(Length({to.x - from.x, to.y - from.y, 0}) / spacing_m - 1e-9);
+  return steps > 1 ? static_cast<int>(std::min<double>(steps, kMostSampleSteps)) : 1;
+}
 
 // A line whose ends are both on the terrain and not below the ground.
 struct SightLine {

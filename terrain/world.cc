@@ -3,7 +3,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include <array>
 #include <cmath>
 #include <span>
 #include <utility>
@@ -13,8 +12,7 @@
 namespace ridgeline {
 namespace {
 
-std::string HashContent(const Ground& ground, const Footprint& footprint,
-                        const Georeference& georeference) {
+std::array<uint64_t, 2> HashContent(const World& world) {
   XXH3_state_t state{};
   XXH3_128bits_reset(&state);
   const auto add = [&state](const auto& values) {
@@ -23,32 +21,74 @@ std::string HashContent(const Ground& ground, const Footprint& footprint,
     XXH3_128bits_update(&state, &size, sizeof(size));
     XXH3_128bits_update(&state, bytes.data(), bytes.size());
   };
+  const Ground& ground = world.ground();
+  const Georeference& georeference = world.georeference();
   const PostLayout& layout = ground.layout();
   add(std::array{ground.columns(), ground.rows(), static_cast<int>(georeference.datum)});
   add(std::array{layout.west_m, layout.north_m, layout.spacing_x_m, layout.spacing_y_m});
   add(ground.posts().values());
-  for (const Outline& outline : footprint.outlines()) add(outline);
+  for (const Outline& outline : world.footprint().outlines()) add(outline);
   add(georeference.source_crs);
   add(georeference.working_crs);
+  if (world.features().size() > 0) {
+    FeatureSet::ForEachMember(world.features(),
+                              [&](const char* /*name*/, const auto& array) { add(array.span()); });
+  }
   const XXH128_hash_t hash = XXH3_128bits_digest(&state);
-  return absl::StrFormat("%016x%016x", hash.high64, hash.low64);
+  return {hash.high64, hash.low64};
+}
+
+template <typename T>
+size_t BytesOf(const T& part) {
+  size_t bytes = 0;
+  const auto add = [&bytes](const char* /*name*/, const auto& member) { bytes += BytesOf(member); };
+  if constexpr (requires { part.bytes(); }) {
+    bytes = part.bytes();
+  } else if constexpr (!std::is_trivially_copyable_v<T>) {
+    T::ForEachMember(part, add);
+  }
+  return bytes;
 }
 
 }  // namespace
 
-World::World(Ground ground, std::vector<Outline> outlines, Georeference georeference)
+World::World(Ground ground, std::vector<Outline> outlines, Georeference georeference,
+             FeatureSet features)
+    : World(std::move(ground), std::move(outlines), std::move(georeference), std::move(features),
+            Indexes()) {}
+
+World::World(Ground ground, std::vector<Outline> outlines, Georeference georeference,
+             FeatureSet features, Indexes stored)
     : ground_(std::move(ground)),
       footprint_(ground_, std::move(outlines)),
-      bounds_(ground_),
       georeference_(std::move(georeference)),
-      content_hash_(HashContent(ground_, footprint_, georeference_)) {
+      features_(std::move(features)),
+      bounds_(stored.bounds ? *std::move(stored.bounds) : BoundMaps(ground_)),
+      index_(stored.index ? *std::move(stored.index) : FeatureIndex::Of(ground_, features_)),
+      edges_(stored.edges ? *std::move(stored.edges) : EdgeMap::Of(ground_, bounds_, features_)),
+      census_(stored.census ? *stored.census : TakeCensus()),
+      content_hash_(
+          absl::StrFormat("%016x%016x", census_.content_hash[0], census_.content_hash[1])) {}
+
+Census World::TakeCensus() const {
+  Census census{.content_hash = HashContent(*this)};
   for (int row = 1; row <= ground_.rows(); ++row) {
     for (int column = 1; column <= ground_.columns(); ++column) {
       if (!footprint_.Contains(column, row)) continue;
-      ++covered_posts_;
-      if (std::isnan(ground_.posts()(column, row))) ++void_posts_;
+      ++census.covered_posts;
+      if (std::isnan(ground_.posts()(column, row))) ++census.void_posts;
     }
   }
+  for (const Feature& feature : features_.features.span()) {
+    ++census.features[static_cast<size_t>(feature.feature_class)];
+    if (feature.has(Feature::kInTerrain)) ++census.features_in_terrain;
+  }
+  return census;
+}
+
+size_t World::bytes() const {
+  return ground_.posts().bytes() + footprint_.bytes() + BytesOf(features_) + BytesOf(bounds_) +
+         BytesOf(index_) + BytesOf(edges_);
 }
 
 }  // namespace ridgeline

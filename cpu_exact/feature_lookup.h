@@ -1,0 +1,24 @@
+// Finds features by where they are in plan.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "terrain/world.h"
+
+namespace ridgeline {
+
+// All that is within `reach_m` of a point, of a segment, or of a closed ring and what it encloses.
+struct Area {
+  std::vector<Vector3> corners;
+  double reach_m = 0;
+};
+
+// The features of `classes` that meet the area, in order.
+std::vector<uint32_t> FeaturesIn(const World& world, const Area& area, ClassMask classes);
+
+// What covers the ground at a point, or kNoFeature. Where several do, a building comes first, and
+// then a wall, fence, bridge, road, water, tree and forest. What is underground covers nothing.
+uint32_t SurfaceAt(const World& world, const Vector3& point);
+
+}  // namespace ridgeline

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "cpu_exact/sight_result.h"
+#include "terrain/world.h"
+
+namespace ridgeline {
+
+// The first solid or opaque triangle of `classes` that blocks the line. Without `first` it is any
+// one, and has no normal. Swapping the ends never changes whether there is one.
+std::optional<Hit> FindSolid(const World& world, const SightLine& line, ClassMask classes,
+                             bool first);
+
+}  // namespace ridgeline

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "terrain/sight.h"
+#include "terrain/world.h"
+
+namespace ridgeline {
+
+// The share of light that passes the air, and the foliage and glass of `classes`, by the
+// Beer–Lambert law. Where those overlap, the densest counts. Solids are not looked at.
+double Transmittance(const World& world, const SightLine& line, ClassMask classes,
+                     double visibility_m);
+
+}  // namespace ridgeline

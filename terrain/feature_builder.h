@@ -1,0 +1,85 @@
+// Stands features on the ground, and packs them into a FeatureSet.
+//
+//   FeatureBuilder builder(ground);
+//   builder.Add({.feature_class = FeatureClass::kBuilding, .substance = Substance::kSolid,
+//                .id = "barn", .paths = {{ring}}, .height_m = 6});
+//   World world(std::move(ground), {}, {}, std::move(builder).Finish());
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "terrain/features.h"
+#include "terrain/ground.h"
+
+namespace ridgeline {
+
+struct DraftPath {
+  std::vector<Vector3> vertices;  // A ring may run either way, and need not be closed.
+  bool is_hole = false;
+};
+
+struct DraftMesh {
+  struct Face {
+    std::array<uint32_t, 3> vertices;
+    uint32_t pane = Triangle::kOpaque;
+  };
+
+  std::vector<Vector3> vertices;  // with absolute heights
+  std::vector<Face> faces;
+  std::vector<Pane> panes;
+};
+
+// A feature as people describe one. Polygons must be valid.
+struct FeatureDraft {
+  FeatureClass feature_class = FeatureClass::kNone;
+  Shape shape = Shape::kPolygon;
+  Substance substance = Substance::kNone;
+  std::string id;
+  std::string kind;
+  std::string name;
+  std::vector<DraftPath> paths;
+  DraftMesh mesh;
+  // Above the ground; for a building, above the lowest ground under it. A bridge's deck is as
+  // thick as `height_m`.
+  double min_height_m = 0;
+  double height_m = 0;
+  // In place of that lowest ground, so that the parts of one building line up.
+  std::optional<double> base_m;
+  double width_m = 0;
+  double trunk_width_m = 0;
+  double extinction_per_m = 0;
+  uint32_t flags = 0;
+};
+
+// The lowest known ground under a polygon.
+std::optional<double> LowestGround(const Ground& ground, std::vector<DraftPath> rings);
+
+class FeatureBuilder {
+ public:
+  explicit FeatureBuilder(const Ground& ground) : ground_(ground) {}
+
+  // A building's footprint must have a LowestGround.
+  void Add(FeatureDraft draft);
+  // Whether the arrays have outgrown their 32-bit indexes.
+  bool is_overfull() const;
+
+  FeatureSet Finish() &&;
+
+ private:
+  void Stand(const FeatureDraft& draft, Feature& feature) const;
+  void AddMesh(const DraftMesh& mesh, Feature& feature);
+
+  const Ground& ground_;
+  std::vector<Feature> features_;
+  std::vector<PathRange> paths_;
+  std::vector<Vector3> vertices_;
+  std::vector<Triangle> triangles_;
+  std::vector<Pane> panes_;
+  std::vector<char> text_;
+};
+
+}  // namespace ridgeline

@@ -1,0 +1,60 @@
+// What the exact testers search to find features.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "terrain/box_tree.h"
+#include "terrain/features.h"
+#include "terrain/ground.h"
+
+namespace ridgeline {
+
+// One tree for each kind of search, so that a forest's great box does not slow the search for
+// walls.
+struct FeatureIndex {
+  static constexpr uint32_t kVersion = 1;
+  // A ring can have thousands of edges, so each run of this many has a box.
+  static constexpr uint32_t kRunEdges = 16;
+
+  static FeatureIndex Of(const Ground& ground, const FeatureSet& set);
+
+  // Calls `visit(a, b)` for each edge of the feature's paths, but for runs of a long path whose box
+  // fails `may_matter`.
+  template <typename MayMatter, typename Visit>
+  void ForEachEdge(const FeatureSet& set, const Feature& feature, MayMatter may_matter,
+                   Visit visit) const {
+    for (const PathRange& path : set.PathsOf(feature)) {
+      const uint32_t last = path.first_vertex + path.vertices - 1;
+      for (uint32_t i = path.first_vertex; i < last;) {
+        const uint32_t run = i / kRunEdges;
+        const uint32_t end = std::min((run + 1) * kRunEdges, last);
+        if (path.vertices > kRunEdges && !may_matter(runs[run])) i = end;
+        for (; i < end; ++i) visit(set.vertices[i], set.vertices[i + 1]);
+      }
+    }
+  }
+
+  template <typename Self, typename Visit>
+  static void ForEachMember(Self& self, Visit&& visit) {
+    visit("solids", self.solids);
+    visit("foliage", self.foliage);
+    visit("opaque", self.opaque);
+    visit("glass", self.glass);
+    visit("plans", self.plans);
+    visit("runs", self.runs);
+  }
+
+  BoxTree solids;   // volumes
+  BoxTree foliage;  // volumes
+  BoxTree opaque;   // triangles
+  BoxTree glass;    // triangles
+  BoxTree plans;    // the items of every feature, without heights
+  Array<Box> runs;  // run r is round vertices r · kRunEdges to (r + 1) · kRunEdges
+};
+
+// Whether a polygon, or a mesh's outline, holds the point.
+bool Encloses(const FeatureSet& set, const FeatureIndex& index, const Feature& feature,
+              const Vector3& point);
+
+}  // namespace ridgeline

@@ -1,0 +1,72 @@
+#include "terrain/features.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ridgeline {
+namespace {
+
+template <typename Enum>
+bool IsBetween(Enum value, Enum first, Enum last) {
+  return value >= first && value <= last;
+}
+
+bool IsWellFormed(const Feature& feature, const FeatureSet& set) {
+  return IsBetween(feature.feature_class, FeatureClass::kBuilding, FeatureClass::kTunnel) &&
+         IsBetween(feature.shape, Shape::kPolygon, Shape::kMesh) &&
+         IsBetween(feature.footing, Footing::kLevel, Footing::kDeck) &&
+         feature.substance <= Substance::kFoliage && feature.paths > 0 &&
+         uint64_t{feature.first_path} + feature.paths <= set.paths.size() &&
+         uint64_t{feature.first_triangle} + feature.triangles <= set.triangles.size() &&
+         feature.text < set.text.size() && feature.bottom_m <= feature.top_m &&
+         std::isfinite(feature.top_m + feature.width_m + feature.trunk_width_m +
+                       feature.extinction_per_m);
+}
+
+}  // namespace
+
+FeatureText FeatureSet::TextOf(const Feature& feature) const {
+  std::string_view rest(&text[feature.text], text.size() - feature.text);
+  const auto next = [&rest] {
+    const std::string_view field = rest.substr(0, rest.find('\0'));
+    rest.remove_prefix(std::min(field.size() + 1, rest.size()));
+    return field;
+  };
+  return {next(), next(), next()};
+}
+
+PathRange FeatureSet::MeshVerticesOf(const Feature& feature) const {
+  const PathRange& outline = PathsOf(feature).back();
+  const uint32_t first = outline.first_vertex + outline.vertices;
+  uint32_t end = first;
+  for (const Triangle& triangle : TrianglesOf(feature)) {
+    end = std::max(end, std::ranges::max(triangle.vertices) + 1);
+  }
+  return {first, end - first};
+}
+
+Box FeatureSet::PlanBoxOf(const Feature& feature) const {
+  Box box;
+  for (const PathRange& path : PathsOf(feature)) {
+    for (const Vector3& vertex : VerticesOf(path)) box.Extend(vertex);
+  }
+  return box.GrownInPlan(feature.width_m / 2);
+}
+
+absl::Status FeatureSet::Check() const {
+  const auto good_feature = [this](const Feature& feature) { return IsWellFormed(feature, *this); };
+  const auto good_path = [this](const PathRange& path) {
+    return path.vertices >= 2 && uint64_t{path.first_vertex} + path.vertices <= vertices.size();
+  };
+  const auto good_triangle = [this](const Triangle& triangle) {
+    return std::ranges::max(triangle.vertices) < vertices.size() && triangle.feature < size() &&
+           (triangle.pane == Triangle::kOpaque || triangle.pane < panes.size());
+  };
+  const bool good = std::ranges::all_of(features.span(), good_feature) &&
+                    std::ranges::all_of(paths.span(), good_path) &&
+                    std::ranges::all_of(triangles.span(), good_triangle) &&
+                    std::ranges::all_of(vertices.span(), &Vector3::is_finite);
+  return good ? absl::OkStatus() : absl::DataLossError("its features contradict one another");
+}
+
+}  // namespace ridgeline
