@@ -1,6 +1,9 @@
 #include "terrain/io/coordinate_systems.h"
 
+#include <array>
+#include <cmath>
 #include <memory>
+#include <numbers>
 #include <utility>
 #include <vector>
 
@@ -81,6 +84,28 @@ class ProjConverter final : public PositionConverter {
   }
 
   void HeightsFromWorking(Points& points) const override { AddGeoidHeights(points, 1); }
+
+  // North is the way in which the request's x does not change, and its y rises.
+  std::vector<double> NorthBearings(const Points& working) const override {
+    std::vector<double> bearings(working.size());
+    if (steps_.from_working == nullptr) return bearings;
+    std::array<Points, 3> steps{working, working, working};
+    auto& [here, east, north] = steps;
+    for (double& x : east.x) x += 1;
+    for (double& y : north.y) y += 1;
+    for (Points& points : steps) steps_.from_working->Run(points.x, points.y);
+    for (size_t i = 0; i < working.size(); ++i) {
+      // A metre changes no coordinate by much, but for longitude at the date line.
+      const auto change = [&](const Points& step) {
+        const double x = step.x[i] - here.x[i];
+        return Vector3{std::abs(x) > 359 ? std::remainder(x, 360) : x, step.y[i] - here.y[i]};
+      };
+      const double sign = std::copysign(1, PlanCross(change(east), change(north)));
+      bearings[i] =
+          std::atan2(-sign * change(north).x, sign * change(east).x) * 180 / std::numbers::pi;
+    }
+    return bearings;
+  }
 
  private:
   void AddGeoidHeights(Points& working, double sign) const {

@@ -59,10 +59,13 @@ std::optional<Extent> ExtentIn(const std::string& definition, const World& world
 
 }  // namespace
 
+Extent SourceExtentOf(const World& world) {
+  return ExtentIn(world.georeference().source_crs, world).value_or(Extent());
+}
+
 WorldExtents ExtentsOf(const World& world) {
   const Georeference& georeference = world.georeference();
-  return {ExtentIn(georeference.source_crs, world).value_or(Extent()),
-          ExtentIn(georeference.working_crs, world).value_or(Extent()),
+  return {SourceExtentOf(world), ExtentIn(georeference.working_crs, world).value_or(Extent()),
           georeference.working_crs.empty() ? std::nullopt : ExtentIn("EPSG:4326", world)};
 }
 

@@ -25,6 +25,7 @@ struct WorldExtents {
   std::optional<Extent> longitude_latitude;  // unset for local metres
 };
 
+Extent SourceExtentOf(const World& world);
 WorldExtents ExtentsOf(const World& world);
 
 }  // namespace ridgeline

@@ -1,9 +1,11 @@
 #include "terrain/io/gdal_support.h"
 
 #include <cpl_error.h>
+#include <gdal.h>
 
 #include <array>
 #include <cmath>
+#include <mutex>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -31,6 +33,11 @@ GdalMessages::GdalMessages() {
 }
 
 GdalMessages::~GdalMessages() { CPLPopErrorHandler(); }
+
+GdalSetup::GdalSetup() {
+  static std::once_flag registered;
+  std::call_once(registered, GDALAllRegister);
+}
 
 absl::StatusOr<OGRSpatialReference> ParseCrs(const std::string& definition) {
   const GdalMessages quiet;

@@ -1,6 +1,7 @@
 // What every user of GDAL in this folder needs.
 #pragma once
 
+#include <cpl_conv.h>
 #include <ogr_spatialref.h>
 
 #include <memory>
@@ -27,6 +28,18 @@ class GdalMessages {
  private:
   std::string error_;
   std::vector<std::string> warnings_;
+};
+
+// Registers GDAL's drivers, and while it lives sets this thread's options for opening files.
+class GdalSetup {
+ public:
+  GdalSetup();
+
+ private:
+  // Otherwise GDAL hides a GeoTIFF's vertical CRS, and with it the heights' scale and unit.
+  CPLConfigOptionSetter compound_{"GTIFF_REPORT_COMPD_CS", "YES", true};
+  // Otherwise it leaves a .properties file beside a gzipped one.
+  CPLConfigOptionSetter tidy_{"CPL_VSIL_GZIP_WRITE_PROPERTIES", "NO", true};
 };
 
 // Reads "EPSG:N", WKT or a PROJ string, and never a file or URL. Longitude or easting is x.

@@ -9,6 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "terrain/io/extents.h"
+#include "terrain/io/features/import_features.h"
 #include "terrain/io/gdal_support.h"
 #include "terrain/io/mosaic.h"
 #include "terrain/io/resample.h"
@@ -62,6 +63,7 @@ absl::StatusOr<ImportedTerrain> ImportTerrain(const ImportOptions& options) {
       !(std::isfinite(*options.cell_size_m) && *options.cell_size_m > 0)) {
     return absl::InvalidArgumentError("the cell size must be a positive number of metres");
   }
+  for (const FeatureSource& source : options.features) RETURN_IF_ERROR(CheckSource(source));
   const GdalMessages quiet;
   ImportReport report;
   ASSIGN_OR_RETURN(const std::vector<RasterFile> files, Inspect(options, report));
@@ -82,10 +84,15 @@ absl::StatusOr<ImportedTerrain> ImportTerrain(const ImportOptions& options) {
   }
   mosaics.clear();
 
-  options.progress("building the height maps", 0);
+  const Site site{ground,           Footprint(ground, posts.outlines), files.front().crs, frame.crs,
+                  options.defaults, options.terrain_has_buildings};
+  ASSIGN_OR_RETURN(FeatureSet features,
+                   ImportFeatures(site, options.features, options.progress, report));
+
+  options.progress("building the indexes", 0);
   Georeference georeference{ToWkt(files.front().crs), ToWkt(frame.crs), files.front().datum};
   return ImportedTerrain{std::make_shared<World>(std::move(ground), std::move(posts.outlines),
-                                                 std::move(georeference)),
+                                                 std::move(georeference), std::move(features)),
                          std::move(report)};
 }
 
@@ -94,32 +101,38 @@ std::vector<std::string> Summarise(const ImportedTerrain& terrain) {
   const Ground& ground = world.ground();
   const PostLayout& layout = ground.layout();
   const ImportReport& report = terrain.report;
-  const WorldExtents extents = ExtentsOf(world);
-  const Extent& source = extents.source;
+  const Extent source = SourceExtentOf(world);
   std::string voids = absl::StrFormat("%d of %d posts", world.void_posts(), world.covered_posts());
   if (report.filled_voids > 0) {
     absl::StrAppend(&voids, ", after filling ", report.filled_voids);
   } else if (world.void_posts() > 0) {
     absl::StrAppend(&voids, "; --fill-voids interpolates them");
   }
-  std::string resampling = "none";
+  std::string resampling = report.from_database ? "as imported" : "none";
   if (const auto& error = report.resampling) {
     resampling =
         absl::StrFormat("height error %.2f m RMS, %.2f m at most", error->rms_m, error->max_m);
     if (error->lost_posts > 0)
       absl::StrAppend(&resampling, "; known posts lost to voids: ", error->lost_posts);
   }
-  return {absl::StrFormat("extent      x %.9g to %.9g, y %.9g to %.9g in %s", source.min_x,
-                          source.max_x, source.min_y, source.max_y, source.crs_name),
-          absl::StrFormat("spacing     %g x %g m, %d x %d posts in %s", layout.spacing_x_m,
-                          layout.spacing_y_m, ground.columns(), ground.rows(),
-                          extents.working.crs_name),
-          absl::StrFormat("heights     %.1f to %.1f m", ground.lowest_m(), ground.highest_m()),
-          "voids       " + voids,
-          "resampling  " + resampling,
-          absl::StrFormat("memory      %.1f MB",
-                          static_cast<double>(world.bytes()) / kBytesPerMegabyte),
-          absl::StrFormat("hash        %s", world.content_hash())};
+  std::vector<std::string> lines{
+      absl::StrFormat("extent      x %.9g to %.9g, y %.9g to %.9g in %s", source.min_x,
+                      source.max_x, source.min_y, source.max_y, source.crs_name),
+      absl::StrFormat(
+          "spacing     %g x %g m, %d x %d posts in %s", layout.spacing_x_m, layout.spacing_y_m,
+          ground.columns(), ground.rows(),
+          NameOf(ParseCrs(world.georeference().working_crs).value_or(OGRSpatialReference()))),
+      absl::StrFormat("heights     %.1f to %.1f m", ground.lowest_m(), ground.highest_m()),
+      "voids       " + voids,
+      "resampling  " + resampling,
+      absl::StrFormat("memory      %.1f MB",
+                      static_cast<double>(world.bytes()) / kBytesPerMegabyte),
+      absl::StrFormat("hash        %s", world.content_hash()),
+      "features    " + DescribeCounts(world.census().features)};
+  for (const FeatureReport& file : report.features) {
+    for (const std::string& line : file.Summary()) lines.push_back("  " + line);
+  }
+  return lines;
 }
 
 }  // namespace ridgeline

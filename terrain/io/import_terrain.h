@@ -1,4 +1,4 @@
-// Turns elevation files into a world.
+// Turns elevation files, and any files of features, into a world.
 //
 //   ASSIGN_OR_RETURN(ImportedTerrain terrain, ImportTerrain({.files = {"N42E001.hgt.zip"}}));
 #pragma once
@@ -11,6 +11,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "terrain/io/features/defaults.h"
+#include "terrain/io/features/feature_report.h"
+#include "terrain/io/features/feature_source.h"
 #include "terrain/world.h"
 
 namespace ridgeline {
@@ -26,6 +29,10 @@ struct ImportOptions {
   std::optional<double> metres_per_height_unit;
   std::optional<double> cell_size_m;
   bool fill_voids = false;
+  std::vector<FeatureSource> features;
+  FeatureDefaults defaults;
+  // The heights are those of a surface model, so footprints add nothing to them.
+  bool terrain_has_buildings = false;
   Progress progress = [](const std::string& /*step*/, double /*fraction*/) {};
 };
 
@@ -38,7 +45,9 @@ struct ResamplingError {
 
 struct ImportReport {
   std::optional<ResamplingError> resampling;  // unset if posts are used as they are
+  bool from_database = false;                 // which keeps none of the rest
   int64_t filled_voids = 0;
+  std::vector<FeatureReport> features;  // by file
   std::vector<std::string> warnings;
 };
 
@@ -50,7 +59,7 @@ struct ImportedTerrain {
 // An error is one line that names the file and the cause.
 absl::StatusOr<ImportedTerrain> ImportTerrain(const ImportOptions& options);
 
-// A few lines for people: extent, spacing, voids, resampling error and memory.
+// A few lines for people: extent, spacing, voids, resampling error, memory and features.
 std::vector<std::string> Summarise(const ImportedTerrain& terrain);
 
 }  // namespace ridgeline

@@ -2,14 +2,11 @@
 
 #include <cpl_vsi.h>
 
-#include <cerrno>
-#include <cstring>
-#include <filesystem>
 #include <fstream>
 #include <memory>
-#include <mutex>
+
 #include <span>
-#include <system_error>
+
 #include <utility>
 #include <vector>
 
@@ -46,13 +43,7 @@ absl::StatusOr<std::string> RasterInZip(const std::string& path) {
 }
 
 absl::Status WhyNotOpened(const std::string& path, const std::string& gdal_error) {
-  std::error_code error;
-  if (std::filesystem::is_directory(path, error)) {
-    return Refuse(path, "is a folder; name the elevation files in it");
-  }
-  if (!std::ifstream(path))
-    return absl::NotFoundError(absl::StrCat(path, ": ", std::strerror(errno)));
-  if (std::filesystem::file_size(path, error) == 0) return Refuse(path, "is empty");
+  RETURN_IF_ERROR(CheckReadable(path));
   if (!gdal_error.empty()) return Refuse(path, "is truncated or damaged (", gdal_error, ")");
   if (absl::EndsWithIgnoreCase(path, ".hgt")) {
     return Refuse(path,
@@ -91,13 +82,7 @@ int64_t CountGridValues(const std::string& name) {
 
 absl::StatusOr<GDALDatasetUniquePtr> OpenRaster(const std::string& path,
                                                 const GdalMessages& messages) {
-  static std::once_flag registered;
-  std::call_once(registered, GDALAllRegister);
-  // Otherwise GDAL hides a GeoTIFF's vertical CRS, and with it the heights' scale and unit.
-  const CPLConfigOptionSetter compound("GTIFF_REPORT_COMPD_CS", "YES", true);
-  // Otherwise it leaves a .properties file beside a gzipped one.
-  const CPLConfigOptionSetter tidy("CPL_VSIL_GZIP_WRITE_PROPERTIES", "NO", true);
-
+  const GdalSetup setup;
   std::string name = path;
   if (absl::EndsWithIgnoreCase(path, ".zip") && std::ifstream(path)) {
     ASSIGN_OR_RETURN(name, RasterInZip(path));

@@ -6,15 +6,10 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "terrain/io/gdal_support.h"
+#include "terrain/io/input_file.h"
 
 namespace ridgeline {
-
-template <typename... Parts>
-absl::Status Refuse(const std::string& path, const Parts&... cause) {
-  return absl::InvalidArgumentError(absl::StrCat(path, ": ", cause...));
-}
 
 // The file may also be gzipped, or be the one raster in a zip archive.
 absl::StatusOr<GDALDatasetUniquePtr> OpenRaster(const std::string& path,

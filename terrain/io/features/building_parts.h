@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "terrain/ground.h"
+#include "terrain/io/features/feature_report.h"
+#include "terrain/io/features/tag_rules.h"
+
+namespace ridgeline {
+
+// Stands each part of a building on the lowest ground under the whole, so that parts line up on a
+// slope. An outline that its parts fill is removed: it has the height of the tallest, and would
+// hide the rest.
+void FitBuildingParts(const Ground& ground, std::vector<TaggedDraft>& drafts,
+                      FeatureReport& report);
+
+}  // namespace ridgeline

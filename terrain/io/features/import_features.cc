@@ -1,0 +1,130 @@
+#include "terrain/io/features/import_features.h"
+
+#include <cmath>
+#include <string>
+#include <unordered_map>
+
+#include "absl/strings/str_cat.h"
+#include "terrain/io/features/osm_reader.h"
+#include "terrain/io/features/read_map.h"
+#include "terrain/io/features/text.h"
+#include "terrain/io/input_file.h"
+#include "terrain/io/meshes/read_meshes.h"
+#include "terrain/status_macros.h"
+
+namespace ridgeline {
+namespace {
+
+using Action = FeatureReport::Action;
+
+constexpr size_t kMostIdBytes = 120;
+
+// Keeps ids unique over all files.
+class IdRegister {
+ public:
+  // False if OpenStreetMap extracts overlap, and this object has been read already.
+  bool Admit(FeatureDraft& draft, bool is_osm, FeatureReport& report) {
+    draft.id = AsUtf8(draft.id, kMostIdBytes);
+    auto [entry, is_new] = uses_.emplace(draft.id, Use{.is_osm = is_osm});
+    if (is_new) return true;
+    Use& first = entry->second;
+    if (is_osm && first.is_osm) {
+      report.Count(Action::kDropped, "read already", draft.id);
+      return false;
+    }
+    const std::string taken = draft.id;
+    do {
+      draft.id = absl::StrCat(taken, "#", ++first.count);
+    } while (!uses_.emplace(draft.id, Use()).second);
+    report.Count(Action::kRepaired, "id in use, so given a number", draft.id);
+    return true;
+  }
+
+ private:
+  struct Use {
+    int count = 1;
+    bool is_osm = false;
+  };
+
+  std::unordered_map<std::string, Use> uses_;
+};
+
+// An answer without the features that the user named is wrong, so this is more than a count.
+void WarnIfNoneKept(FeatureReport& report) {
+  if (report.kept() > 0) return;
+  if (report.Counted(Action::kDropped, "off the terrain") > 0) {
+    report.Warn(
+        "none of its features is on the terrain; check the files' CRSs (--features-crs), or "
+        "--place a model");
+  } else if (report.Counted(Action::kDropped, "no tag") > 0) {
+    report.Warn(
+        "none of its records has a tag such as building=yes; say what they are with "
+        "--feature-class");
+  } else {
+    report.Warn("gave no features");
+  }
+}
+
+}  // namespace
+
+absl::Status CheckSource(const FeatureSource& source) {
+  const std::string& path = source.path;
+  for (const std::string* file : {&path, &source.surface_raster, &source.canopy_raster}) {
+    if (file == &path || !file->empty()) RETURN_IF_ERROR(CheckReadable(*file));
+  }
+  const bool has_table_options =
+      !(source.layer + source.height_attribute + source.id_attribute).empty();
+  const bool has_rasters = !(source.surface_raster + source.canopy_raster).empty();
+  const bool has_mesh_options = source.place.has_value() || source.heading_deg != 0 ||
+                                source.scale != 1 || source.up_axis.has_value() ||
+                                !source.skipped_parts.empty();
+  if (!IsMeshFile(path)) {
+    if (has_mesh_options)
+      return Refuse(path,
+                    "is a map; --place, --heading, --scale, --up and --skip-parts are for meshes");
+    if (IsOsmFile(path) &&
+        (has_table_options || source.feature_class.has_value() || !source.crs.empty())) {
+      return Refuse(path, "has its own tags and CRS, and takes no class, layer, attribute or CRS");
+    }
+    if (!source.surface_raster.empty() && !source.canopy_raster.empty()) {
+      return Refuse(path,
+                    "can take its heights from a surface or a canopy raster, and not from both");
+    }
+    return absl::OkStatus();
+  }
+  if (has_table_options || has_rasters)
+    return Refuse(path, "is a mesh, and takes no layer, attribute or raster");
+  if (source.heading_deg != 0 && !source.place.has_value())
+    return Refuse(path, "needs --place to be given a --heading");
+  if (!(source.scale > 0) || !std::isfinite(source.scale + source.heading_deg) ||
+      !source.place.value_or(Vector3()).is_finite()) {
+    return Refuse(path, "needs a finite place and heading, and a scale above 0");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<FeatureSet> ImportFeatures(const Site& site,
+                                          const std::vector<FeatureSource>& sources,
+                                          const Progress& progress, ImportReport& report) {
+  FeatureBuilder builder(site.ground);
+  IdRegister ids;
+  for (const FeatureSource& source : sources) {
+    progress("reading " + source.path, 0);
+    FeatureReport& own = report.features.emplace_back(source.path);
+    ASSIGN_OR_RETURN(std::vector<FeatureDraft> drafts,
+                     (IsMeshFile(source.path) ? ReadMeshes : ReadMap)(site, source, own));
+    const bool is_osm = IsOsmFile(source.path);
+    for (FeatureDraft& draft : drafts) {
+      if (!ids.Admit(draft, is_osm, own)) continue;
+      own.Keep(draft.feature_class);
+      builder.Add(std::move(draft));
+      if (builder.is_overfull())
+        return Refuse(source.path, "takes the world over two billion vertices");
+    }
+    WarnIfNoneKept(own);
+    std::ranges::copy(own.Warnings(), std::back_inserter(report.warnings));
+  }
+  return std::move(builder).Finish();
+}
+
+}  // namespace ridgeline

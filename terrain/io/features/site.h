@@ -1,0 +1,53 @@
+// The terrain that features are being imported to.
+#pragma once
+
+#include <ogr_spatialref.h>
+
+#include <span>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "terrain/footprint.h"
+#include "terrain/io/features/defaults.h"
+#include "terrain/io/features/feature_source.h"
+#include "terrain/io/gdal_support.h"
+
+namespace ridgeline {
+
+struct Site {
+  bool Covers(const Vector3& working) const {
+    const GridPoint point = ground.ToGrid(working);
+    return ground.Spans(point.u, point.v) && footprint.Contains(point.u, point.v);
+  }
+
+  const Ground& ground;
+  Footprint footprint;
+  // Both are empty for local metres.
+  OGRSpatialReference source_crs;
+  OGRSpatialReference working_crs;
+  FeatureDefaults defaults;
+  bool terrain_has_buildings = false;
+};
+
+// Takes positions in plan from one CRS to another.
+class Reprojection {
+ public:
+  // Changes nothing if either is empty.
+  static absl::StatusOr<Reprojection> Between(const OGRSpatialReference& from,
+                                              const OGRSpatialReference& to);
+  // To the working frame from the CRS that the user names, or else the file's `own`, or else the
+  // terrain's.
+  static absl::StatusOr<Reprojection> ToSite(const Site& site, const FeatureSource& source,
+                                             OGRSpatialReference own);
+
+  // Returns whether every point has an image.
+  bool Apply(std::span<Vector3> points) const;
+  // Of x and y before the change, or 1 if they are angles.
+  double metres_per_unit() const { return metres_per_unit_; }
+
+ private:
+  Transform transform_;
+  double metres_per_unit_ = 1;
+};
+
+}  // namespace ridgeline
