@@ -1,13 +1,9 @@
 // ridgeline-server: wires the terrain, the engine and the two ports together.
 #include <grpc/support/log.h>
 #include <semaphore.h>
-#include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
-#include <chrono>
 #include <csignal>
-#include <exception>
-#include <iostream>
 #include <memory>
 #include <utility>
 
@@ -19,41 +15,17 @@
 #include "server/monitoring/metrics.h"
 #include "server/pipeline/engine.h"
 #include "server/rpc/rpc_server.h"
-#include "terrain/demo_world.h"
-#include "terrain/io/import_terrain.h"
 #include "terrain/status_macros.h"
 
 namespace ridgeline {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-// A load that is quicker than this says nothing until it is done.
-constexpr std::chrono::seconds kProgressInterval{2};
-
-absl::StatusOr<std::shared_ptr<const World>> LoadWorld(const ServerFlags& flags) {
-  const Clock::time_point start = Clock::now();
-  ImportOptions options = flags.terrain;
-  options.progress = [told = start](const std::string& step, double fraction) mutable {
-    if (Clock::now() - told < kProgressInterval) return;
-    told = Clock::now();
-    spdlog::info("{}: {:.0f}%", step, 100 * fraction);
-  };
-  ASSIGN_OR_RETURN(const ImportedTerrain terrain,
-                   flags.demo ? ImportedTerrain{MakeDemoWorld(), {}} : ImportTerrain(options));
-  for (const std::string& warning : terrain.report.warnings) spdlog::warn("{}", warning);
-  spdlog::info("terrain loaded in {:.1f} s",
-               std::chrono::duration<double>(Clock::now() - start).count());
-  for (const std::string& line : Summarise(terrain)) spdlog::info("  {}", line);
-  return terrain.world;
-}
-
 absl::StatusOr<std::unique_ptr<Engine>> StartEngine(const ServerFlags& flags,
                                                     const std::shared_ptr<const World>& world,
                                                     Metrics& metrics) {
   EngineOptions options{.culler = flags.culler};
-  options.make_gpu_culler = [&] {
-    return MakeGpuCuller(world->bounds(), CullMargin::For(world->bounds()), flags.gpu);
+  options.make_gpu_culler = [world, gpu = flags.gpu] {
+    return MakeGpuCuller(*world, CullMargin::For(*world), gpu);
   };
   options.pipeline.threads = flags.threads;
   options.pipeline.on_batch = [&metrics](const BatchReport& batch) {
@@ -62,10 +34,12 @@ absl::StatusOr<std::unique_ptr<Engine>> StartEngine(const ServerFlags& flags,
     spdlog::error("the GPU failed, and the CPU takes over: {}",
                   std::string(batch.gpu_status.message()));
   };
-  ASSIGN_OR_RETURN(std::unique_ptr<Engine> engine, Engine::Create(world, std::move(options)));
-  const CullerInfo culler = engine->culler();
-  spdlog::info("culler: {} ({})", culler.Summary(), culler.reason);
-  return engine;
+  // A database opens in far less time than the choice takes.
+  options.choose_while_serving = !flags.world.database.empty();
+  options.on_choice = [](const CullerInfo& culler) {
+    spdlog::info("culler: {} ({})", culler.Summary(), culler.reason);
+  };
+  return Engine::Create(world, std::move(options));
 }
 
 // So that a wrong device number or a missing driver does not wait for a long load either.
@@ -102,7 +76,7 @@ absl::Status Serve(const ServerFlags& flags) {
   RETURN_IF_ERROR(CheckCanListen(http_address));
   RETURN_IF_ERROR(CheckGpu(flags));
 
-  ASSIGN_OR_RETURN(const std::shared_ptr<const World> world, LoadWorld(flags));
+  ASSIGN_OR_RETURN(const std::shared_ptr<const World> world, LoadWorld(flags.world));
   const std::unique_ptr<Metrics> metrics = Metrics::Create();
   ASSIGN_OR_RETURN(const std::unique_ptr<Engine> engine, StartEngine(flags, world, *metrics));
 
@@ -118,29 +92,15 @@ absl::Status Serve(const ServerFlags& flags) {
   return absl::OkStatus();
 }
 
-int Main(int argc, char** argv) {
-  const std::variant<ServerFlags, int> parsed = ParseFlags(argc, argv);
-  if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
-  spdlog::set_default_logger(spdlog::stderr_color_mt("ridgeline"));
-  spdlog::set_pattern("%Y-%m-%d %H:%M:%S.%e %^%-7l%$ %v");
-  gpr_set_log_function([](gpr_log_func_args* entry) { spdlog::warn("gRPC: {}", entry->message); });
-  std::signal(SIGPIPE, SIG_IGN);
-
-  const absl::Status status = Serve(std::get<ServerFlags>(parsed));
-  if (!status.ok()) std::cerr << "ridgeline-server: " << status.message() << '\n';
-  return status.ok() ? 0 : 1;
-}
-
 }  // namespace
 }  // namespace ridgeline
 
 int main(int argc, char** argv) {
-  try {
-    return ridgeline::Main(argc, argv);
-  } catch (const std::bad_alloc&) {
-    std::cerr << "ridgeline-server: out of memory\n";
-  } catch (const std::exception& error) {
-    std::cerr << "ridgeline-server: " << error.what() << '\n';
-  }
-  return 1;
+  gpr_set_log_function([](gpr_log_func_args* entry) { spdlog::warn("gRPC: {}", entry->message); });
+  std::signal(SIGPIPE, SIG_IGN);
+  ridgeline::ServerFlags flags;
+  return ridgeline::RunProgram(
+      "ridgeline-server", argc, argv, flags.world,
+      [&flags](CLI::App& app) { AddServerFlags(app, flags); },
+      [&flags] { return ridgeline::Serve(flags); });
 }

@@ -41,6 +41,8 @@ std::vector<CullerRace> RaceCullers(Pipeline& pipeline, const World& world) {
       race.gpu_lines_per_s = std::max(race.gpu_lines_per_s, LinesPerSecond(pipeline, world, query));
     }
     races.push_back(race);
+    // By now the fixed costs are spread thin, and no larger batch will close such a gap.
+    if (lines >= kSizes[2] && race.gpu_lines_per_s < race.cpu_lines_per_s / 4) break;
   }
   return races;
 }

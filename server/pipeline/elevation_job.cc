@@ -3,6 +3,7 @@
 #include <memory>
 #include <utility>
 
+#include "cpu_exact/feature_lookup.h"
 #include "cpu_exact/placement.h"
 #include "server/pipeline/jobs.h"
 #include "server/pipeline/range_job.h"
@@ -21,6 +22,9 @@ void FindElevations(const World& world, const ElevationQuery& query, size_t begi
     const bool ok = placed.status == PointStatus::kOk;
     answer.statuses[begin + i] = placed.status;
     points.z[i] = ok ? placed.point.z : NAN;
+    if (query.want_surfaces && (ok || placed.status == PointStatus::kNoData)) {
+      answer.surfaces[begin + i] = SurfaceAt(world, {points.x[i], points.y[i]});
+    }
     if (ok && query.want_normals) {
       answer.normals.Set(begin + i, world.ground().NormalAt(placed.point.u, placed.point.v));
     }
@@ -38,8 +42,9 @@ void Start(Pipeline& pipeline, const World& world, const ElevationQuery& query,
   answer->statuses.resize(count);
   answer->elevations_m.resize(count);
   if (query.want_normals) answer->normals.Assign(count, NAN);
+  if (query.want_surfaces) answer->surfaces.assign(count, kNothing);
   pipeline.Submit(std::make_unique<RangeJob>(
-                      count, count * kBytesPerPoint,
+                      count, count * (kBytesPerPoint + (query.want_surfaces ? kBytesPerId : 0)),
                       [&world, query, answer](size_t begin, size_t end) {
                         FindElevations(world, query, begin, end, *answer);
                       },

@@ -5,6 +5,7 @@
 #include "cpu_exact/simd_culler.h"
 #include "server/pipeline/calibration.h"
 #include "server/pipeline/range_job.h"
+#include "terrain/status_macros.h"
 
 namespace ridgeline {
 
@@ -24,68 +25,71 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(std::shared_ptr<const Wor
   std::unique_ptr<Engine> engine(new Engine);
   engine->world_ = std::move(world);
   engine->threads_ = options.pipeline.threads;
-  engine->reason_ = "as requested";
-
-  std::unique_ptr<GpuThread> gpu;
-  if (options.culler == CullerMode::kAuto || options.culler == CullerMode::kGpu) {
-    absl::StatusOr<std::unique_ptr<GpuThread>> started = GpuThread::Start(options.make_gpu_culler);
-    if (started.ok()) {
-      gpu = *std::move(started);
-      engine->renderer_ = gpu->hardware();
-    } else if (options.culler == CullerMode::kGpu) {
-      return started.status();
-    } else {
-      engine->reason_ = std::string(started.status().message());
-    }
-  }
   // Beside the GPU, the CPU culler takes tiny requests and any batch that the GPU fails.
-  std::unique_ptr<Culler> cpu;
   if (options.culler != CullerMode::kNone) {
-    const BoundMaps& bounds = engine->world_->bounds();
-    cpu = std::make_unique<SimdCuller>(bounds, CullMargin::For(bounds));
-    engine->instruction_set_ = cpu->hardware();
+    engine->cpu_ = std::make_shared<SimdCuller>(engine->world(), CullMargin::For(engine->world()));
   }
-  if (options.pipeline.on_batch) {
-    // The race's batches are nobody's queries, and stay out of the metrics.
-    options.pipeline.on_batch = [&serving = engine->serving_,
-                                 report = options.pipeline.on_batch](const BatchReport& batch) {
-      if (serving) report(batch);
-    };
-  }
+  engine->pipeline_ = std::make_unique<Pipeline>(options.pipeline, engine->cpu_);
 
-  const bool has_gpu = gpu != nullptr;
-  engine->pipeline_ =
-      std::make_unique<Pipeline>(std::move(options.pipeline), std::move(cpu), std::move(gpu));
   if (options.culler == CullerMode::kGpu) {
-    engine->pipeline_->Route(GpuRouting::Always());
-    engine->chose_gpu_ = true;
-  } else if (has_gpu) {
-    engine->ChooseByRace();
+    ASSIGN_OR_RETURN(std::unique_ptr<GpuThread> gpu, GpuThread::Start(options.make_gpu_culler));
+    engine->NoteChoice(/*chose_gpu=*/true, gpu->hardware(), "as requested");
+    engine->pipeline_->AdoptGpu(std::move(gpu), GpuRouting::Always());
   }
-  engine->serving_ = true;
+  const auto choose = [self = engine.get(), options] {
+    if (options.culler == CullerMode::kAuto) self->ChooseByRace(options);
+    options.on_choice(self->culler());
+  };
+  if (options.culler == CullerMode::kAuto && options.choose_while_serving) {
+    engine->reason_ = "until the GPU has been measured";
+    engine->chooser_ = std::jthread(choose);
+  } else {
+    choose();
+  }
   return engine;
 }
 
-void Engine::ChooseByRace() {
-  const std::vector<CullerRace> races = RaceCullers(*pipeline_, *world_);
-  const bool survived = pipeline_->gpu_in_use();
-  const GpuRouting routing = RoutingFrom(races);
-  pipeline_->Route(routing);
-  chose_gpu_ = pipeline_->gpu_in_use();
-  if (!chose_gpu_) pipeline_->ReleaseGpu();
+// The race has a pipeline of its own, so that it neither routes nor counts anybody's queries.
+void Engine::ChooseByRace(const EngineOptions& options) {
+  absl::StatusOr<std::unique_ptr<GpuThread>> gpu = GpuThread::Start(options.make_gpu_culler);
+  if (!gpu.ok()) return NoteChoice(/*chose_gpu=*/false, "", std::string(gpu.status().message()));
+  const std::string renderer = (*gpu)->hardware();
+  PipelineOptions unobserved = options.pipeline;
+  unobserved.on_batch = nullptr;
+  Pipeline track(unobserved, cpu_);
+  track.AdoptGpu(*std::move(gpu), GpuRouting::Never());
+  const std::vector<CullerRace> races = RaceCullers(track, *world_);
+  if (!track.gpu_in_use()) {
+    return NoteChoice(/*chose_gpu=*/false, renderer,
+                      renderer + " failed while it was being measured");
+  }
 
-  reason_ = absl::StrFormat("measured %.1f M lines/s on the CPU and %.1f M on %s",
-                            races.back().cpu_lines_per_s / 1e6, races.back().gpu_lines_per_s / 1e6,
-                            renderer_);
-  if (chose_gpu_)
-    absl::StrAppend(&reason_, "; batches under ", routing.least_queries, " lines stay on the CPU");
-  if (!survived) reason_ = absl::StrCat(renderer_, " failed while it was being measured");
+  const GpuRouting routing = RoutingFrom(races);
+  const bool wins = routing.least_queries != GpuRouting::Never().least_queries;
+  if (wins) pipeline_->AdoptGpu(track.ReleaseGpu(), routing);
+  NoteChoice(
+      wins, renderer,
+      absl::StrFormat(
+          "measured %.1f M lines/s on the CPU and %.1f M on %s%s",
+          races.back().cpu_lines_per_s / 1e6, races.back().gpu_lines_per_s / 1e6, renderer,
+          wins ? absl::StrCat("; batches under ", routing.least_queries, " lines stay on the CPU")
+               : ""));
+}
+
+void Engine::NoteChoice(bool chose_gpu, std::string renderer, std::string reason) {
+  const std::lock_guard lock(mutex_);
+  chose_gpu_ = chose_gpu;
+  renderer_ = std::move(renderer);
+  reason_ = std::move(reason);
 }
 
 CullerInfo Engine::culler() const {
-  if (pipeline_->gpu_in_use()) return {CullerKind::kGpu, renderer_, renderer_, reason_};
-  return {instruction_set_.empty() ? CullerKind::kNone : CullerKind::kCpu, instruction_set_,
-          renderer_, chose_gpu_ ? "the GPU failed while serving" : reason_};
+  const std::lock_guard lock(mutex_);
+  if (chose_gpu_ && pipeline_->gpu_in_use())
+    return {CullerKind::kGpu, renderer_, renderer_, reason_};
+  if (cpu_ == nullptr) return {CullerKind::kNone, "", renderer_, reason_};
+  return {CullerKind::kCpu, cpu_->hardware(), renderer_,
+          chose_gpu_ ? "the GPU failed while serving" : reason_};
 }
 
 void Engine::Defer(size_t bytes_held, const CallControl& control,

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
+#include <thread>
 #include <utility>
 
 #include "absl/status/statusor.h"
@@ -22,13 +23,6 @@ enum class CullerMode : uint8_t { kAuto, kGpu, kCpu, kNone };
 // By their names on a command line.
 std::map<std::string, CullerMode> CullerModes();
 
-struct EngineOptions {
-  CullerMode culler = CullerMode::kCpu;
-  // Needed for kAuto and kGpu. It comes from outside so that the pipeline knows nothing of GL.
-  CullerFactory make_gpu_culler;
-  PipelineOptions pipeline;
-};
-
 // What culls the largest batches now.
 struct CullerInfo {
   CullerKind kind = CullerKind::kNone;
@@ -38,6 +32,17 @@ struct CullerInfo {
 
   // For example "cpu on AVX2".
   std::string Summary() const;
+};
+
+struct EngineOptions {
+  CullerMode culler = CullerMode::kCpu;
+  // Needed for kAuto and kGpu. It comes from outside so that the pipeline knows nothing of GL.
+  CullerFactory make_gpu_culler;
+  PipelineOptions pipeline;
+  // Opening and measuring the GPU takes kAuto a second or so. With this the CPU serves meanwhile.
+  bool choose_while_serving = false;
+  // Told once, when the culler has been chosen.
+  std::function<void(const CullerInfo&)> on_choice = [](const CullerInfo& /*chosen*/) {};
 };
 
 // A world with the pipeline that answers queries about it.
@@ -72,16 +77,19 @@ class Engine {
 
  private:
   Engine() = default;
-  void ChooseByRace();
+  void ChooseByRace(const EngineOptions& options);
+  void NoteChoice(bool chose_gpu, std::string renderer, std::string reason);
 
   std::shared_ptr<const World> world_;
   int threads_ = 0;
-  std::string instruction_set_;  // empty with no CPU culler
-  std::string renderer_;
-  std::string reason_;
-  bool chose_gpu_ = false;
-  std::atomic<bool> serving_ = false;
+  std::shared_ptr<Culler> cpu_;  // may be null
   std::unique_ptr<Pipeline> pipeline_;
+
+  mutable std::mutex mutex_;
+  bool chose_gpu_ = false;
+  std::string renderer_;
+  std::string reason_ = "as requested";
+  std::jthread chooser_;  // Last, so that it ends while the rest still stands.
 };
 
 }  // namespace ridgeline

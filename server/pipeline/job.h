@@ -15,6 +15,9 @@
 
 namespace ridgeline {
 
+// What a feature's class and id take in a reply, with an id of a usual length.
+inline constexpr size_t kBytesPerId = 96;
+
 // When the caller stops wanting an answer.
 struct CallControl {
   std::chrono::system_clock::time_point deadline = std::chrono::system_clock::time_point::max();
@@ -23,11 +26,17 @@ struct CallControl {
 
 // How many sight lines each stage settled.
 struct SightTally {
-  uint64_t by_ends = 0;  // or by a matrix's range limit
+  uint64_t by_ends = 0;  // or by a limit on range
   uint64_t culled_clear = 0;
   uint64_t culled_blocked = 0;
   uint64_t exact = 0;
 
+  // For a line whose ends are both good.
+  void Count(Verdict verdict) {
+    ++(verdict == Verdict::kClear       ? culled_clear
+       : verdict == Verdict::kUndecided ? exact
+                                        : culled_blocked);
+  }
   uint64_t total() const { return by_ends + culled_clear + culled_blocked + exact; }
   SightTally& operator+=(const SightTally& other) {
     by_ends += other.by_ends;

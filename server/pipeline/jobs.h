@@ -4,6 +4,7 @@
 #include "server/pipeline/job.h"
 #include "server/pipeline/pipeline.h"
 #include "server/pipeline/queries.h"
+#include "server/pipeline/viewshed.h"
 #include "terrain/world.h"
 
 namespace ridgeline {
@@ -14,5 +15,13 @@ void Start(Pipeline& pipeline, const World& world, const SightQuery& query,
            const CallControl& control, Done<SightAnswer> done);
 void Start(Pipeline& pipeline, const World& world, const MatrixQuery& query,
            const CallControl& control, Done<MatrixAnswer> done);
+void Start(Pipeline& pipeline, const World& world, const RayQuery& query,
+           const CallControl& control, Done<RayAnswer> done);
+void Start(Pipeline& pipeline, const World& world, const ProfileQuery& query,
+           const CallControl& control, Done<ProfileAnswer> done);
+void Start(Pipeline& pipeline, const World& world, const ViewshedTileQuery& query,
+           const CallControl& control, Done<ViewshedTile> done);
+void Start(Pipeline& pipeline, const World& world, const FeatureQuery& query,
+           const CallControl& control, Done<FeaturePage> done);
 
 }  // namespace ridgeline

@@ -6,8 +6,8 @@
 
 #include "cpu_exact/cull_input.h"
 #include "cpu_exact/placement.h"
-#include "cpu_exact/sight_tester.h"
 #include "server/pipeline/jobs.h"
+#include "server/pipeline/line_judge.h"
 #include "server/pipeline/range_job.h"
 
 namespace ridgeline {
@@ -50,7 +50,8 @@ size_t RowBytes(const MatrixQuery& query) { return (query.targets.size() + 7) / 
 size_t BytesHeld(const MatrixQuery& query) {
   // Each plane of bits is held twice while it is copied to the reply.
   return (query.observers.size() + query.targets.size()) * kBytesPerPoint +
-         query.observers.size() * RowBytes(query) * (query.want_no_data ? 4 : 2);
+         query.observers.size() * RowBytes(query) * (query.want_no_data ? 4 : 2) +
+         (query.want_details ? query.observers.size() * query.targets.size() * kBytesPerId : 0);
 }
 
 // Query number q is the pair (q / targets, q % targets).
@@ -58,12 +59,21 @@ class PairJob final : public Job {
  public:
   PairJob(const World& world, MatrixQuery query, std::shared_ptr<const Sides> sides,
           Done<MatrixAnswer> done)
-      : world_(world), query_(std::move(query)), sides_(std::move(sides)), done_(std::move(done)) {
+      : world_(world),
+        query_(std::move(query)),
+        sides_(std::move(sides)),
+        done_(std::move(done)),
+        judge_{world, query_.frame.above_ground, query_.curvature, query_.options,
+               query_.want_details} {
     answer_.observer_statuses = sides_->observers.Statuses();
     answer_.target_statuses = sides_->targets.Statuses();
     answer_.row_bytes = RowBytes(query_);
     answer_.visible.resize(query_.observers.size() * answer_.row_bytes);
     if (query_.want_no_data) answer_.no_data.resize(answer_.visible.size());
+    if (!query_.want_details) return;
+    answer_.statuses.assign(queries(), SightStatus::kOutOfRange);
+    answer_.hit_features.assign(queries(), kNothing);
+    if (query_.options.attenuation.has_value()) answer_.transmittances.assign(queries(), NAN);
   }
 
   size_t queries() const override { return query_.observers.size() * query_.targets.size(); }
@@ -85,26 +95,31 @@ class PairJob final : public Job {
     AppendLines(world_,
                 {workspace.from.view().Slice(slice.first_line, line),
                  workspace.to.view().Slice(slice.first_line, line), query_.frame.above_ground,
-                 query_.curvature},
+                 query_.curvature, query_.options},
                 workspace.lines);
   }
 
   void Complete(const Slice& slice, Workspace& workspace) override {
     SightTally& tally = workspace.tally;
-    size_t not_blocked = 0;
+    size_t looked_at = 0;
     for (size_t line = slice.first_line; line < slice.end_line; ++line) {
       const Verdict verdict = workspace.lines.verdicts[line];
       // Neither end is buried, or the pair would not have become a line.
-      if (verdict == Verdict::kBlocked || verdict == Verdict::kBlockedOrBuried) continue;
-      ++not_blocked;
+      const bool blocked = verdict == Verdict::kBlocked || verdict == Verdict::kBlockedOrBuried;
+      if (blocked && !query_.want_details) continue;
+      ++looked_at;
       const size_t pair = slice.begin + workspace.query_of_line[line];
       const size_t observer = pair / query_.targets.size();
       const size_t target = pair % query_.targets.size();
-      ++(verdict == Verdict::kClear ? tally.culled_clear : tally.exact);
-      Record(verdict == Verdict::kClear ? SightStatus::kVisible : Test(observer, target), observer,
-             target);
+      if (judge_.Suffices(verdict)) {
+        ++tally.culled_clear;
+        Record({SightStatus::kVisible}, observer, target);
+      } else {
+        Record(judge_.Judge(workspace.from.view()[line], workspace.to.view()[line], verdict, tally),
+               observer, target);
+      }
     }
-    tally.culled_blocked += slice.end_line - slice.first_line - not_blocked;
+    tally.culled_blocked += slice.end_line - slice.first_line - looked_at;
   }
 
   void Finish(absl::Status status) override { Deliver(done_, status, answer_); }
@@ -120,8 +135,8 @@ class PairJob final : public Job {
       const size_t target = first_target + i;
       const PlacedPoint& to = sides_->targets.placed[target];
       if (const auto status = StatusFromEnds(from.status, to.status)) [[unlikely]] {
-        if (status == SightStatus::kNoData && InRange(from.point, to.point)) {
-          Record(*status, observer, target);
+        if (status != SightStatus::kNoData || InRange(from.point, to.point)) {
+          Record({*status}, observer, target);
         }
         continue;
       }
@@ -141,14 +156,15 @@ class PairJob final : public Job {
            query_.max_range_m * query_.max_range_m;
   }
 
-  SightStatus Test(size_t observer, size_t target) const {
-    return TestSight(world_, LineBetween(world_.ground(), sides_->observers.placed[observer].point,
-                                         sides_->targets.placed[target].point, query_.curvature))
-        .status;
-  }
-
-  void Record(SightStatus status, size_t observer, size_t target) {
-    if (status == SightStatus::kBlocked) return;
+  void Record(const Judgement& judgement, size_t observer, size_t target) {
+    const SightStatus status = judgement.status;
+    if (query_.want_details) {
+      const size_t pair = observer * query_.targets.size() + target;
+      answer_.statuses[pair] = status;
+      if (status == SightStatus::kBlocked) answer_.hit_features[pair] = judgement.hit.feature;
+      if (!answer_.transmittances.empty()) answer_.transmittances[pair] = judgement.transmittance;
+    }
+    if (status != SightStatus::kVisible && status != SightStatus::kNoData) return;
     std::vector<uint8_t>& bits =
         status == SightStatus::kVisible ? answer_.visible : answer_.no_data;
     if (bits.empty()) return;
@@ -161,6 +177,7 @@ class PairJob final : public Job {
   const MatrixQuery query_;
   const std::shared_ptr<const Sides> sides_;
   const Done<MatrixAnswer> done_;
+  const LineJudge judge_;
   MatrixAnswer answer_;
 };
 

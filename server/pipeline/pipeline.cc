@@ -51,12 +51,8 @@ const char* Name(CullerKind kind) {
   return "none";
 }
 
-Pipeline::Pipeline(PipelineOptions options, std::unique_ptr<Culler> cpu,
-                   std::unique_ptr<GpuThread> gpu)
-    : options_(std::move(options)),
-      cpu_(std::move(cpu)),
-      queue_(options_.limits),
-      gpu_(std::move(gpu)) {
+Pipeline::Pipeline(PipelineOptions options, std::shared_ptr<Culler> cpu)
+    : options_(std::move(options)), cpu_(std::move(cpu)), queue_(options_.limits) {
   for (int i = 0; i < options_.threads; ++i) workers_.emplace_back([this] { Work(); });
 }
 
@@ -95,11 +91,15 @@ void Pipeline::Route(GpuRouting routing) {
   routing_ = routing;
 }
 
-void Pipeline::ReleaseGpu() {
-  std::unique_ptr<GpuThread> gpu;  // Joined after the lock is let go, since that thread takes it.
+void Pipeline::AdoptGpu(std::unique_ptr<GpuThread> gpu, GpuRouting routing) {
   const std::lock_guard lock(mutex_);
-  gpu = std::move(gpu_);
-  spare_.clear();
+  gpu_ = std::move(gpu);
+  routing_ = routing;
+}
+
+std::unique_ptr<GpuThread> Pipeline::ReleaseGpu() {
+  const std::lock_guard lock(mutex_);
+  return std::move(gpu_);
 }
 
 bool Pipeline::gpu_in_use() const {

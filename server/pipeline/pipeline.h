@@ -71,8 +71,8 @@ struct GpuRouting {
 
 class Pipeline {
  public:
-  // Either culler may be null. `cpu` must be safe to share between threads.
-  Pipeline(PipelineOptions options, std::unique_ptr<Culler> cpu, std::unique_ptr<GpuThread> gpu);
+  // `cpu` may be null, and must be safe to share between threads.
+  Pipeline(PipelineOptions options, std::shared_ptr<Culler> cpu);
   // Finishes every admitted job first.
   ~Pipeline();
 
@@ -81,9 +81,11 @@ class Pipeline {
   // As Submit, but never on the caller's thread.
   void Enqueue(std::unique_ptr<Job> job, const CallControl& control);
 
+  // At any time, but only once.
+  void AdoptGpu(std::unique_ptr<GpuThread> gpu, GpuRouting routing);
   void Route(GpuRouting routing);
-  // Frees the GPU for good. No job may be unfinished.
-  void ReleaseGpu();
+  // No job may be unfinished.
+  std::unique_ptr<GpuThread> ReleaseGpu();
   // Whether batches go to the GPU: it is there, is routed to, and has not failed.
   bool gpu_in_use() const;
   size_t waiting_queries() const;
@@ -106,7 +108,7 @@ class Pipeline {
   void RunInline(Job& job);
 
   const PipelineOptions options_;
-  const std::unique_ptr<Culler> cpu_;
+  const std::shared_ptr<Culler> cpu_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

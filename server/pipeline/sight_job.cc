@@ -4,27 +4,33 @@
 #include <utility>
 
 #include "cpu_exact/cull_input.h"
-#include "cpu_exact/placement.h"
-#include "cpu_exact/sight_tester.h"
 #include "server/pipeline/jobs.h"
+#include "server/pipeline/line_judge.h"
 
 namespace ridgeline {
 namespace {
 
 // Six doubles in; a status, and perhaps four doubles, out, twice over for the reply.
 constexpr size_t kBytesPerLine = 56;
-constexpr size_t kBytesPerHit = 64;
+constexpr size_t kBytesPerHit = 64 + kBytesPerId;
 
 // Each query is one line of the batch, in order.
 class SightJob final : public Job {
  public:
   SightJob(const World& world, SightQuery query, Done<SightAnswer> done)
-      : world_(world), query_(std::move(query)), done_(std::move(done)) {
+      : world_(world),
+        query_(std::move(query)),
+        done_(std::move(done)),
+        judge_{world, query_.frame.above_ground, query_.curvature, query_.options,
+               query_.want_hits} {
     answer_.statuses.resize(query_.from.size());
     if (query_.want_hits) {
       answer_.hits.Assign(query_.from.size(), NAN);
       answer_.hit_distances_m.assign(query_.from.size(), NAN);
+      answer_.hit_features.assign(query_.from.size(), kNothing);
     }
+    // It stays 0 for the lines that a culler proves blocked.
+    if (query_.options.attenuation.has_value()) answer_.transmittances.resize(query_.from.size());
   }
 
   size_t queries() const override { return query_.from.size(); }
@@ -54,17 +60,19 @@ class SightJob final : public Job {
       clear += static_cast<size_t>(verdicts[i] == Verdict::kClear);
       blocked += static_cast<size_t>(verdicts[i] == Verdict::kBlocked);
     }
+    if (!judge_.Suffices(Verdict::kClear)) clear = 0;
+    if (!judge_.Suffices(Verdict::kBlocked)) blocked = 0;
     workspace.tally.culled_clear += clear;
     workspace.tally.culled_blocked += blocked;
+    if (clear + blocked == verdicts.size()) return;
 
     const LineColumns lines = WorkingLines(slice, workspace);
-    if (clear + blocked < verdicts.size()) {
-      for (size_t i = 0; i < verdicts.size(); ++i) {
-        if (IsFinal(verdicts[i])) continue;
-        statuses[i] = Settle(lines, i, verdicts[i], slice.begin + i, workspace.tally);
-      }
+    for (size_t i = 0; i < verdicts.size(); ++i) {
+      if (judge_.Suffices(verdicts[i])) continue;
+      Record(judge_.Judge(lines.from[i], lines.to[i], verdicts[i], workspace.tally),
+             slice.begin + i);
     }
-    if (query_.want_hits) FindHits(lines, verdicts, slice.begin);
+    if (query_.want_hits) query_.frame.FromWorking(answer_.hits, slice.begin, slice.end);
   }
 
   void Finish(absl::Status status) override { Deliver(done_, status, answer_); }
@@ -75,53 +83,25 @@ class SightJob final : public Job {
     const size_t first = converted ? slice.first_line : slice.begin;
     return {(converted ? workspace.from.view() : query_.from).Slice(first, first + slice.size()),
             (converted ? workspace.to.view() : query_.to).Slice(first, first + slice.size()),
-            query_.frame.above_ground, query_.curvature};
-  }
-
-  SightStatus Settle(const LineColumns& lines, size_t i, Verdict verdict, size_t query,
-                     SightTally& tally) {
-    const PlacedPoint from = Place(world_, lines.from[i], lines.above_ground);
-    const PlacedPoint to = Place(world_, lines.to[i], lines.above_ground);
-    if (const auto status = StatusFromEnds(from.status, to.status)) {
-      ++tally.by_ends;
-      return *status;
-    }
-    if (verdict == Verdict::kBlockedOrBuried) {
-      ++tally.culled_blocked;
-      return SightStatus::kBlocked;
-    }
-    ++tally.exact;
-    return Test(from.point, to.point, query);
+            query_.frame.above_ground, query_.curvature, query_.options};
   }
 
   // Leaves any hit in the working frame.
-  SightStatus Test(const GridPoint& from, const GridPoint& to, size_t query) {
-    const SightLine line = LineBetween(world_.ground(), from, to, query_.curvature);
-    const SightResult result = TestSight(world_, line);
-    if (query_.want_hits && result.status == SightStatus::kBlocked) {
-      answer_.hits.Set(query, world_.ground().ToWorking(line.At(result.hit_fraction)));
-      answer_.hit_distances_m[query] = result.hit_fraction * world_.ground().Distance(from, to);
-    }
-    return result.status;
-  }
-
-  // A culler's proof that a line is blocked does not say where it is blocked first.
-  void FindHits(const LineColumns& lines, std::span<const Verdict> verdicts, size_t first_query) {
-    for (size_t i = 0; i < verdicts.size(); ++i) {
-      const bool blocked = answer_.statuses[first_query + i] == SightStatus::kBlocked;
-      if (!blocked || verdicts[i] == Verdict::kUndecided) continue;
-      Test(Place(world_, lines.from[i], lines.above_ground).point,
-           Place(world_, lines.to[i], lines.above_ground).point, first_query + i);
-    }
-    if (query_.frame.converter == nullptr) return;
-    Points hits(answer_.hits.view().Slice(first_query, first_query + verdicts.size()));
-    query_.frame.converter->FromWorking(hits);
-    answer_.hits.Write(first_query, hits);
+  void Record(const Judgement& judgement, size_t query) {
+    answer_.statuses[query] = judgement.status;
+    if (!answer_.transmittances.empty()) answer_.transmittances[query] = judgement.transmittance;
+    if (!query_.want_hits || judgement.status != SightStatus::kBlocked) return;
+    const SightLine& line = *judgement.line;
+    const Hit& hit = judgement.hit;
+    answer_.hits.Set(query, world_.ground().ToWorking(line.At(hit.fraction)));
+    answer_.hit_distances_m[query] = hit.fraction * world_.ground().Distance(line.from, line.to);
+    answer_.hit_features[query] = hit.feature;
   }
 
   const World& world_;
   const SightQuery query_;
   const Done<SightAnswer> done_;
+  const LineJudge judge_;
   SightAnswer answer_;
 };
 

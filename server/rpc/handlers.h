@@ -26,11 +26,30 @@ class Handlers {
               const CallControl& control, const Finish& finish);
   void Handle(const v1::CheckSightMatrixRequest& request, v1::CheckSightMatrixResponse& response,
               const CallControl& control, const Finish& finish);
+  void Handle(const v1::CastRaysRequest& request, v1::CastRaysResponse& response,
+              const CallControl& control, const Finish& finish);
+  void Handle(const v1::GetProfileRequest& request, v1::GetProfileResponse& response,
+              const CallControl& control, const Finish& finish);
+  void Handle(const v1::ListFeaturesRequest& request, v1::ListFeaturesResponse& response,
+              const CallControl& control, const Finish& finish);
+
+  // A viewshed is planned, and then each of its tiles is handled.
+  void Plan(const v1::StreamViewshedRequest& request, const CallControl& control,
+            const Done<ViewshedPlan>& done);
+  void Handle(const ViewshedTileQuery& query, v1::StreamViewshedResponse& response,
+              const CallControl& control, const Finish& finish);
 
  private:
-  template <typename Request, typename Response>
-  void Ask(const Request& request, Response& response, const CallControl& control,
-           const Finish& finish);
+  // Calls `then` with the query and its frame, or with the first error.
+  template <typename Request, typename Query, typename Then>
+  void WithFrame(const Request& request, absl::StatusOr<Query> query, const CallControl& control,
+                 Then then);
+  template <typename Query, typename Response>
+  void Answer(const Query& query, Response& response, const CallControl& control,
+              const Finish& finish);
+  template <typename Request, typename Query, typename Response>
+  void Ask(const Request& request, absl::StatusOr<Query> query, Response& response,
+           const CallControl& control, const Finish& finish);
 
   Engine& engine_;
   CoordinateSystems coordinate_systems_;

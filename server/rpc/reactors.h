@@ -16,13 +16,19 @@
 #include "absl/strings/str_cat.h"
 #include "server/monitoring/metrics.h"
 #include "server/rpc/byte_budget.h"
-#include "server/rpc/conversion.h"
 #include "server/rpc/handlers.h"
+#include "server/rpc/requests.h"
 
 namespace ridgeline {
 
 inline grpc::Status ToGrpc(const absl::Status& status) {
   return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
+}
+
+inline absl::Status OverBudget(const ByteBudget& budget) {
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "the server is busy: what its streams hold, unanswered or unread, would pass the limit of ",
+      budget.limit(), " bytes"));
 }
 
 // Deletes itself when the call is done.
@@ -98,16 +104,10 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
         --self->working_;
       });
     };
-    // The request, and a reply of up to its size that is held again in gRPC's buffers.
+    // The request, and a reply of about its size that is held again in gRPC's buffers.
     exchange->share = budget_.Take(3 * exchange->bytes);
-    if (exchange->share == nullptr) return finish(OverBudget(), 0);
+    if (exchange->share == nullptr) return finish(OverBudget(budget_), 0);
     handlers_.Handle(exchange->request, exchange->response, control_, finish);
-  }
-
-  absl::Status OverBudget() const {
-    return absl::ResourceExhaustedError(absl::StrCat(
-        "the server is busy: what its streams hold, unanswered or unread, would pass the limit of ",
-        budget_.limit(), " bytes"));
   }
 
   void OnWriteDone(bool ok) override {

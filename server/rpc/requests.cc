@@ -1,19 +1,29 @@
-#include "server/rpc/conversion.h"
+#include "server/rpc/requests.h"
 
 #include <algorithm>
-#include <array>
+#include <cmath>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 #include "terrain/status_macros.h"
 
 namespace ridgeline {
 namespace {
+
+constexpr size_t kMaxAreaCorners = 256;
+constexpr size_t kMaxPageSize = 4096;
 
 absl::Status CheckLimit(size_t count, size_t limit, const char* what, const char* limit_name) {
   if (count <= limit) return absl::OkStatus();
   return absl::ResourceExhaustedError(
       absl::StrFormat("the request has %d %s, over the limit of %d (%s); split it", count, what,
                       limit, limit_name));
+}
+
+std::span<const double> View(const google::protobuf::RepeatedField<double>& column) {
+  return {column.data(), static_cast<size_t>(column.size())};
 }
 
 absl::StatusOr<PointColumns> ToColumns(const v1::Points& points, const char* name,
@@ -23,10 +33,7 @@ absl::StatusOr<PointColumns> ToColumns(const v1::Points& points, const char* nam
         absl::StrFormat("%s has columns of unequal length: %d x, %d y and %d z", name,
                         points.x_size(), points.y_size(), points.z_size()));
   }
-  const auto view = [](const google::protobuf::RepeatedField<double>& column) {
-    return std::span(column.data(), column.size());
-  };
-  return PointColumns{view(points.x()), view(points.y()), view(points.z())};
+  return PointColumns{View(points.x()), View(points.y()), View(points.z())};
 }
 
 absl::StatusOr<Curvature> ToCurvature(const v1::SightOptions& options) {
@@ -38,32 +45,70 @@ absl::StatusOr<Curvature> ToCurvature(const v1::SightOptions& options) {
   return options.flat_earth() ? Curvature::FlatEarth() : Curvature(refraction);
 }
 
-// Each table is in the order of the engine's enum.
-int ToWire(PointStatus status) {
-  static constexpr std::array kWire{v1::POINT_STATUS_INVALID, v1::POINT_STATUS_OUTSIDE,
-                                    v1::POINT_STATUS_BELOW_GROUND, v1::POINT_STATUS_NO_DATA,
-                                    v1::POINT_STATUS_OK};
-  return kWire[static_cast<size_t>(status)];
+absl::Status Check(bool holds, const char* field, double value, const char* rule) {
+  if (holds) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrFormat("%s is %g, and must be %s", field, value, rule));
 }
 
-int ToWire(SightStatus status) {
-  static constexpr std::array kWire{v1::SIGHT_STATUS_INVALID,      v1::SIGHT_STATUS_OUTSIDE,
-                                    v1::SIGHT_STATUS_BELOW_GROUND, v1::SIGHT_STATUS_BLOCKED,
-                                    v1::SIGHT_STATUS_NO_DATA,      v1::SIGHT_STATUS_VISIBLE};
-  return kWire[static_cast<size_t>(status)];
+absl::Status CheckPositive(const char* field, double value) {
+  return Check(value > 0 && std::isfinite(value), field, value, "a positive number");
 }
 
-template <typename Status>
-void WriteStatuses(const std::vector<Status>& statuses,
-                   google::protobuf::RepeatedField<int>& column) {
-  column.Resize(static_cast<int>(statuses.size()), 0);
-  std::ranges::transform(statuses, column.begin(), [](Status status) { return ToWire(status); });
+absl::StatusOr<ClassMask> ToMask(const google::protobuf::RepeatedField<int>& classes,
+                                 const char* field) {
+  ClassMask mask = 0;
+  for (const int of : classes) {
+    if (of <= v1::FEATURE_CLASS_GROUND || of > v1::FeatureClass_MAX) {
+      return absl::InvalidArgumentError(
+          absl::StrFormat("%s has %s, which is no class of feature", field,
+                          of == v1::FEATURE_CLASS_GROUND ? "the ground" : absl::StrCat(of)));
+    }
+    mask |= MaskOf(static_cast<FeatureClass>(of));
+  }
+  return mask;
 }
 
-void WritePoints(const Points& points, v1::Points& message) {
-  message.mutable_x()->Assign(points.x.begin(), points.x.end());
-  message.mutable_y()->Assign(points.y.begin(), points.y.end());
-  message.mutable_z()->Assign(points.z.begin(), points.z.end());
+template <typename Query>
+absl::Status ReadOptions(const v1::SightOptions& message, Query& query) {
+  ASSIGN_OR_RETURN(query.curvature, ToCurvature(message));
+  SightOptions& options = query.options;
+  ASSIGN_OR_RETURN(const ClassMask ignored, ToMask(message.ignored_classes(), "ignored_classes"));
+  options.classes = ~ignored;
+  if (message.has_sample_spacing_m()) {
+    options.sample_spacing_m = message.sample_spacing_m();
+    RETURN_IF_ERROR(CheckPositive("sample_spacing_m", options.sample_spacing_m));
+  }
+  if (!message.has_attenuation()) return absl::OkStatus();
+  auto& [visibility_m, least] = options.attenuation.emplace();
+  if (message.attenuation().has_visibility_m()) visibility_m = message.attenuation().visibility_m();
+  least = message.attenuation().min_transmittance();
+  RETURN_IF_ERROR(Check(visibility_m > 0, "visibility_m", visibility_m, "a positive number"));
+  return Check(least >= 0 && least <= 1, "min_transmittance", least, "from 0 to 1");
+}
+
+template <typename Request, typename Query>
+absl::Status ReadLines(const Request& request, Query& query) {
+  ASSIGN_OR_RETURN(query.from, ToColumns(request.observers(), "observers"));
+  ASSIGN_OR_RETURN(query.to, ToColumns(request.targets(), "targets"));
+  if (query.from.size() != query.to.size()) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("there are %d observers and %d targets, and a line needs one of each",
+                        query.from.size(), query.to.size()));
+  }
+  RETURN_IF_ERROR(CheckLimit(query.from.size(), kMaxItems, "lines", "max_items"));
+  return ReadOptions(request.options(), query);
+}
+
+// For points whose height plays no part, unless it is a third of an earth-centred position.
+absl::StatusOr<PointColumns> ToPlaces(const v1::Frame& frame, const v1::Points& points,
+                                      const char* name) {
+  ASSIGN_OR_RETURN(const FrameSpec spec, ToSpec(frame));
+  const bool earth_centred = CoordinateSystems::IsEarthCentred(spec);
+  ASSIGN_OR_RETURN(PointColumns places,
+                   ToColumns(points, name, earth_centred || points.z_size() > 0));
+  if (!earth_centred) places.z = {};
+  return places;
 }
 
 }  // namespace
@@ -89,67 +134,107 @@ absl::StatusOr<FrameSpec> ToSpec(const v1::Frame& frame) {
 }
 
 absl::StatusOr<ElevationQuery> ToQuery(const v1::GetElevationRequest& request) {
-  ASSIGN_OR_RETURN(const FrameSpec spec, ToSpec(request.frame()));
-  const bool earth_centred = CoordinateSystems::IsEarthCentred(spec);
-  ElevationQuery query{.want_normals = request.want_normals()};
-  ASSIGN_OR_RETURN(query.points, ToColumns(request.points(), "points",
-                                           earth_centred || request.points().z_size() > 0));
-  if (!earth_centred) query.points.z = {};
+  ElevationQuery query{.want_normals = request.want_normals(),
+                       .want_surfaces = request.want_surfaces()};
+  ASSIGN_OR_RETURN(query.points, ToPlaces(request.frame(), request.points(), "points"));
   RETURN_IF_ERROR(CheckLimit(query.points.size(), kMaxItems, "points", "max_items"));
   return query;
 }
 
 absl::StatusOr<SightQuery> ToQuery(const v1::CheckSightRequest& request) {
   SightQuery query{.want_hits = request.want_hits()};
-  ASSIGN_OR_RETURN(query.from, ToColumns(request.observers(), "observers"));
-  ASSIGN_OR_RETURN(query.to, ToColumns(request.targets(), "targets"));
-  if (query.from.size() != query.to.size()) {
-    return absl::InvalidArgumentError(
-        absl::StrFormat("there are %d observers and %d targets, and a line needs one of each",
-                        query.from.size(), query.to.size()));
-  }
-  RETURN_IF_ERROR(CheckLimit(query.from.size(), kMaxItems, "lines", "max_items"));
-  ASSIGN_OR_RETURN(query.curvature, ToCurvature(request.options()));
+  RETURN_IF_ERROR(ReadLines(request, query));
   return query;
 }
 
 absl::StatusOr<MatrixQuery> ToQuery(const v1::CheckSightMatrixRequest& request) {
-  MatrixQuery query{.want_no_data = request.want_no_data()};
+  MatrixQuery query{.want_no_data = request.want_no_data(), .want_details = request.want_details()};
   ASSIGN_OR_RETURN(query.observers, ToColumns(request.observers(), "observers"));
   ASSIGN_OR_RETURN(query.targets, ToColumns(request.targets(), "targets"));
   const size_t observers = query.observers.size();
   const size_t targets = query.targets.size();
   RETURN_IF_ERROR(CheckLimit(observers + targets, kMaxItems, "observers and targets", "max_items"));
   RETURN_IF_ERROR(CheckLimit(observers * targets, kMaxMatrixPairs, "pairs", "max_matrix_pairs"));
-  ASSIGN_OR_RETURN(query.curvature, ToCurvature(request.options()));
+  if (query.want_details) {
+    RETURN_IF_ERROR(CheckLimit(observers * targets, kMaxItems, "pairs with details", "max_items"));
+  }
+  RETURN_IF_ERROR(ReadOptions(request.options(), query));
   if (request.has_max_range_m()) query.max_range_m = request.max_range_m();
-  if (!(query.max_range_m >= 0)) {
-    return absl::InvalidArgumentError(
-        absl::StrFormat("max_range_m is %g, and must be 0 or more", query.max_range_m));
+  RETURN_IF_ERROR(Check(query.max_range_m >= 0, "max_range_m", query.max_range_m, "0 or more"));
+  return query;
+}
+
+absl::StatusOr<RayQuery> ToQuery(const v1::CastRaysRequest& request) {
+  RayQuery query{.azimuths_deg = View(request.azimuths_deg()),
+                 .elevations_deg = View(request.elevations_deg()),
+                 .ranges_m = View(request.ranges_m())};
+  ASSIGN_OR_RETURN(query.origins, ToColumns(request.origins(), "origins"));
+  const size_t rays = query.origins.size();
+  if (query.azimuths_deg.size() != rays || query.elevations_deg.size() != rays ||
+      query.ranges_m.size() != rays) {
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "there are %d origins, %d azimuths, %d elevations and %d ranges, and a ray needs one of "
+        "each",
+        rays, query.azimuths_deg.size(), query.elevations_deg.size(), query.ranges_m.size()));
+  }
+  RETURN_IF_ERROR(CheckLimit(rays, kMaxItems, "rays", "max_items"));
+  RETURN_IF_ERROR(ReadOptions(request.options(), query));
+  return query;
+}
+
+absl::StatusOr<ProfileQuery> ToQuery(const v1::GetProfileRequest& request) {
+  ProfileQuery query{.samples = request.samples()};
+  RETURN_IF_ERROR(ReadLines(request, query));
+  RETURN_IF_ERROR(Check(query.samples != 1, "samples", 1, "0, or 2 or more"));
+  RETURN_IF_ERROR(CheckLimit(query.from.size() * query.samples, kMaxItems, "samples", "max_items"));
+  if (request.has_frequency_hz()) {
+    query.frequency_hz = request.frequency_hz();
+    RETURN_IF_ERROR(CheckPositive("frequency_hz", request.frequency_hz()));
   }
   return query;
 }
 
-void Write(const ElevationAnswer& answer, v1::GetElevationResponse& response) {
-  WriteStatuses(answer.statuses, *response.mutable_statuses());
-  response.mutable_elevations_m()->Assign(answer.elevations_m.begin(), answer.elevations_m.end());
-  if (answer.normals.size() > 0) WritePoints(answer.normals, *response.mutable_normals());
+absl::StatusOr<ViewshedQuery> ToQuery(const v1::StreamViewshedRequest& request) {
+  ASSIGN_OR_RETURN(const PointColumns observer, ToColumns(request.observer(), "observer"));
+  RETURN_IF_ERROR(Check(observer.size() == 1, "the number of observers", observer.size(), "1"));
+  const double height_m = request.target_height_m();
+  ViewshedQuery query{
+      .observer = observer[0], .target_height_m = height_m, .want_relief = request.want_relief()};
+  RETURN_IF_ERROR(
+      Check(height_m >= 0 && std::isfinite(height_m), "target_height_m", height_m, "0 or more"));
+  RETURN_IF_ERROR(ReadOptions(request.options(), query));
+  if (request.has_radius_m()) {
+    query.radius_m = request.radius_m();
+    RETURN_IF_ERROR(CheckPositive("radius_m", request.radius_m()));
+  }
+  if (request.has_cell_size_m()) {
+    query.cell_size_m = request.cell_size_m();
+    RETURN_IF_ERROR(CheckPositive("cell_size_m", request.cell_size_m()));
+  }
+  return query;
 }
 
-void Write(const SightAnswer& answer, v1::CheckSightResponse& response) {
-  WriteStatuses(answer.statuses, *response.mutable_statuses());
-  if (answer.hits.size() == 0) return;
-  WritePoints(answer.hits, *response.mutable_hits());
-  response.mutable_hit_distances_m()->Assign(answer.hit_distances_m.begin(),
-                                             answer.hit_distances_m.end());
+absl::StatusOr<FeatureQuery> ToQuery(const v1::ListFeaturesRequest& request, const World& world) {
+  FeatureQuery query{.within_m = request.within_m(), .want_geometry = request.want_geometry()};
+  ASSIGN_OR_RETURN(query.area, ToPlaces(request.frame(), request.area(), "area"));
+  RETURN_IF_ERROR(Check(query.area.size() <= kMaxAreaCorners, "the number of the area's corners",
+                        query.area.size(), "at most 256"));
+  RETURN_IF_ERROR(Check(query.within_m >= 0, "within_m", query.within_m, "0 or more"));
+  if (request.classes_size() > 0) {
+    ASSIGN_OR_RETURN(query.classes, ToMask(request.classes(), "classes"));
+  }
+  query.page_size =
+      request.page_size() == 0 ? kMaxPageSize : std::min<size_t>(request.page_size(), kMaxPageSize);
+  absl::string_view token = request.page_token();
+  if (!token.empty() && !(absl::ConsumePrefix(&token, world.content_hash() + "-") &&
+                          absl::SimpleAtoi(token, &query.first_feature))) {
+    return absl::InvalidArgumentError("page_token is not from a server with this world");
+  }
+  return query;
 }
 
-void Write(const MatrixAnswer& answer, v1::CheckSightMatrixResponse& response) {
-  WriteStatuses(answer.observer_statuses, *response.mutable_observer_statuses());
-  WriteStatuses(answer.target_statuses, *response.mutable_target_statuses());
-  response.set_row_bytes(answer.row_bytes);
-  response.set_visible(answer.visible.data(), answer.visible.size());
-  response.set_no_data(answer.no_data.data(), answer.no_data.size());
+std::string PageToken(const World& world, uint32_t next_feature) {
+  return absl::StrCat(world.content_hash(), "-", next_feature);
 }
 
 }  // namespace ridgeline

@@ -1,12 +1,13 @@
-// Between the wire's messages and the engine's queries and answers.
+// Checks the wire's requests, and turns them into the engine's queries.
 #pragma once
 
 #include <cstddef>
+#include <string>
 
 #include "absl/status/statusor.h"
-#include "ridgeline/v1/sight.pb.h"
-#include "ridgeline/v1/terrain.pb.h"
+#include "ridgeline/v1/service.pb.h"
 #include "server/pipeline/queries.h"
+#include "server/pipeline/viewshed.h"
 #include "terrain/io/coordinate_systems.h"
 
 namespace ridgeline {
@@ -23,9 +24,12 @@ absl::StatusOr<FrameSpec> ToSpec(const v1::Frame& frame);
 absl::StatusOr<ElevationQuery> ToQuery(const v1::GetElevationRequest& request);
 absl::StatusOr<SightQuery> ToQuery(const v1::CheckSightRequest& request);
 absl::StatusOr<MatrixQuery> ToQuery(const v1::CheckSightMatrixRequest& request);
+absl::StatusOr<RayQuery> ToQuery(const v1::CastRaysRequest& request);
+absl::StatusOr<ProfileQuery> ToQuery(const v1::GetProfileRequest& request);
+absl::StatusOr<ViewshedQuery> ToQuery(const v1::StreamViewshedRequest& request);
+absl::StatusOr<FeatureQuery> ToQuery(const v1::ListFeaturesRequest& request, const World& world);
 
-void Write(const ElevationAnswer& answer, v1::GetElevationResponse& response);
-void Write(const SightAnswer& answer, v1::CheckSightResponse& response);
-void Write(const MatrixAnswer& answer, v1::CheckSightMatrixResponse& response);
+// It names the world, since the next page may be asked of another server.
+std::string PageToken(const World& world, uint32_t next_feature);
 
 }  // namespace ridgeline

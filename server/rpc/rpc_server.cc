@@ -11,6 +11,7 @@
 #include "ridgeline/v1/service.grpc.pb.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/reactors.h"
+#include "server/rpc/viewshed_reactor.h"
 
 namespace ridgeline {
 namespace {
@@ -26,7 +27,11 @@ class Service final : public v1::TerrainService::CallbackService {
         elevation_(metrics.ForMethod("GetElevation")),
         sight_(metrics.ForMethod("CheckSight")),
         sight_stream_(metrics.ForMethod("StreamSight")),
-        matrix_(metrics.ForMethod("CheckSightMatrix")) {}
+        matrix_(metrics.ForMethod("CheckSightMatrix")),
+        rays_(metrics.ForMethod("CastRays")),
+        profile_(metrics.ForMethod("GetProfile")),
+        viewshed_(metrics.ForMethod("StreamViewshed")),
+        features_(metrics.ForMethod("ListFeatures")) {}
 
   grpc::ServerUnaryReactor* GetInfo(grpc::CallbackServerContext* context,
                                     const v1::GetInfoRequest* request,
@@ -58,6 +63,29 @@ class Service final : public v1::TerrainService::CallbackService {
     return new UnaryReactor(handlers_, matrix_, *context, *request, *response);
   }
 
+  grpc::ServerUnaryReactor* CastRays(grpc::CallbackServerContext* context,
+                                     const v1::CastRaysRequest* request,
+                                     v1::CastRaysResponse* response) override {
+    return new UnaryReactor(handlers_, rays_, *context, *request, *response);
+  }
+
+  grpc::ServerUnaryReactor* GetProfile(grpc::CallbackServerContext* context,
+                                       const v1::GetProfileRequest* request,
+                                       v1::GetProfileResponse* response) override {
+    return new UnaryReactor(handlers_, profile_, *context, *request, *response);
+  }
+
+  grpc::ServerWriteReactor<v1::StreamViewshedResponse>* StreamViewshed(
+      grpc::CallbackServerContext* context, const v1::StreamViewshedRequest* request) override {
+    return ViewshedReactor::Start(handlers_, stream_budget_, viewshed_, *context, *request);
+  }
+
+  grpc::ServerUnaryReactor* ListFeatures(grpc::CallbackServerContext* context,
+                                         const v1::ListFeaturesRequest* request,
+                                         v1::ListFeaturesResponse* response) override {
+    return new UnaryReactor(handlers_, features_, *context, *request, *response);
+  }
+
  private:
   Handlers handlers_;
   ByteBudget stream_budget_;
@@ -66,6 +94,10 @@ class Service final : public v1::TerrainService::CallbackService {
   MethodMetrics& sight_;
   MethodMetrics& sight_stream_;
   MethodMetrics& matrix_;
+  MethodMetrics& rays_;
+  MethodMetrics& profile_;
+  MethodMetrics& viewshed_;
+  MethodMetrics& features_;
 };
 
 class GrpcServer final : public RpcServer {

@@ -1,0 +1,33 @@
+// What the server and ridgeline-import share: a command line that names a world, and the log.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "terrain/io/import_terrain.h"
+
+namespace CLI {
+class App;
+}
+
+namespace ridgeline {
+
+// One of the three.
+struct WorldSource {
+  bool demo = false;
+  std::string database;
+  ImportOptions files;
+};
+
+// Logs its progress and its report.
+absl::StatusOr<std::shared_ptr<const World>> LoadWorld(const WorldSource& source);
+
+// Parses the flags of `source` and those that `describe` adds, starts the log and calls `run`.
+// Returns the exit status, having put any error on standard error as one line.
+int RunProgram(const char* name, int argc, char** argv, WorldSource& source,
+               const std::function<void(CLI::App&)>& describe,
+               const std::function<absl::Status()>& run);
+
+}  // namespace ridgeline

@@ -1,0 +1,24 @@
+// Writes the engine's answers as the wire's messages.
+#pragma once
+
+#include "ridgeline/v1/service.pb.h"
+#include "server/pipeline/queries.h"
+#include "server/pipeline/viewshed.h"
+#include "terrain/world.h"
+
+namespace ridgeline {
+
+// Each returns the number of queries answered.
+size_t Write(const World& world, const ElevationAnswer& answer, v1::GetElevationResponse& response);
+size_t Write(const World& world, const SightAnswer& answer, v1::CheckSightResponse& response);
+size_t Write(const World& world, const MatrixAnswer& answer,
+             v1::CheckSightMatrixResponse& response);
+size_t Write(const World& world, const RayAnswer& answer, v1::CastRaysResponse& response);
+size_t Write(const World& world, const ProfileAnswer& answer, v1::GetProfileResponse& response);
+size_t Write(const World& world, const ViewshedTile& tile, v1::StreamViewshedResponse& response);
+size_t Write(const World& world, const FeaturePage& page, v1::ListFeaturesResponse& response);
+
+v1::TerrainInfo DescribeTerrain(const World& world);
+v1::ViewshedGrid DescribeGrid(const ViewshedPlan& plan, const v1::Extent& working);
+
+}  // namespace ridgeline

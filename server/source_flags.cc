@@ -1,0 +1,153 @@
+#include "server/source_flags.h"
+
+#include <CLI/CLI.hpp>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+
+namespace ridgeline {
+namespace {
+
+constexpr const char* kTerrainGroup = "Terrain";
+constexpr const char* kFeatureGroup = "Features";
+constexpr const char* kFileGroup = "For the files of the --features before them";
+
+void AddTerrainFlags(CLI::App& app, ImportOptions& options) {
+  app.option_defaults()->group(kTerrainGroup);
+  app.add_option("--terrain", options.files, "Elevation rasters, joined into one surface")
+      ->type_name("FILE");
+  app.add_option("--terrain-crs", options.crs, "Their CRS, if they lack one or it is wrong")
+      ->type_name("EPSG:N");
+  const std::map<std::string, double> units{{"m", 1}, {"ft", 0.3048}, {"us-ft", 1200.0 / 3937}};
+  app.add_option_function<std::string>(
+         "--height-unit",
+         [&options, units](const std::string& unit) {
+           options.metres_per_height_unit = units.at(unit);
+         },
+         "The unit of their heights, if they lack one or it is wrong")
+      ->check(CLI::IsMember(units))
+      ->type_name("UNIT");
+  app.add_option("--cell-size", options.cell_size_m, "Resample to posts this many metres apart")
+      ->type_name("M");
+  app.add_flag("--fill-voids", options.fill_voids, "Interpolate missing heights");
+  app.add_flag("--terrain-has-buildings", options.terrain_has_buildings,
+               "They are a surface model, so footprints are not stacked on them");
+}
+
+Vector3 ParsePlace(const std::string& text) {
+  const std::vector<std::string> parts = absl::StrSplit(text, ',');
+  Vector3 place;
+  if (parts.size() < 2 || parts.size() > 3 || !absl::SimpleAtod(parts[0], &place.x) ||
+      !absl::SimpleAtod(parts[1], &place.y) ||
+      (parts.size() == 3 && !absl::SimpleAtod(parts[2], &place.z))) {
+    throw CLI::ValidationError("--place", "\"" + text + "\" is not X,Y or X,Y,Z");
+  }
+  return place;
+}
+
+// These act as they are met, since their place on the command line says which files they are for.
+void AddFeatureFlags(CLI::App& app, ImportOptions& options) {
+  app.option_defaults()->group(kFeatureGroup);
+  const auto first_of_last = std::make_shared<size_t>();
+  app.add_option_function<std::vector<std::string>>(
+         "--features",
+         [&options, first_of_last](const std::vector<std::string>& paths) {
+           *first_of_last = options.features.size();
+           for (const std::string& path : paths) options.features.push_back({path});
+         },
+         "OpenStreetMap, GeoJSON, Shapefile, GeoPackage, glTF, OBJ or CityJSON")
+      ->type_name("FILE")
+      ->trigger_on_parse();
+  app.add_option_function<std::string>(
+         "--default",
+         [&options](const std::string& assignment) {
+           const absl::Status set = options.defaults.Set(assignment);
+           if (!set.ok()) throw CLI::ValidationError("--default", std::string(set.message()));
+         },
+         "What to take where a file gives no value, as in building.height=12")
+      ->type_name("NAME=VALUE")
+      ->trigger_on_parse();
+
+  app.option_defaults()->group(kFileGroup);
+  const auto add = [&]<typename Value>(const char* name, const char* type, const char* help,
+                                       void (*set)(FeatureSource&, const Value&)) {
+    const auto apply = [&options, first_of_last, name, set](const Value& value) {
+      if (options.features.empty())
+        throw CLI::ValidationError(name, "must follow the --features FILE that it is for");
+      for (FeatureSource& source : std::span(options.features).subspan(*first_of_last))
+        set(source, value);
+    };
+    return app.add_option_function<Value>(name, apply, help)->type_name(type)->trigger_on_parse();
+  };
+  using Source = FeatureSource;
+  using Text = const std::string&;
+  add(
+      "--features-crs", "EPSG:N", "Their CRS, if they lack one or it is wrong",
+      +[](Source& to, Text crs) { to.crs = crs; });
+  add(
+      "--feature-class", "CLASS", "What everything in them is, whatever its tags",
+      +[](Source& to, Text name) {
+        to.feature_class =
+            static_cast<FeatureClass>(std::ranges::find(kClassNames, name) - kClassNames.begin());
+      })
+      ->check(CLI::IsMember(
+          std::vector<std::string>(kClassNames.begin() + kFirstFeatureClass, kClassNames.end())));
+  add("--layer", "NAME", "The one layer to read", +[](Source& to, Text name) { to.layer = name; });
+  add(
+      "--height-attribute", "NAME", "Holds heights above the ground",
+      +[](Source& to, Text name) { to.height_attribute = name; });
+  add(
+      "--id-attribute", "NAME", "Holds ids",
+      +[](Source& to, Text name) { to.id_attribute = name; });
+  add(
+      "--surface-raster", "FILE", "Take missing heights from this surface model",
+      +[](Source& to, Text path) { to.surface_raster = path; });
+  add(
+      "--canopy-raster", "FILE", "Or from this raster of heights above the ground",
+      +[](Source& to, Text path) { to.canopy_raster = path; });
+  add(
+      "--place", "X,Y[,Z]", "Where a mesh's origin goes; Z is above the ground",
+      +[](Source& to, Text place) { to.place = ParsePlace(place); });
+  add(
+      "--heading", "DEGREES", "Turns a placed mesh clockwise",
+      +[](Source& to, const double& degrees) { to.heading_deg = degrees; });
+  add(
+      "--scale", "M", "Metres in a mesh's unit",
+      +[](Source& to, const double& scale) { to.scale = scale; });
+  add(
+      "--up", "AXIS", "Which of a mesh's axes is up",
+      +[](Source& to, Text axis) { to.up_axis = axis.front(); })
+      ->check(CLI::IsMember({"y", "z"}));
+  add(
+      "--skip-parts", "TEXT", "Leave out a mesh's parts whose names hold this, such as door",
+      +[](Source& to, Text word) { to.skipped_parts.push_back(word); });
+}
+
+}  // namespace
+
+void AddSourceFlags(CLI::App& app, WorldSource& source) {
+  app.option_defaults()->group("In place of source files");
+  CLI::Option* demo = app.add_flag("--demo", source.demo, "A generated world");
+  CLI::Option* database =
+      app.add_option("--database", source.database, "A file from ridgeline-import")
+          ->type_name("FILE");
+  const size_t first = app.get_options().size();
+  AddTerrainFlags(app, source.files);
+  AddFeatureFlags(app, source.files);
+  // CLI11's own `excludes` would list every pair in the help.
+  app.callback([&app, demo, database, first] {
+    const std::vector<CLI::Option*> options = app.get_options();
+    for (const CLI::Option* whole : {demo, database}) {
+      for (const CLI::Option* other : std::span(options).subspan(first - 1)) {
+        if (whole != other && *whole && *other)
+          throw CLI::ExcludesError(whole->get_name(), other->get_name());
+      }
+    }
+  });
+}
+
+}  // namespace ridgeline
