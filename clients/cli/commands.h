@@ -8,6 +8,12 @@
 
 namespace ridgeline::cli {
 
+struct ViewshedFiles {
+  std::string picture;
+  std::string grid;
+  std::string transmittance;
+};
+
 struct Arguments {
   ClientOptions client;
   v1::Frame frame;
@@ -21,11 +27,20 @@ struct Arguments {
   bool detail = false;
   bool no_data = false;
   bool stats = false;
+  // What their commands' own options set.
+  v1::GetProfileRequest profile;
+  v1::ListFeaturesRequest features;
+  v1::StreamViewshedRequest viewshed;
+  ViewshedFiles viewshed_files;
 };
 
 void RunInfo(const Arguments& arguments);
 void RunElevation(const Arguments& arguments);
 void RunLos(const Arguments& arguments);
 void RunMatrix(const Arguments& arguments);
+void RunRays(const Arguments& arguments);
+void RunProfile(const Arguments& arguments);
+void RunViewshed(const Arguments& arguments);
+void RunFeatures(const Arguments& arguments);
 
 }  // namespace ridgeline::cli

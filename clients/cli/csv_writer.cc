@@ -41,15 +41,15 @@ CsvWriter& CsvWriter::Field(std::string_view csv) {
   return *this;
 }
 
-CsvWriter& CsvWriter::Number(double value, int decimals) {
-  if (std::isnan(value)) return Field("");
+std::string AsDecimal(double value, int decimals) {
+  if (std::isnan(value)) return "";
   std::array<char, 400> digits;  // The largest double has 309 before its point.
   const char* end =
       std::to_chars(digits.begin(), digits.end(), value, std::chars_format::fixed, decimals).ptr;
   std::string_view text(digits.data(), end);
   while (decimals > 0 && text.ends_with('0')) text.remove_suffix(1);
   if (text.ends_with('.')) text.remove_suffix(1);
-  return Field(text == "-0" ? "0" : text);
+  return std::string(text == "-0" ? "0" : text);
 }
 
 void CsvWriter::EndRow() {

@@ -8,13 +8,16 @@ namespace ridgeline::cli {
 // Quoted if CSV needs it. Text that a spreadsheet would run as a formula gets a leading apostrophe.
 std::string AsCsvText(const std::string& text);
 
+// With at most `decimals` places; NaN is empty.
+std::string AsDecimal(double value, int decimals);
+
 // Writes rows to standard output.
 class CsvWriter {
  public:
   // One or more fields that are valid CSV already.
   CsvWriter& Field(std::string_view csv);
-  // With at most `decimals` places; NaN is an empty field.
-  CsvWriter& Number(double value, int decimals);
+  CsvWriter& Text(const std::string& text) { return Field(AsCsvText(text)); }
+  CsvWriter& Number(double value, int decimals) { return Field(AsDecimal(value, decimals)); }
   void EndRow();
   // Throws Failure if the output could not be written.
   void Flush();

@@ -6,7 +6,6 @@
 namespace ridgeline::cli {
 
 void RunElevation(const Arguments& arguments) {
-  constexpr int kNormalDecimals = 6;
   std::vector<std::string> columns{"x", "y"};
   if (arguments.frame.epsg() == kEarthCentredEpsg) columns.emplace_back("z");
   QueryTable table(arguments.file, columns, arguments);
@@ -14,10 +13,13 @@ void RunElevation(const Arguments& arguments) {
   v1::GetElevationRequest request;
   *request.mutable_frame() = table.frame();
   request.set_want_normals(arguments.normals);
+  request.set_want_surfaces(true);
 
   CsvWriter output;
   if (table.has_ids()) output.Field("id");
-  output.Field(arguments.normals ? "status,elevation_m,nx,ny,nz" : "status,elevation_m").EndRow();
+  output.Field(arguments.normals ? "status,elevation_m,nx,ny,nz" : "status,elevation_m")
+      .Field("surface,feature_id")
+      .EndRow();
   Outcomes outcomes;
   std::vector<std::string> ids;
   while (table.ReadRows(arguments.client.max_items_per_message, {request.mutable_points()}, ids)) {
@@ -25,12 +27,8 @@ void RunElevation(const Arguments& arguments) {
     for (int i = 0; i < reply.statuses_size(); ++i) {
       if (table.has_ids()) output.Field(ids.at(i));
       output.Field(Word(reply.statuses(i))).Number(reply.elevations_m(i), kMetreDecimals);
-      if (arguments.normals) {
-        const v1::Points& normals = reply.normals();
-        for (const double part : {normals.x(i), normals.y(i), normals.z(i)})
-          output.Number(part, kNormalDecimals);
-      }
-      output.EndRow();
+      if (arguments.normals) WriteDirection(reply.normals(), i, output);
+      output.Field(Word(reply.surface_classes(i))).Text(reply.surface_feature_ids(i)).EndRow();
       outcomes.Add(Word(reply.statuses(i)));
     }
     output.Flush();

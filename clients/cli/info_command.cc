@@ -5,6 +5,7 @@
 #include "absl/strings/str_format.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/failure.h"
+#include "clients/cli/words.h"
 
 namespace ridgeline::cli {
 namespace {
@@ -55,6 +56,12 @@ void RunInfo(const Arguments& arguments) {
                            terrain.spacing_x_m(), terrain.spacing_y_m(), terrain.void_posts()));
   PrintRow("heights",
            absl::StrFormat("%.1f to %.1f m", terrain.min_elevation_m(), terrain.max_elevation_m()));
+  std::string features;
+  for (const v1::FeatureCount& of : terrain.features()) {
+    absl::StrAppend(&features, features.empty() ? "" : ", ", of.count(), " ",
+                    std::string(Word(of.feature_class())));
+  }
+  PrintRow("features", features.empty() ? "none" : features);
   PrintRow("memory", absl::StrFormat("%.1f MB", static_cast<double>(terrain.memory_bytes()) / 1e6));
   PrintRow("hash", info.terrain_hash());
   PrintRow("culler", absl::StrCat(culler.kind(), culler.hardware().empty() ? "" : " on ",

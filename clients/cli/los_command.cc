@@ -1,4 +1,4 @@
-#include <cmath>
+
 #include <deque>
 
 #include "clients/cli/commands.h"
@@ -12,17 +12,9 @@ namespace {
 constexpr size_t kRowsPerRequest = 8192;
 constexpr size_t kRequestsInFlight = 4;
 
-void WriteDetail(const v1::CheckSightResponse& reply, int i, CsvWriter& output) {
-  constexpr int kDegreeDecimals = 9;  // a tenth of a millimetre
-  const v1::Points& hits = reply.hits();
-  const bool may_be_angles = std::abs(hits.x(i)) <= 400 && std::abs(hits.y(i)) <= 100;
-  const int decimals = may_be_angles ? kDegreeDecimals : kMetreDecimals;
-  output.Number(hits.x(i), decimals).Number(hits.y(i), decimals).Number(hits.z(i), kMetreDecimals);
-  output.Number(reply.hit_distances_m(i), kMetreDecimals);
-  // Bare ground is no feature, and lets through all light or none.
-  output.Field("").Field(reply.statuses(i) == v1::SIGHT_STATUS_VISIBLE   ? "1"
-                         : reply.statuses(i) == v1::SIGHT_STATUS_BLOCKED ? "0"
-                                                                         : "");
+void WriteHit(const v1::CheckSightResponse& reply, int i, CsvWriter& output) {
+  WritePosition(reply.hits(), i, output);
+  output.Number(reply.hit_distances_m(i), kMetreDecimals).Text(reply.hit_feature_ids(i));
 }
 
 }  // namespace
@@ -34,11 +26,15 @@ void RunLos(const Arguments& arguments) {
   *request.mutable_frame() = table.frame();
   *request.mutable_options() = arguments.sight;
   request.set_want_hits(arguments.detail);
+  if (arguments.detail) request.mutable_options()->mutable_attenuation();
+  const bool attenuated = request.options().has_attenuation();
 
   CsvWriter output;
   if (table.has_ids()) output.Field("id");
   output.Field("status");
-  if (arguments.detail) output.Field("hit_x,hit_y,hit_z,hit_distance_m,feature_id,transmittance");
+  if (arguments.detail) output.Field("hit_x,hit_y,hit_z,hit_distance_m,feature_id");
+  if (attenuated) output.Field("transmittance");
+  if (arguments.detail) output.Field("feature_class");
   output.EndRow();
 
   Outcomes outcomes;
@@ -49,7 +45,9 @@ void RunLos(const Arguments& arguments) {
     for (int i = 0; i < reply.statuses_size(); ++i) {
       if (table.has_ids()) output.Field(ids_in_flight.front().at(i));
       output.Field(Word(reply.statuses(i)));
-      if (arguments.detail) WriteDetail(reply, i, output);
+      if (arguments.detail) WriteHit(reply, i, output);
+      if (attenuated) output.Number(reply.transmittances(i), kShareDecimals);
+      if (arguments.detail) output.Field(Word(reply.hit_classes(i)));
       output.EndRow();
       outcomes.Add(Word(reply.statuses(i)));
     }

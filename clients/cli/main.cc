@@ -1,76 +1,22 @@
 // ridgeline: asks a server questions from CSV tables.
 #include <CLI/CLI.hpp>
-#include <chrono>
-#include <cmath>
 #include <exception>
 #include <iostream>
-#include <map>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/strip.h"
 #include "clients/cli/commands.h"
+#include "clients/cli/options.h"
 
 namespace ridgeline::cli {
 namespace {
 
+constexpr const char* kStatsHelp = "Print counts and the rate to standard error";
 constexpr const char* kExamples =
     "Examples:\n"
     "  ridgeline info --wait\n"
     "  printf 'lon,lat\\n1.52,42.51\\n' | ridgeline elevation -\n"
     "  ridgeline los lines.csv --crs EPSG:4326 --detail > answers.csv\n"
-    "  ridgeline matrix observers.csv targets.csv --max-range 5000";
-
-void SetCrs(const std::string& text, v1::Frame& frame) {
-  const std::string name = absl::AsciiStrToLower(text);
-  uint32_t code = 0;
-  if (name == "working") {
-    frame.set_working(true);
-  } else if (absl::SimpleAtoi(absl::StripPrefix(name, "epsg:"), &code)) {
-    frame.set_epsg(code);
-  } else {
-    throw CLI::ValidationError("--crs", "\"" + text + "\" is neither EPSG:N nor working");
-  }
-}
-
-// Adds an option whose value is one of `choices`, and passes what that stands for to `set`.
-template <typename T, typename Set>
-void AddChoice(CLI::App& app, const char* name, const std::map<std::string, T>& choices, Set set,
-               const char* help) {
-  app.add_option_function<std::string>(
-         name, [choices, set](const std::string& choice) { set(choices.at(choice)); }, help)
-      ->check(CLI::IsMember(choices));
-}
-
-// They are added to the program and to each command, so that they may stand on either side of it.
-void AddCommonOptions(CLI::App& app, Arguments& arguments) {
-  app.add_option("--server", arguments.client.address, "The server")
-      ->type_name("HOST:PORT")
-      ->capture_default_str();
-  app.add_option_function<double>(
-         "--timeout",
-         [&](double seconds) {
-           if (std::isnan(seconds)) throw CLI::ValidationError("--timeout", "is not a number");
-           arguments.client.timeout =
-               std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
-         },
-         "The longest wait for an answer (default 60)")
-      ->type_name("SECONDS")
-      ->check(CLI::Range(0.001, 1e6));
-  app.add_flag("--wait", arguments.client.wait_for_server,
-               "Wait that long for the server to start");
-  app.add_option_function<std::string>(
-         "--crs", [&](const std::string& text) { SetCrs(text, arguments.frame); },
-         "The CRS of positions (default: the first terrain file's)")
-      ->type_name("EPSG:N|working");
-  AddChoice<v1::HeightReference>(
-      app, "--heights",
-      {{"agl", v1::HEIGHT_REFERENCE_AGL},
-       {"absolute", v1::HEIGHT_REFERENCE_ABSOLUTE},
-       {"ellipsoid", v1::HEIGHT_REFERENCE_ELLIPSOID}},
-      [&](v1::HeightReference heights) { arguments.frame.set_heights(heights); },
-      "What z is measured from (default agl, above the ground)");
-}
+    "  ridgeline matrix observers.csv targets.csv --max-range 5000\n"
+    "  ridgeline viewshed --at 1.52,42.51,30 --radius 8000 --picture view.png --grid view.tif";
 
 CLI::App& AddCommand(CLI::App& app, const char* name, const char* help,
                      void (*run)(const Arguments&), Arguments& arguments) {
@@ -80,24 +26,109 @@ CLI::App& AddCommand(CLI::App& app, const char* name, const char* help,
   return command;
 }
 
-void AddTableOptions(CLI::App& command, Arguments& arguments) {
-  AddChoice<char>(
-      command, "--decimal", {{"point", '.'}, {"comma", ','}},
-      [&](char mark) { arguments.decimal_mark = mark; },
-      "The decimal mark, where a table leaves it in doubt");
-  command.add_flag("--stats", arguments.stats, "Print counts and the rate to standard error");
+CLI::App& AddSightCommand(CLI::App& app, const char* name, const char* help,
+                          void (*run)(const Arguments&), Arguments& arguments) {
+  CLI::App& command = AddCommand(app, name, help, run, arguments);
+  AddSightOptions(command, arguments);
+  command.add_flag("--stats", arguments.stats, kStatsHelp);
+  return command;
 }
 
-void AddSightOptions(CLI::App& command, Arguments& arguments) {
+void AddTable(CLI::App& command, const std::string& columns, Arguments& arguments) {
+  command.add_option("FILE", arguments.file,
+                     "Columns " + columns + " and perhaps id; - is standard input");
   AddTableOptions(command, arguments);
+}
+
+void AddLineCommands(CLI::App& app, Arguments& arguments) {
+  CLI::App& los = AddSightCommand(app, "los", "Whether x1,y1,z1 sees x2,y2,z2", RunLos, arguments);
+  AddTable(los, "x1,y1,z1,x2,y2,z2", arguments);
+  los.add_flag(
+      "--detail", arguments.detail,
+      "Also print where each line is first blocked and by what, and how much light passes");
+
+  CLI::App& matrix =
+      AddSightCommand(app, "matrix", "Which observers see which targets", RunMatrix, arguments);
+  matrix.add_option("OBSERVERS", arguments.file, "Columns x,y,z and perhaps id")->required();
+  matrix.add_option("TARGETS", arguments.targets_file, "The same")->required();
+  matrix.add_option("--max-range", arguments.max_range_m, "Leave out pairs further apart")
+      ->type_name("M");
+  matrix.add_flag("--no-data", arguments.no_data,
+                  "Also list pairs that voids leave unknown, with a status column");
+  matrix.add_flag("--detail", arguments.detail,
+                  "List every pair, with what blocks it and how much light passes");
+  AddTableOptions(matrix, arguments);
+
+  AddTable(AddSightCommand(app, "rays", "What each ray hits first", RunRays, arguments),
+           "x,y,z,azimuth_deg,elevation_deg,range_m", arguments);
+
+  CLI::App& profile = AddSightCommand(
+      app, "profile", "How narrowly each line clears what is under it", RunProfile, arguments);
+  AddTable(profile, "x1,y1,z1,x2,y2,z2", arguments);
+  AddNumber(profile, "--frequency-mhz", "MHZ", "Also give the first Fresnel zone's clearance",
+            [&](double mhz) { arguments.profile.set_frequency_hz(mhz * 1e6); });
+  profile
+      .add_option_function<int>(
+          "--samples", [&](int count) { arguments.profile.set_samples(count); },
+          "Print the section itself, in this many rows a line")
+      ->check(CLI::Range(2, 1 << 20))
+      ->type_name("N");
+}
+
+void AddViewshed(CLI::App& app, Arguments& arguments) {
+  CLI::App& command =
+      AddSightCommand(app, "viewshed", "What one observer sees, as a picture and a GeoTIFF",
+                      RunViewshed, arguments);
+  v1::StreamViewshedRequest& request = arguments.viewshed;
+  AddNumbers(command, "--at", "X,Y,Z", "The observer", 3, 3,
+             [&request](const std::vector<double>& at) {
+               AddPoint(*request.mutable_observer(), at[0], at[1], at[2]);
+             })
+      ->required();
+  AddNumber(command, "--radius", "M", "How far to look (default: the whole terrain)",
+            [&request](double metres) { request.set_radius_m(metres); });
+  AddNumber(command, "--target-height", "M", "Above the ground (default 0)",
+            [&request](double metres) { request.set_target_height_m(metres); });
+  AddNumber(command, "--cell-size", "M", "Default: the posts' spacing, or finer among features",
+            [&request](double metres) { request.set_cell_size_m(metres); });
+  ViewshedFiles& files = arguments.viewshed_files;
+  command.add_option("--picture", files.picture, "A map, lit where it is seen")
+      ->type_name("FILE.png");
+  command.add_option("--grid", files.grid, "1 visible, 0 blocked, 2 obscured, 3 no data")
+      ->type_name("FILE.tif");
+  command.add_option("--transmittance", files.transmittance, "The share of light, from 0 to 1")
+      ->type_name("FILE.tif");
+  command.footer("If no file is named, it writes viewshed.png and viewshed.tif.");
+}
+
+void AddFeatures(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = AddCommand(app, "features", "The features in an area, or all of them",
+                                 RunFeatures, arguments);
+  v1::ListFeaturesRequest& request = arguments.features;
+  request.set_want_geometry(true);
+  CLI::Option* box =
+      AddNumbers(command, "--box", "X1,Y1,X2,Y2", "Opposite corners of the area", 4, 4,
+                 [&request](const std::vector<double>& at) {
+                   for (const auto& [x, y] : {std::pair(0, 1), {2, 1}, {2, 3}, {0, 3}}) {
+                     request.mutable_area()->add_x(at[x]);
+                     request.mutable_area()->add_y(at[y]);
+                   }
+                 });
+  CLI::Option* point =
+      AddNumbers(command, "--at", "X,Y", "A point", 2, 3,
+                 [&request](const std::vector<double>& at) {
+                   AddPoint(*request.mutable_area(), at[0], at[1], at.size() > 2 ? at[2] : 0);
+                 })
+          ->excludes(box);
+  AddNumber(command, "--within", "M", "Also what is this near to the point or box",
+            [&request, box, point](double metres) {
+              if (!*box && !*point) throw CLI::RequiresError("--within", "--at or --box");
+              request.set_within_m(metres);
+            });
+  AddClasses(command, "--class", "Only these", *request.mutable_classes());
   command.add_flag_callback(
-      "--flat-earth", [&] { arguments.sight.set_flat_earth(true); },
-      "Ignore the earth's curvature");
-  command
-      .add_option_function<double>(
-          "--refraction", [&](double c) { arguments.sight.set_refraction(c); },
-          "The refraction coefficient (default 1/7; radio uses 0.25)")
-      ->type_name("C");
+      "--no-geometry", [&request] { request.set_want_geometry(false); },
+      "Leave out the wkt column");
 }
 
 int Main(int argc, char** argv) {
@@ -116,32 +147,18 @@ int Main(int argc, char** argv) {
   AddCommand(app, "info", "Describe the server and its terrain", RunInfo, arguments)
       .add_flag("--json", arguments.json, "Print everything, as JSON");
 
-  CLI::App& elevation =
-      AddCommand(app, "elevation", "The ground's height at each x,y", RunElevation, arguments);
-  elevation.add_option("FILE", arguments.file, "Columns x,y and perhaps id; - is standard input");
+  CLI::App& elevation = AddCommand(app, "elevation", "The ground's height and surface at each x,y",
+                                   RunElevation, arguments);
+  AddTable(elevation, "x,y", arguments);
   elevation.add_flag("--normals", arguments.normals, "Also print the ground's unit normal");
-  AddTableOptions(elevation, arguments);
-
-  CLI::App& los = AddCommand(app, "los", "Whether x1,y1,z1 sees x2,y2,z2", RunLos, arguments);
-  los.add_option("FILE", arguments.file,
-                 "Columns x1,y1,z1,x2,y2,z2 and perhaps id; - is standard input");
-  los.add_flag("--detail", arguments.detail, "Also print where each line is first blocked");
-  AddSightOptions(los, arguments);
-
-  CLI::App& matrix =
-      AddCommand(app, "matrix", "Which observers see which targets", RunMatrix, arguments);
-  matrix.add_option("OBSERVERS", arguments.file, "Columns x,y,z and perhaps id")->required();
-  matrix.add_option("TARGETS", arguments.targets_file, "The same")->required();
-  matrix.add_option("--max-range", arguments.max_range_m, "Leave out pairs further apart")
-      ->type_name("M");
-  matrix.add_flag("--no-data", arguments.no_data,
-                  "Also list pairs that voids leave unknown, with a status column");
-  AddSightOptions(matrix, arguments);
+  elevation.add_flag("--stats", arguments.stats, kStatsHelp);
+  AddLineCommands(app, arguments);
+  AddViewshed(app, arguments);
+  AddFeatures(app, arguments);
 
   try {
     app.parse(argc, argv);
-    if (app.get_subcommands().empty())
-      throw CLI::RequiredError("A command (info, elevation, los or matrix)");
+    if (app.get_subcommands().empty()) throw CLI::RequiredError("A command, such as info or los,");
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }

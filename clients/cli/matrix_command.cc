@@ -78,6 +78,20 @@ void WritePairs(const v1::CheckSightMatrixResponse& reply, const Side& observers
   outcomes.Add("not visible", observers.labels().size() * targets.labels().size() - visible_pairs);
 }
 
+void WriteDetails(const v1::CheckSightMatrixResponse& reply, const Side& observers,
+                  const Side& targets, CsvWriter& output, Outcomes& outcomes) {
+  const size_t row = targets.labels().size();
+  for (int pair = 0; pair < reply.statuses_size(); ++pair) {
+    outcomes.Add(Word(reply.statuses(pair)));
+    if (reply.statuses(pair) == v1::SIGHT_STATUS_OUT_OF_RANGE) continue;
+    output.Field(observers.labels().at(pair / row))
+        .Field(targets.labels().at(pair % row))
+        .Field(Word(reply.statuses(pair)));
+    output.Text(reply.hit_feature_ids(pair)).Number(reply.transmittances(pair), kShareDecimals);
+    output.Field(Word(reply.hit_classes(pair))).EndRow();
+  }
+}
+
 }  // namespace
 
 void RunMatrix(const Arguments& arguments) {
@@ -101,21 +115,31 @@ void RunMatrix(const Arguments& arguments) {
   *request.mutable_options() = arguments.sight;
   if (arguments.max_range_m.has_value()) request.set_max_range_m(*arguments.max_range_m);
   request.set_want_no_data(arguments.no_data);
+  request.set_want_details(arguments.detail);
+  if (arguments.detail) request.mutable_options()->mutable_attenuation();
   Outcomes outcomes;
   targets.Read(SIZE_MAX, *request.mutable_targets());
   targets.table().ThrowIfCutShort();
 
   CsvWriter output;
-  output.Field(arguments.no_data ? "observer,target,status" : "observer,target").EndRow();
-  const size_t rows_per_request =
-      std::clamp<size_t>(arguments.client.max_pairs_per_message / (targets.labels().size() + 1), 1,
-                         arguments.client.max_items_per_message);
+  output.Field(arguments.no_data || arguments.detail ? "observer,target,status"
+                                                     : "observer,target");
+  if (arguments.detail) output.Field("feature_id,transmittance,feature_class");
+  output.EndRow();
+  const size_t pairs_per_request = arguments.detail ? arguments.client.max_items_per_message
+                                                    : arguments.client.max_pairs_per_message;
+  const size_t rows_per_request = std::clamp<size_t>(
+      pairs_per_request / (targets.labels().size() + 1), 1, arguments.client.max_items_per_message);
   for (bool first = true; observers.Read(rows_per_request, *request.mutable_observers());
        first = false) {
     const v1::CheckSightMatrixResponse reply = Require(client.CheckSightMatrix(request));
     observers.Note(reply.observer_statuses());
     if (first) targets.Note(reply.target_statuses());
-    WritePairs(reply, observers, targets, arguments.no_data, output, outcomes);
+    if (arguments.detail) {
+      WriteDetails(reply, observers, targets, output, outcomes);
+    } else {
+      WritePairs(reply, observers, targets, arguments.no_data, output, outcomes);
+    }
     output.Flush();
   }
   output.Flush();

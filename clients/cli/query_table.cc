@@ -1,6 +1,6 @@
 #include "clients/cli/query_table.h"
 
-#include <array>
+#include <cmath>
 #include <iostream>
 #include <utility>
 
@@ -13,24 +13,23 @@ namespace {
 
 constexpr uint32_t kLongitudeLatitudeEpsg = 4326;
 
-// `words` is in the order of the enum's numbers. A newer server may send one that is not in it.
-template <size_t kCount>
-std::string_view WordAt(const std::array<std::string_view, kCount>& words, int number) {
-  return words[static_cast<size_t>(number) < kCount ? number : 0];
-}
-
 }  // namespace
 
-std::string_view Word(v1::PointStatus status) {
-  static constexpr std::array<std::string_view, v1::PointStatus_ARRAYSIZE> kWords{
-      "unknown", "ok", "invalid", "outside", "below_ground", "no_data"};
-  return WordAt(kWords, status);
+int DecimalsFor(double x, double y) {
+  constexpr int kDegreeDecimals = 9;
+  return std::abs(x) <= 400 && std::abs(y) <= 100 ? kDegreeDecimals : kMetreDecimals;
 }
 
-std::string_view Word(v1::SightStatus status) {
-  static constexpr std::array<std::string_view, v1::SightStatus_ARRAYSIZE> kWords{
-      "unknown", "visible", "blocked", "invalid", "outside", "below_ground", "no_data"};
-  return WordAt(kWords, status);
+void WritePosition(const v1::Points& points, int i, CsvWriter& output) {
+  const int decimals = DecimalsFor(points.x(i), points.y(i));
+  output.Number(points.x(i), decimals)
+      .Number(points.y(i), decimals)
+      .Number(points.z(i), kMetreDecimals);
+}
+
+void WriteDirection(const v1::Points& vectors, int i, CsvWriter& output) {
+  for (const double part : {vectors.x(i), vectors.y(i), vectors.z(i)})
+    output.Number(part, kShareDecimals);
 }
 
 QueryTable::QueryTable(const std::string& path, std::vector<std::string> columns,

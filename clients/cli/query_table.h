@@ -10,16 +10,20 @@
 #include <vector>
 
 #include "clients/cli/commands.h"
+#include "clients/cli/csv_writer.h"
 #include "clients/cli/table_reader.h"
+#include "clients/cli/words.h"
 
 namespace ridgeline::cli {
 
 inline constexpr int kMetreDecimals = 4;
+inline constexpr int kShareDecimals = 6;
 inline constexpr uint32_t kEarthCentredEpsg = 4978;
 
-// As printed: "ok", "below_ground" and so on.
-std::string_view Word(v1::PointStatus status);
-std::string_view Word(v1::SightStatus status);
+// Enough for a tenth of a millimetre, in case they are degrees.
+int DecimalsFor(double x, double y);
+void WritePosition(const v1::Points& points, int i, CsvWriter& output);
+void WriteDirection(const v1::Points& vectors, int i, CsvWriter& output);
 
 class QueryTable {
  public:

@@ -35,7 +35,9 @@ std::vector<std::string> NamesFor(const std::string& column) {
   const std::string end = column.substr(1);
   if (column[0] == 'x') return {column, "lon" + end, "lng" + end, "long" + end, "longitude" + end};
   if (column[0] == 'y') return {column, "lat" + end, "latitude" + end};
-  return {column};
+  const size_t unit = column.rfind('_');
+  return unit == std::string::npos ? std::vector{column}
+                                   : std::vector{column, column.substr(0, unit)};
 }
 
 std::string Quote(const std::string& text) {

@@ -15,7 +15,7 @@ namespace ridgeline::cli {
 // commas, semicolons, tabs or bars part the fields. Errors are thrown as Failure.
 class TableReader {
  public:
-  // A column "x1" may also be called lon1, and "y1" lat1.
+  // A column "x1" may also be called lon1, "y1" lat1, and "range_m" range.
   TableReader(const std::string& path, std::vector<std::string> columns,
               std::optional<char> decimal_mark);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "clients/cpp/connection.h"
 #include "clients/cpp/splitting.h"
 
@@ -24,6 +25,28 @@ absl::StatusOr<Response> Call(const Connection& connection,
   return response;
 }
 
+// Asks for `items` in messages of `most`. `cut(first, part)` puts the columns from `first` on in a
+// copy of the request.
+template <typename Request, typename Response, typename Cut>
+absl::StatusOr<Response> CallInParts(const Connection& connection,
+                                     grpc::Status (Stub::*method)(grpc::ClientContext*,
+                                                                  const Request&, Response*),
+                                     const Request& request, int items, int most,
+                                     const absl::Status& columns_fit, Cut cut) {
+  const Deadline deadline = connection.NextDeadline();
+  if (items <= most) return Call(connection, method, request, deadline);
+  if (!columns_fit.ok()) return columns_fit;
+  Request part = request;
+  Response response;
+  for (int first = 0; first < items; first += most) {
+    cut(first, part);
+    const absl::StatusOr<Response> reply = Call(connection, method, part, deadline);
+    if (!reply.ok()) return reply.status();
+    response.MergeFrom(*reply);
+  }
+  return response;
+}
+
 // Copies a block of the matrix, whose first target starts a byte, to its place in the whole.
 void PasteBlock(const v1::CheckSightMatrixResponse& block, size_t first_observer,
                 size_t first_target, v1::CheckSightMatrixResponse& whole) {
@@ -37,6 +60,11 @@ void PasteBlock(const v1::CheckSightMatrixResponse& block, size_t first_observer
   paste(block.no_data(), *whole.mutable_no_data());
   if (first_target == 0) whole.mutable_observer_statuses()->MergeFrom(block.observer_statuses());
   if (first_observer == 0) whole.mutable_target_statuses()->MergeFrom(block.target_statuses());
+  // Blocks come in the order of their pairs: whole rows, or else parts of one.
+  whole.mutable_statuses()->MergeFrom(block.statuses());
+  whole.mutable_hit_classes()->MergeFrom(block.hit_classes());
+  whole.mutable_hit_feature_ids()->MergeFrom(block.hit_feature_ids());
+  whole.mutable_transmittances()->MergeFrom(block.transmittances());
   whole.set_terrain_hash(block.terrain_hash());
 }
 
@@ -51,24 +79,13 @@ absl::StatusOr<v1::GetInfoResponse> Client::GetInfo() const {
 
 absl::StatusOr<v1::GetElevationResponse> Client::GetElevation(
     const v1::GetElevationRequest& request) const {
-  const Deadline deadline = connection_->NextDeadline();
   const int points = request.points().x_size();
   const int most = connection_->options().max_items_per_message;
-  if (points <= most) return Call(*connection_, &Stub::GetElevation, request, deadline);
-
-  if (absl::Status whole = CheckColumns(request.points(), points, /*needs_z=*/false); !whole.ok())
-    return whole;
-  v1::GetElevationRequest part;
-  *part.mutable_frame() = request.frame();
-  part.set_want_normals(request.want_normals());
-  v1::GetElevationResponse response;
-  for (int first = 0; first < points; first += most) {
-    CopySlice(request.points(), first, most, *part.mutable_points());
-    const auto reply = Call(*connection_, &Stub::GetElevation, part, deadline);
-    if (!reply.ok()) return reply.status();
-    response.MergeFrom(*reply);
-  }
-  return response;
+  return CallInParts(*connection_, &Stub::GetElevation, request, points, most,
+                     CheckColumns(request.points(), points, /*needs_z=*/false),
+                     [&](int first, v1::GetElevationRequest& part) {
+                       CopySlice(request.points(), first, most, *part.mutable_points());
+                     });
 }
 
 absl::StatusOr<v1::CheckSightResponse> Client::CheckSight(
@@ -89,9 +106,9 @@ absl::StatusOr<v1::CheckSightMatrixResponse> Client::CheckSightMatrix(
   const int observers = request.observers().x_size();
   const int targets = request.targets().x_size();
   const int block_targets = std::max(options.max_items_per_message / 8 * 8, 8);
-  const int block_observers =
-      std::clamp(options.max_pairs_per_message / std::clamp(targets, 1, block_targets), 1,
-                 options.max_items_per_message);
+  const int block_pairs = request.want_details() ? block_targets : options.max_pairs_per_message;
+  const int block_observers = std::clamp(block_pairs / std::clamp(targets, 1, block_targets), 1,
+                                         options.max_items_per_message);
   if (observers <= block_observers && targets <= block_targets) {
     return Call(*connection_, &Stub::CheckSightMatrix, request, deadline);
   }
@@ -115,6 +132,55 @@ absl::StatusOr<v1::CheckSightMatrixResponse> Client::CheckSightMatrix(
     }
   }
   return response;
+}
+
+absl::StatusOr<v1::CastRaysResponse> Client::CastRays(const v1::CastRaysRequest& request) const {
+  const int rays = request.origins().x_size();
+  const int most = connection_->options().max_items_per_message;
+  absl::Status fit = CheckColumns(request.origins(), rays);
+  if (request.azimuths_deg_size() != rays || request.elevations_deg_size() != rays ||
+      request.ranges_m_size() != rays) {
+    fit = absl::InvalidArgumentError("a ray needs one origin, azimuth, elevation and range");
+  }
+  return CallInParts(*connection_, &Stub::CastRays, request, rays, most, fit,
+                     [&](int first, v1::CastRaysRequest& part) {
+                       CopySlice(request.origins(), first, most, *part.mutable_origins());
+                       CopySlice(request.azimuths_deg(), first, most, *part.mutable_azimuths_deg());
+                       CopySlice(request.elevations_deg(), first, most,
+                                 *part.mutable_elevations_deg());
+                       CopySlice(request.ranges_m(), first, most, *part.mutable_ranges_m());
+                     });
+}
+
+absl::StatusOr<v1::GetProfileResponse> Client::GetProfile(
+    const v1::GetProfileRequest& request) const {
+  const int lines = request.observers().x_size();
+  const auto most = static_cast<int>(std::max<uint32_t>(
+      connection_->options().max_items_per_message / std::max(request.samples(), 1U), 1));
+  absl::Status fit = CheckColumns(request.observers(), lines);
+  fit.Update(CheckColumns(request.targets(), lines));
+  return CallInParts(*connection_, &Stub::GetProfile, request, lines, most, fit,
+                     [&](int first, v1::GetProfileRequest& part) {
+                       CopySlice(request.observers(), first, most, *part.mutable_observers());
+                       CopySlice(request.targets(), first, most, *part.mutable_targets());
+                     });
+}
+
+absl::StatusOr<v1::ListFeaturesResponse> Client::ListFeatures(
+    const v1::ListFeaturesRequest& request) const {
+  return Call(*connection_, &Stub::ListFeatures, request, connection_->NextDeadline());
+}
+
+absl::Status Client::StreamViewshed(
+    const v1::StreamViewshedRequest& request,
+    const std::function<void(const v1::StreamViewshedResponse&)>& take) const {
+  grpc::ClientContext context;
+  connection_->Configure(context, connection_->NextDeadline());
+  const auto tiles = connection_->stub().StreamViewshed(&context, request);
+  const absl::Cleanup cancel = [&context] { context.TryCancel(); };  // In case `take` throws.
+  for (v1::StreamViewshedResponse tile; tiles->Read(&tile);) take(tile);
+  const grpc::Status status = tiles->Finish();
+  return status.ok() ? absl::OkStatus() : connection_->Explain(status);
 }
 
 std::unique_ptr<SightStream> Client::OpenSightStream() const {

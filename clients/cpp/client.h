@@ -8,6 +8,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -64,6 +65,15 @@ class Client {
   absl::StatusOr<v1::CheckSightResponse> CheckSight(const v1::CheckSightRequest& request) const;
   absl::StatusOr<v1::CheckSightMatrixResponse> CheckSightMatrix(
       const v1::CheckSightMatrixRequest& request) const;
+  absl::StatusOr<v1::CastRaysResponse> CastRays(const v1::CastRaysRequest& request) const;
+  absl::StatusOr<v1::GetProfileResponse> GetProfile(const v1::GetProfileRequest& request) const;
+  // One page.
+  absl::StatusOr<v1::ListFeaturesResponse> ListFeatures(
+      const v1::ListFeaturesRequest& request) const;
+  // Calls `take` with each tile as it comes.
+  absl::Status StreamViewshed(
+      const v1::StreamViewshedRequest& request,
+      const std::function<void(const v1::StreamViewshedResponse&)>& take) const;
   std::unique_ptr<SightStream> OpenSightStream() const;
 
  private:

@@ -20,15 +20,16 @@ inline absl::Status CheckColumns(const v1::Points& points, int count, bool needs
                    " y and ", points.z_size(), " z, where ", count, " of each were expected"));
 }
 
-// Copies up to `count` points, from `first` on.
+// These copy up to `count` items, from `first` on.
+inline void CopySlice(const google::protobuf::RepeatedField<double>& column, int first, int count,
+                      google::protobuf::RepeatedField<double>& slice) {
+  slice.Assign(column.begin() + std::min(first, column.size()),
+               column.begin() + std::min(first + count, column.size()));
+}
 inline void CopySlice(const v1::Points& points, int first, int count, v1::Points& slice) {
-  const auto copy = [&](const auto& column, auto* into) {
-    into->Assign(column.begin() + std::min(first, column.size()),
-                 column.begin() + std::min(first + count, column.size()));
-  };
-  copy(points.x(), slice.mutable_x());
-  copy(points.y(), slice.mutable_y());
-  copy(points.z(), slice.mutable_z());
+  CopySlice(points.x(), first, count, *slice.mutable_x());
+  CopySlice(points.y(), first, count, *slice.mutable_y());
+  CopySlice(points.z(), first, count, *slice.mutable_z());
 }
 
 }  // namespace ridgeline

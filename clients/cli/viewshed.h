@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "ridgeline/v1/viewshed.pb.h"
+
+namespace ridgeline::cli {
+
+// A viewshed's tiles, joined. Columns that were not asked for are empty.
+struct Viewshed {
+  size_t cells() const { return size_t{grid.columns()} * grid.rows(); }
+
+  v1::ViewshedGrid grid;
+  std::vector<uint8_t> statuses;
+  std::vector<float> transmittances;
+  std::vector<float> elevations_m;
+  std::vector<uint8_t> surfaces;
+};
+
+// These throw Failure.
+void WritePicture(const Viewshed& viewshed, const std::string& png_path);
+void WriteStatusGrid(const Viewshed& viewshed, const std::string& geotiff_path);
+void WriteTransmittanceGrid(const Viewshed& viewshed, const std::string& geotiff_path);
+
+}  // namespace ridgeline::cli

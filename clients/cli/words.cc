@@ -1,0 +1,39 @@
+#include "clients/cli/words.h"
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+
+namespace ridgeline::cli {
+namespace {
+
+// A word is the value's name, less the prefix that it shares with X_UNSPECIFIED. A newer server may
+// send a number that has none.
+template <typename Enum>
+std::string_view WordFor(Enum value) {
+  static const auto* const kWords = [] {
+    const google::protobuf::EnumDescriptor& names = *google::protobuf::GetEnumDescriptor<Enum>();
+    const size_t prefix = names.value(0)->name().rfind('_') + 1;
+    auto* words = new std::vector<std::string>(names.value_count());
+    for (int i = 1; i < names.value_count(); ++i) {
+      words->at(names.value(i)->number()) =
+          absl::AsciiStrToLower(names.value(i)->name().substr(prefix));
+    }
+    return words;
+  }();
+  return static_cast<size_t>(value) < kWords->size() ? std::string_view((*kWords)[value])
+                                                     : "unknown";
+}
+
+}  // namespace
+
+std::string_view Word(v1::PointStatus status) { return WordFor(status); }
+std::string_view Word(v1::SightStatus status) { return WordFor(status); }
+std::string_view Word(v1::RayStatus status) { return WordFor(status); }
+std::string_view Word(v1::FeatureClass of) { return WordFor(of); }
+std::string_view Word(v1::FeatureShape shape) { return WordFor(shape); }
+std::string_view Word(v1::Substance substance) { return WordFor(substance); }
+std::string_view Word(v1::Footing footing) { return WordFor(footing); }
+
+}  // namespace ridgeline::cli

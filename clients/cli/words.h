@@ -1,0 +1,19 @@
+// The API's enums as the command prints them, such as "below_ground".
+#pragma once
+
+#include <string_view>
+
+#include "ridgeline/v1/service.pb.h"
+
+namespace ridgeline::cli {
+
+std::string_view Word(v1::PointStatus status);
+std::string_view Word(v1::SightStatus status);
+std::string_view Word(v1::RayStatus status);
+// Empty for none.
+std::string_view Word(v1::FeatureClass of);
+std::string_view Word(v1::FeatureShape shape);
+std::string_view Word(v1::Substance substance);
+std::string_view Word(v1::Footing footing);
+
+}  // namespace ridgeline::cli
