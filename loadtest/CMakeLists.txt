@@ -1,6 +1,6 @@
 add_compile_definitions(RIDGELINE_VERSION="${PROJECT_VERSION}")
 
-add_library(ridgeline_cull_audit STATIC gpu_check/cull_audit.cc)
+add_library(ridgeline_cull_audit STATIC gpu_check/cull_audit.cc town_lines.cc)
 target_link_libraries(ridgeline_cull_audit PUBLIC ridgeline_cpu_exact)
 
 add_executable(ridgeline-gpu-check gpu_check/main.cc)
@@ -12,7 +12,9 @@ set_target_properties(ridgeline-gpu-check PROPERTIES BUILD_RPATH "$ORIGIN/lib")
 if(RIDGELINE_BENCH)
   find_package(embree 3 CONFIG REQUIRED)
   add_executable(ridgeline-bench
-    bench/bench.cc bench/embree_peer.cc bench/main.cc bench/rpc_workloads.cc bench/sight_workloads.cc)
+    bench/bench.cc bench/buildings_workload.cc bench/embree_peer.cc bench/main.cc
+    bench/rpc_workloads.cc bench/sight_workloads.cc bench/viewshed_workload.cc)
   target_link_libraries(ridgeline-bench PRIVATE
-    ridgeline_client ridgeline_gpu_kernels ridgeline_rpc embree CLI11::CLI11 nlohmann_json::nlohmann_json)
+    ridgeline_client ridgeline_cull_audit ridgeline_gpu_kernels ridgeline_rpc embree CLI11::CLI11
+    GDAL::GDAL nlohmann_json::nlohmann_json)
 endif()

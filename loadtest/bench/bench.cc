@@ -31,16 +31,13 @@ Result Race(int rounds, const std::function<double()>& ours,
 }
 
 EmbreePeer& Site::embree() {
-  if (embree_ == nullptr)
-    embree_ = std::make_unique<EmbreePeer>(world_->ground(), settings_.threads);
+  if (embree_ == nullptr) embree_ = std::make_unique<EmbreePeer>(*world_, settings_.threads);
   return *embree_;
 }
 
 std::unique_ptr<Engine> Site::MakeEngine(CullerMode culler, int threads, Observer observer) const {
   EngineOptions options{.culler = culler};
-  options.make_gpu_culler = [this] {
-    return MakeGpuCuller(world_->bounds(), CullMargin::For(world_->bounds()));
-  };
+  options.make_gpu_culler = [this] { return MakeGpuCuller(*world_, CullMargin::For(*world_)); };
   options.pipeline.threads = threads;
   options.pipeline.on_batch = std::move(observer);
   return Engine::Create(world_, std::move(options)).value_or(nullptr);
@@ -58,7 +55,8 @@ SightQuery AsQuery(const LineSample& sample, size_t begin, size_t end) {
   return {.from = sample.from.view().Slice(begin, end),
           .to = sample.to.view().Slice(begin, end),
           .frame = {.above_ground = false},
-          .curvature = Curvature::FlatEarth()};
+          .curvature = Curvature::FlatEarth(),
+          .options = {.classes = MaskOf(FeatureClass::kBuilding)}};
 }
 
 }  // namespace ridgeline::bench

@@ -23,6 +23,7 @@ struct Settings {
   int rounds = 7;
   size_t lines = 1'000'000;
   size_t matrix_points = 2'500;
+  size_t buildings = 1'000'000;
   CullerMode culler = CullerMode::kAuto;
 };
 
@@ -73,11 +74,15 @@ class Site {
   std::unique_ptr<EmbreePeer> embree_;
 };
 
-// The same inputs as the peer gets: the working frame, absolute heights and a flat earth.
+// The same inputs as the peer gets: the working frame, absolute heights, a flat earth, and of
+// the features only the buildings.
 SightQuery AsQuery(const LineSample& sample, size_t begin, size_t end);
 
 Result RunLines(Site& site, const LineShape& shape);
+Result RunTownLines(Site& site);
 Result RunMatrix(Site& site);
+Result RunViewshed(Site& site);
+Result RunBuildings(Site& site);
 Result RunMemory(Site& site);
 Result RunScale(Site& site);
 Result RunWire(Site& site);

@@ -5,22 +5,27 @@
 
 namespace ridgeline::bench {
 
-// Whether our answer and the peer's, for a flat-earth line with absolute heights, differ by more
-// than the peer's rounding explains. A difference is excused only if ours is the exact tester's
-// answer and the line grazes the ground.
+// Whether our answer and the peer's, for a flat-earth line with absolute heights among buildings,
+// differ by more than the peer's rounding explains. A difference is excused only if ours is the
+// exact tester's answer, and the line gives the peer's when it is moved a little.
 inline bool Disagree(const World& world, const Vector3& from, const Vector3& to, bool we_see,
                      bool peer_sees) {
   // A float 30 km from the origin is good to 2 mm, a ray takes several such roundings, and steep
-  // ground turns them into as much height again.
+  // ground turns them into as much height again. A wall needs no such allowance.
   constexpr double kPeerRoundingM = 0.02;
+  constexpr double kPeerRoundingAsideM = 0.005;
   if (we_see == peer_sees) return false;
-  const auto sees = [&](double raise_m) {
-    const auto raised = [&](const Vector3& end) {
-      return world.ground().ToGrid({end.x, end.y, end.z + raise_m});
-    };
-    return TestSight(world, {raised(from), raised(to)}).status == SightStatus::kVisible;
+  const auto sees = [&](const Vector3& shift) {
+    const SightLine line{world.ground().ToGrid(from + shift), world.ground().ToGrid(to + shift)};
+    return TestSight(world, line, {MaskOf(FeatureClass::kBuilding)}).status ==
+           SightStatus::kVisible;
   };
-  return we_see != sees(0) || sees(kPeerRoundingM) == sees(-kPeerRoundingM);
+  if (we_see != sees({})) return true;
+  const Vector3 aside = kPeerRoundingAsideM * LeftOf(PlanDirection(to - from));
+  for (const Vector3& shift : {Vector3{0, 0, kPeerRoundingM}, aside}) {
+    if (sees(shift) == peer_sees || sees(-1 * shift) == peer_sees) return false;
+  }
+  return true;
 }
 
 }  // namespace ridgeline::bench

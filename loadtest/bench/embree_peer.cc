@@ -5,10 +5,14 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <stdexcept>
 #include <thread>
 #include <utility>
+
+#include "terrain/ground_walk.h"
+#include "terrain/io/features/polygons.h"
 
 #if defined(__x86_64__)
 #include <pmmintrin.h>
@@ -48,6 +52,26 @@ void InParallel(int threads, size_t count, size_t step, Work work) {
       work(begin, std::min(begin + step, count));
     }
   });
+}
+
+struct Mesh {
+  std::vector<std::array<float, 3>> vertices;
+  std::vector<std::array<uint32_t, 3>> triangles;
+};
+
+void Attach(const Mesh& mesh, RTCDevice device, RTCScene scene) {
+  RTCGeometry geometry = rtcNewGeometry(device, RTC_GEOMETRY_TYPE_TRIANGLE);
+  rtcSetGeometryBuildQuality(geometry, RTC_BUILD_QUALITY_HIGH);
+  const auto fill = [geometry]<typename T>(RTCBufferType type, RTCFormat format,
+                                           const std::vector<T>& values) {
+    std::ranges::copy(values, static_cast<T*>(rtcSetNewGeometryBuffer(geometry, type, 0, format,
+                                                                      sizeof(T), values.size())));
+  };
+  fill(RTC_BUFFER_TYPE_VERTEX, RTC_FORMAT_FLOAT3, mesh.vertices);
+  fill(RTC_BUFFER_TYPE_INDEX, RTC_FORMAT_UINT3, mesh.triangles);
+  rtcCommitGeometry(geometry);
+  rtcAttachGeometry(scene, geometry);
+  rtcReleaseGeometry(geometry);
 }
 
 RTCRay ToRay(const Segment& segment) {
@@ -125,10 +149,11 @@ std::string EmbreePeer::Form::Name() const {
 
 std::string EmbreePeer::Version() { return "Embree " RTC_VERSION_STRING; }
 
-EmbreePeer::EmbreePeer(const Ground& ground, int threads, bool compact)
-    : ground_(ground),
+EmbreePeer::EmbreePeer(const World& world, int threads, bool compact)
+    : ground_(world.ground()),
       threads_(threads),
-      origin_(ground.ToWorking({(ground.columns() + 1) / 2.0, (ground.rows() + 1) / 2.0, 0})) {
+      origin_(ground_.ToWorking({(ground_.columns() + 1) / 2.0, (ground_.rows() + 1) / 2.0, 0})),
+      sorted_area_(BoxOf(ground_)) {
   const auto start = std::chrono::steady_clock::now();
   device_ = rtcNewDevice(("hugepages=1,threads=" + std::to_string(threads)).c_str());
   if (device_ == nullptr) throw std::runtime_error("Embree does not start");
@@ -144,29 +169,8 @@ EmbreePeer::EmbreePeer(const Ground& ground, int threads, bool compact)
       scene_, RTC_SCENE_FLAG_ROBUST | (compact ? RTC_SCENE_FLAG_COMPACT : RTC_SCENE_FLAG_NONE));
   rtcSetSceneBuildQuality(scene_, RTC_BUILD_QUALITY_HIGH);
 
-  RTCGeometry mesh = rtcNewGeometry(device_, RTC_GEOMETRY_TYPE_TRIANGLE);
-  rtcSetGeometryBuildQuality(mesh, RTC_BUILD_QUALITY_HIGH);
-  const auto columns = static_cast<uint32_t>(ground.columns());
-  const auto rows = static_cast<uint32_t>(ground.rows());
-  auto* vertex = static_cast<std::array<float, 3>*>(
-      rtcSetNewGeometryBuffer(mesh, RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3, 3 * sizeof(float),
-                              size_t{columns} * rows));
-  auto* triangle = static_cast<std::array<uint32_t, 3>*>(
-      rtcSetNewGeometryBuffer(mesh, RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3,
-                              3 * sizeof(uint32_t), size_t{2} * (columns - 1) * (rows - 1)));
-  for (int v = 1; v <= ground.rows(); ++v) {
-    for (int u = 1; u <= ground.columns(); ++u) {
-      const Vector3 post = ground.ToWorking({1.0 * u, 1.0 * v, ground.posts()(u, v)});
-      *vertex++ = MakeSegment(post, post, 0).start;
-      if (u == ground.columns() || v == ground.rows()) continue;
-      const uint32_t north_west = (v - 1) * columns + (u - 1);
-      *triangle++ = {north_west, north_west + 1, north_west + columns + 1};
-      *triangle++ = {north_west, north_west + columns + 1, north_west + columns};
-    }
-  }
-  rtcCommitGeometry(mesh);
-  rtcAttachGeometry(scene_, mesh);
-  rtcReleaseGeometry(mesh);
+  AddGround();
+  AddBuildings(world);
   rtcCommitScene(scene_);
   if (rtcGetDeviceError(device_) != RTC_ERROR_NONE)
     throw std::runtime_error("Embree cannot build the scene");
@@ -176,6 +180,73 @@ EmbreePeer::EmbreePeer(const Ground& ground, int threads, bool compact)
 EmbreePeer::~EmbreePeer() {
   rtcReleaseScene(scene_);
   rtcReleaseDevice(device_);
+}
+
+void EmbreePeer::AddGround() {
+  const auto columns = static_cast<uint32_t>(ground_.columns());
+  Mesh mesh;
+  for (int v = 1; v <= ground_.rows(); ++v) {
+    for (int u = 1; u <= ground_.columns(); ++u) {
+      const Vector3 post = ground_.ToWorking({1.0 * u, 1.0 * v, ground_.posts()(u, v)});
+      mesh.vertices.push_back(MakeSegment(post, post, 0).start);
+      if (u == ground_.columns() || v == ground_.rows()) continue;
+      const uint32_t north_west = (v - 1) * columns + (u - 1);
+      mesh.triangles.push_back({north_west, north_west + 1, north_west + columns + 1});
+      mesh.triangles.push_back({north_west, north_west + columns + 1, north_west + columns});
+    }
+  }
+  Attach(mesh, device_, scene_);
+}
+
+// Walls go down to the lowest ground under their building, and a floor is there only if it is
+// raised.
+void EmbreePeer::AddBuildings(const World& world) {
+  Mesh mesh;
+  std::map<std::array<float, 3>, uint32_t> index_of;
+  Box town;
+  const auto add = [&](const std::array<Vector3, 3>& corners) {
+    std::array<uint32_t, 3>& triangle = mesh.triangles.emplace_back();
+    for (size_t i = 0; i < corners.size(); ++i) {
+      const auto [vertex, is_new] =
+          index_of.emplace(MakeSegment(corners[i], corners[i], 0).start, index_of.size());
+      if (is_new) mesh.vertices.push_back(vertex->first);
+      triangle[i] = vertex->second;
+      town.Extend(corners[i]);
+    }
+  };
+  const auto at = [](const Vector3& place, double z) { return Vector3{place.x, place.y, z}; };
+  const FeatureSet& set = world.features();
+  for (const Feature& building : set.features.span()) {
+    if (building.feature_class != FeatureClass::kBuilding) continue;
+    for (const Triangle& triangle : set.TrianglesOf(building)) {
+      if (triangle.pane == Triangle::kOpaque) add(set.CornersOf(triangle));
+    }
+    if (building.shape == Shape::kMesh) continue;
+    std::vector<Rings> polygons;
+    for (const PathRange& range : set.PathsOf(building)) {
+      const Path ring = set.VerticesOf(range);
+      if (SignedArea(ring) > 0) polygons.emplace_back();
+      polygons.back().push_back({{ring.begin(), ring.end()}, SignedArea(ring) < 0});
+    }
+    for (const Rings& polygon : polygons) {
+      const double top = building.top_m;
+      const double bottom =
+          std::max(building.bottom_m, LowestGround(ground_, polygon).value_or(top));
+      for (const auto& [a, b, c] : Triangulate(polygon)) {
+        add({at(a, top), at(b, top), at(c, top)});
+        if (bottom == building.bottom_m) add({at(a, bottom), at(c, bottom), at(b, bottom)});
+      }
+      for (const auto& [ring, is_hole] : polygon) {
+        for (size_t i = 1; i < ring.size(); ++i) {
+          add({at(ring[i - 1], bottom), at(ring[i], bottom), at(ring[i], top)});
+          add({at(ring[i - 1], bottom), at(ring[i], top), at(ring[i - 1], top)});
+        }
+      }
+    }
+  }
+  if (mesh.triangles.empty()) return;
+  Attach(mesh, device_, scene_);
+  sorted_area_ = town;
 }
 
 Segment EmbreePeer::MakeSegment(const Vector3& from, const Vector3& to, size_t index) const {
@@ -188,13 +259,13 @@ Segment EmbreePeer::MakeSegment(const Vector3& from, const Vector3& to, size_t i
 
 uint32_t EmbreePeer::MortonKey(double x, double y) const {
   const auto spread = [](double fraction) {
-    auto bits = static_cast<uint32_t>(fraction * (1 << kMortonBits));
+    auto bits = static_cast<uint32_t>(std::clamp(fraction, 0.0, 0.999) * (1 << kMortonBits));
     bits = (bits | bits << 4) & 0x0F0FU;
     bits = (bits | bits << 2) & 0x3333U;
     return (bits | bits << 1) & 0x5555U;
   };
-  const GridPoint point = ground_.ToGrid({x, y});
-  return spread(point.u / (ground_.columns() + 1)) | spread(point.v / (ground_.rows() + 1)) << 1;
+  const auto& [low, high] = sorted_area_;
+  return spread((x - low.x) / (high.x - low.x)) | spread((y - low.y) / (high.y - low.y)) << 1;
 }
 
 // One parallel counting sort, which builds each segment straight into its place.

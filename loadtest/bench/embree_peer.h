@@ -8,15 +8,16 @@
 #include <string>
 #include <vector>
 
-#include "terrain/ground.h"
 #include "terrain/positions.h"
+#include "terrain/world.h"
 
 struct RTCDeviceTy;
 struct RTCSceneTy;
 
 namespace ridgeline::bench {
 
-// The same ground as a robust Embree triangle mesh of the highest build quality, with a flat earth.
+// The same ground and buildings as robust Embree triangle meshes of the highest build quality, with
+// a flat earth.
 class EmbreePeer {
  public:
   enum class Call : uint8_t { kSingle, kPacket, kStream };
@@ -36,7 +37,7 @@ class EmbreePeer {
                                                {Call::kStream, true}}};
 
   // A compact scene is smaller and slower.
-  EmbreePeer(const Ground& ground, int threads, bool compact = false);
+  EmbreePeer(const World& world, int threads, bool compact = false);
   EmbreePeer(const EmbreePeer&) = delete;
   EmbreePeer& operator=(const EmbreePeer&) = delete;
   ~EmbreePeer();
@@ -59,6 +60,8 @@ class EmbreePeer {
   };
 
  private:
+  void AddGround();
+  void AddBuildings(const World& world);
   Segment MakeSegment(const Vector3& from, const Vector3& to, size_t index) const;
   uint32_t MortonKey(double x, double y) const;
   void SortLines(const PointColumns& from, const PointColumns& to);
@@ -66,6 +69,7 @@ class EmbreePeer {
   const Ground& ground_;
   const int threads_;
   const Vector3 origin_;
+  Box sorted_area_;  // that the Morton curve fills
   std::atomic<int64_t> bytes_ = 0;
   double build_seconds_ = 0;
   RTCDeviceTy* device_ = nullptr;

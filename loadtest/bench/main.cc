@@ -3,6 +3,7 @@
 #include <iostream>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <optional>
 
 #include "absl/strings/str_format.h"
 #include "loadtest/bench/bench.h"
@@ -15,6 +16,7 @@ namespace {
 struct Workload {
   std::string name;
   std::function<Result(Site&)> run;
+  bool in_town = false;
 };
 
 std::vector<Workload> Workloads() {
@@ -27,13 +29,22 @@ std::vector<Workload> Workloads() {
                                      {"memory", RunMemory},
                                      {"wire", RunWire},
                                      {"latency", RunLatency},
-                                     {"scale", RunScale}});
+                                     {"scale", RunScale},
+                                     {"viewshed", RunViewshed},
+                                     {"los-town", RunTownLines, /*in_town=*/true},
+                                     {"buildings", RunBuildings, /*in_town=*/true}});
   return workloads;
 }
 
-std::shared_ptr<const World> LoadTerrain(const std::string& data, const std::string& name) {
-  if (data.empty()) return MakeDemoWorld();
-  return Require(ImportTerrain({.files = {data + "/bench/" + name + "_30m.tif"}})).world;
+std::shared_ptr<const World> LoadTerrain(const std::string& data, const std::string& name,
+                                         bool is_town) {
+  if (data.empty()) {
+    const std::shared_ptr<const World> demo = MakeDemoWorld();
+    return is_town ? demo : std::make_shared<World>(demo->ground());
+  }
+  ImportOptions options{.files = {data + "/bench/" + name + "_30m.tif"}};
+  if (is_town) options.features = {{data + "/sites/monaco/monaco-2016.osm.pbf"}};
+  return Require(ImportTerrain(options)).world;
 }
 
 void PrintJson(const std::string& workload, const std::string& terrain, const Settings& settings,
@@ -78,8 +89,7 @@ int Main(int argc, char** argv) {
   app.set_version_flag("--version", "ridgeline-bench " RIDGELINE_VERSION);
   app.footer("Example:\n  ridgeline-bench --data ~/ridgeline-data --only los-ground --json");
   app.add_option("--data", data,
-                 "A folder with bench/pyrenees_30m.tif and bench/franconia_30m.tif (default: the "
-                 "demo world)")
+                 "The folder of real terrain that the manual describes (default: the demo world)")
       ->check(CLI::ExistingDirectory);
   app.add_option("--only", only, "Workloads to run")->check(CLI::IsMember(names));
   app.add_flag("--json", json, "Print one object a line");
@@ -94,16 +104,23 @@ int Main(int argc, char** argv) {
   app.add_option("--lines", settings.lines, "In a batch")->check(CLI::Range(16, 1'000'000));
   app.add_option("--matrix-points", settings.matrix_points, "On each side")
       ->check(CLI::Range(2, 16'000));
+  app.add_option("--buildings", settings.buildings, "In the larger world")
+      ->check(CLI::Range(100, 10'000'000));
   CLI11_PARSE(app, argc, argv);
 
   if (!json) std::cout << "seed " << settings.seed << ", " << settings.threads << " threads\n";
   size_t disagreements = 0;
-  for (const char* terrain :
-       data.empty() ? std::vector{"demo"} : std::vector{"pyrenees", "franconia"}) {
-    Site site(LoadTerrain(data, terrain), settings);
+  using Terrains = std::vector<std::pair<const char*, bool>>;
+  for (const auto& [terrain, is_town] :
+       data.empty() ? Terrains{{"demo", false}, {"demo", true}}
+                    : Terrains{{"pyrenees", false}, {"franconia", false}, {"riviera", true}}) {
+    std::optional<Site> site;
     for (const Workload& workload : workloads) {
-      if (!only.empty() && std::ranges::count(only, workload.name) == 0) continue;
-      const Result result = workload.run(site);
+      if (workload.in_town != is_town ||
+          (!only.empty() && std::ranges::count(only, workload.name) == 0))
+        continue;
+      if (!site.has_value()) site.emplace(LoadTerrain(data, terrain, is_town), settings);
+      const Result result = workload.run(*site);
       json ? PrintJson(workload.name, terrain, settings, result)
            : PrintText(workload.name, terrain, result);
       disagreements += result.disagreements;

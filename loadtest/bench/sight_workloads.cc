@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "loadtest/bench/bench.h"
 #include "loadtest/bench/disagreement.h"
+#include "loadtest/town_lines.h"
 
 namespace ridgeline::bench {
 namespace {
@@ -14,6 +15,7 @@ using Form = EmbreePeer::Form;
 
 constexpr double kMatrixSideM = 10'000;
 constexpr double kMatrixHeightM = 2;
+constexpr double kSampleSpacingM = 250;
 // The slower cullers get this share of the work, to keep a workload short.
 constexpr size_t kSlowCullerShare = 8;
 
@@ -118,11 +120,8 @@ std::shared_ptr<const World> Enlarge(const Ground& ground, double factor) {
 
 double Megabytes(auto bytes) { return static_cast<double>(bytes) / 1e6; }
 
-}  // namespace
-
-Result RunLines(Site& site, const LineShape& shape) {
-  const size_t count = site.settings().lines;
-  const LineSample sample = SampleLines(site.world(), shape, count, site.settings().seed);
+Result RunSample(Site& site, const LineSample& sample) {
+  const size_t count = sample.from.size();
   const SightQuery query = AsQuery(sample, 0, count);
   const std::unique_ptr<Engine> engine = site.MakeEngine();
   std::vector<uint8_t> blocked(count);
@@ -139,7 +138,33 @@ Result RunLines(Site& site, const LineShape& shape) {
     }
   }
   MeasureBeside(site, *engine, query, AsQuery(sample, 0, 1 + count / kSlowCullerShare), result);
+
+  // The other levels of detail.
+  SightQuery other = query;
+  const auto measure = [&](const char* name) {
+    const auto time = [&] { return NanosecondsEach(*engine, other); };
+    result.beside.emplace_back(name, Median({time(), time(), time()}));
+    other = query;
+  };
+  other.options.sample_spacing_m = kSampleSpacingM;
+  measure("sampled_ns");
+  other.options = {.attenuation = Attenuation()};
+  measure("attenuated_ns");
+  other.want_hits = true;
+  measure("with_hits_ns");
   return result;
+}
+
+}  // namespace
+
+Result RunLines(Site& site, const LineShape& shape) {
+  return RunSample(site,
+                   SampleLines(site.world(), shape, site.settings().lines, site.settings().seed));
+}
+
+Result RunTownLines(Site& site) {
+  return RunSample(site,
+                   SampleTownLines(site.world(), site.settings().lines, site.settings().seed));
 }
 
 Result RunMatrix(Site& site) {
@@ -179,7 +204,7 @@ Result RunMemory(Site& site) {
                 .ours = Megabytes(site.world().bytes()),
                 .theirs = Megabytes(site.embree().bytes())};
   result.ratio = result.theirs / result.ours;
-  const EmbreePeer compact(site.world().ground(), site.settings().threads, /*compact=*/true);
+  const EmbreePeer compact(site.world(), site.settings().threads, /*compact=*/true);
   result.beside = {{"peer_compact_mb", Megabytes(compact.bytes())},
                    {"build_s", Seconds([&] { const World rebuilt(site.world().ground()); })},
                    {"peer_build_s", site.embree().build_seconds()}};

@@ -11,11 +11,14 @@ namespace ridgeline {
 namespace {
 
 SightStatus ExactStatus(const World& world, const Vector3& from, const Vector3& to,
-                        bool above_ground, Curvature curvature) {
+                        bool above_ground, Curvature curvature, const SightOptions& options = {}) {
   const PlacedPoint a = Place(world, from, above_ground);
   const PlacedPoint b = Place(world, to, above_ground);
   if (const auto status = StatusFromEnds(a.status, b.status)) return *status;
-  return TestSight(world, LineBetween(world.ground(), a.point, b.point, curvature)).status;
+  return TestSight(
+             world, LineBetween(world.ground(), a.point, b.point, curvature),
+             {options.classes, SampleSteps(from, to, options.sample_spacing_m), /*find_hit=*/false})
+      .status;
 }
 
 bool Allows(Verdict verdict, SightStatus status) {
@@ -43,19 +46,19 @@ absl::StatusOr<CullAudit> AuditCuller(Culler& culler, const World& world,
   for (size_t i = 0; i < batch.size(); ++i) {
     if (batch.verdicts[i] == Verdict::kUndecided) continue;
     ++audit.settled;
-    const SightStatus exact =
-        ExactStatus(world, lines.from[i], lines.to[i], lines.above_ground, lines.curvature);
+    const SightStatus exact = ExactStatus(world, lines.from[i], lines.to[i], lines.above_ground,
+                                          lines.curvature, lines.options);
     if (!Allows(batch.verdicts[i], exact)) ++audit.wrong;
   }
   return audit;
 }
 
-LineSample GrazingLines(const World& world, Curvature curvature, size_t count, uint64_t seed) {
+LineSample GrazingLines(const World& world, LineSample sample, Curvature curvature, uint64_t seed) {
   constexpr double kPrecisionM = 1e-4;
-  LineSample sample = SampleLines(world, kGroundLines, count, seed);
+
   std::mt19937_64 random(seed);
   std::uniform_real_distribution<double> exponent(-3.5, 0);
-  for (size_t i = 0; i < count; ++i) {
+  for (size_t i = 0; i < sample.from.size(); ++i) {
     const auto is_blocked = [&](double raise_m) {
       const Vector3 from{sample.from.x[i], sample.from.y[i], sample.from.z[i] + raise_m};
       const Vector3 to{sample.to.x[i], sample.to.y[i], sample.to.z[i] + raise_m};

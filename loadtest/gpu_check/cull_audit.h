@@ -20,8 +20,8 @@ struct CullAudit {
 // Culls the lines as one batch, and tests every verdict exactly.
 absl::StatusOr<CullAudit> AuditCuller(Culler& culler, const World& world, const LineColumns& lines);
 
-// Ground-level lines, each raised until it is within a few millimetres to a metre of turning from
+// The lines, each raised until it is within a few millimetres to a metre of turning from
 // blocked to visible. These are the lines on which a margin that is too thin shows.
-LineSample GrazingLines(const World& world, Curvature curvature, size_t count, uint64_t seed);
+LineSample GrazingLines(const World& world, LineSample sample, Curvature curvature, uint64_t seed);
 
 }  // namespace ridgeline

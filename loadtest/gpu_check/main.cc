@@ -12,6 +12,7 @@
 #include "gpu_kernels/egl_context.h"
 #include "gpu_kernels/gpu_culler.h"
 #include "loadtest/gpu_check/cull_audit.h"
+#include "loadtest/town_lines.h"
 #include "terrain/demo_world.h"
 #include "terrain/status_macros.h"
 
@@ -48,7 +49,7 @@ absl::StatusOr<bool> CheckSightKernel(const World& world, const char* world_name
   GpuOptions options = settings.gpu;
   options.debug = true;
   ASSIGN_OR_RETURN(const std::unique_ptr<Culler> culler,
-                   MakeGpuCuller(world.bounds(), CullMargin::For(world.bounds()), options));
+                   MakeGpuCuller(world, CullMargin::For(world), options));
   bool passed = true;
   const auto check = [&](const std::string& name, const LineColumns& lines,
                          double least_settled) -> absl::Status {
@@ -70,9 +71,21 @@ absl::StatusOr<bool> CheckSightKernel(const World& world, const char* world_name
     RETURN_IF_ERROR(
         check(std::string(shape.name) + ", above ground", AsColumns(sample, true), usual_share));
   }
+  const auto grazing = [&](LineSample sample) {
+    return GrazingLines(world, std::move(sample), Curvature(), settings.seed);
+  };
+  const LineSample low = SampleLines(world, kGroundLines, settings.lines / 10, settings.seed);
+  RETURN_IF_ERROR(check("grazing", AsColumns(grazing(low)), 0.01));
+  LineColumns sampled = AsColumns(low);
+  sampled.options.sample_spacing_m = 100;
+  RETURN_IF_ERROR(check("sampled", sampled, usual_share));
+  if (world.features().size() == 0) return passed;
+
+  RETURN_IF_ERROR(check(
+      "los-town", AsColumns(SampleTownLines(world, settings.lines, settings.seed)), usual_share));
   RETURN_IF_ERROR(
-      check("grazing",
-            AsColumns(GrazingLines(world, Curvature(), settings.lines / 10, settings.seed)), 0.01));
+      check("grazing, in town",
+            AsColumns(grazing(SampleTownLines(world, settings.lines / 10, settings.seed))), 0.01));
   return passed;
 }
 
@@ -100,10 +113,9 @@ absl::StatusOr<double> LinesPerSecond(Culler& culler, const World& world, const 
 }
 
 absl::Status PrintThroughput(const World& world, const Settings& settings) {
-  const CullMargin margin = CullMargin::For(world.bounds());
-  ASSIGN_OR_RETURN(const std::unique_ptr<Culler> gpu,
-                   MakeGpuCuller(world.bounds(), margin, settings.gpu));
-  SimdCuller cpu(world.bounds(), margin);
+  const CullMargin margin = CullMargin::For(world);
+  ASSIGN_OR_RETURN(const std::unique_ptr<Culler> gpu, MakeGpuCuller(world, margin, settings.gpu));
+  SimdCuller cpu(world, margin);
   std::cout << "\nThroughput in M lines/s, transfers included, on " << gpu->hardware() << '\n';
   for (const LineShape& shape : kLineShapes) {
     for (const size_t batch : {size_t{4'096}, size_t{65'536}, size_t{1'048'576}}) {

@@ -47,7 +47,7 @@ TEST(EglContext, ReportsTheDriversComplaint) {
 class GpuCullerTest : public testing::Test {
  protected:
   absl::StatusOr<std::unique_ptr<Culler>> Make(int max_texture_side = 1 << 20) const {
-    return MakeGpuCuller(world_->bounds(), CullMargin::For(world_->bounds()),
+    return MakeGpuCuller(*world_, CullMargin::For(*world_),
                          {.debug = true, .max_texture_side = max_texture_side});
   }
   CullBatch Batch(size_t lines, uint64_t seed) const {
@@ -97,7 +97,7 @@ TEST_F(GpuCullerTest, TheSelfCheckNoticesAMissingMargin) {
   const LineSample grazing = GrazingLines(*world_, Curvature(), 3000, 1);
   const LineColumns lines{grazing.from.view(), grazing.to.view(), false};
   EXPECT_EQ(Must(AuditCuller(*Must(Make()), *world_, lines)).wrong, 0);
-  EXPECT_GT(Must(AuditCuller(*Must(MakeGpuCuller(world_->bounds(), {})), *world_, lines)).wrong, 0);
+  EXPECT_GT(Must(AuditCuller(*Must(MakeGpuCuller(*world_, {})), *world_, lines)).wrong, 0);
 }
 
 }  // namespace

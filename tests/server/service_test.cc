@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "ridgeline/v1/service.grpc.pb.h"
-#include "server/rpc/conversion.h"
+#include "server/rpc/requests.h"
 #include "tests/support/gate.h"
 #include "tests/support/served.h"
 

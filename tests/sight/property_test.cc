@@ -82,11 +82,11 @@ class BrokenMargin : public testing::TestWithParam<CullerMode> {
   static std::vector<std::string> MistakesWithout(float CullMargin::* term,
                                                   const Terrain& terrain) {
     const auto world = terrain.MakeWorld();
-    CullMargin margin = CullMargin::For(world->bounds());
+    CullMargin margin = CullMargin::For(*world);
     margin.*term = 0;
     TestEngine engine(world, [&]() -> absl::StatusOr<std::unique_ptr<Culler>> {
-      if (GetParam() == CullerMode::kGpu) return MakeGpuCuller(world->bounds(), margin);
-      return std::make_unique<SimdCuller>(world->bounds(), margin);
+      if (GetParam() == CullerMode::kGpu) return MakeGpuCuller(*world, margin);
+      return std::make_unique<SimdCuller>(*world, margin);
     });
     const Trial trial(terrain, false, kOpticalRefraction, 3000, TestSeed());
     return trial.Mistakes(Must(engine->Ask(trial.Query())));

@@ -39,9 +39,7 @@ Terrain Terrain::Flat(int columns, int rows, double spacing_m, double height_m) 
 }
 
 CullerFactory RealGpu(const std::shared_ptr<const World>& world) {
-  return [world] {
-    return MakeGpuCuller(world->bounds(), CullMargin::For(world->bounds()), {.debug = true});
-  };
+  return [world] { return MakeGpuCuller(*world, CullMargin::For(*world), {.debug = true}); };
 }
 
 TestEngine::TestEngine(const std::shared_ptr<const World>& world, CullerMode mode,

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "terrain/sample_lines.h"
+
+namespace ridgeline {
+
+// Lines of up to 1 km, in turn from 2 m and from 30 m above the ground to 2 m. Both ends are
+// uniform over the built-up area, which is what lies within 30 m of a building and outside them
+// all. The world must have buildings.
+LineSample SampleTownLines(const World& world, size_t count, uint64_t seed);
+
+}  // namespace ridgeline
