@@ -27,16 +27,16 @@ uint32_t BuildingInTerrainAt(const World& world, const GridPoint& point) {
 }  // namespace
 
 SightResult TestSight(const World& world, const SightLine& line, const SightTest& test) {
-  const std::optional<Hit> solid = FindSolid(world, line, test.classes, test.find_hit);
-  if (solid.has_value() && !test.find_hit) return {SightStatus::kBlocked};
-
   SightResult result = test.sample_steps > 0 ? SampleGround(world.ground(), line, test.sample_steps)
                                              : TestGround(world, line);
   const bool grounded = result.status == SightStatus::kBlocked;
-  if (solid.has_value() && !(grounded && result.hit.fraction < solid->fraction)) {
+  if (grounded && !test.find_hit) return result;
+  const double within = grounded ? result.hit.fraction : 1;
+  if (const std::optional<Hit> solid =
+          FindSolid(world, line, test.classes, test.find_hit, within)) {
     return {SightStatus::kBlocked, *solid, result.void_fraction};
   }
-  if (grounded && test.find_hit) {
+  if (grounded) {
     const GridPoint point = line.At(result.hit.fraction);
     result.hit.normal = world.ground().NormalAt(point.u, point.v);
     result.hit.feature = BuildingInTerrainAt(world, point);

@@ -5,7 +5,7 @@
 //   2. Probe   (a lane a point)  buried at one of a few points along the way?
 //   3. Spans   (a lane a span)   over the ceiling of 64 cells, then of 8? under their floor?
 //   4. Strips  (a lane a cell)   the clearance at every triangle edge of the spans that remain.
-//   5. Solids  (a lane an edge)  over every outline on the way? through one?
+//   5. Solids  in simd_solids-inl.h, for the lines that the ground does not block.
 //
 // For sampled sight, the samples take the place of the probes, spans and strips.
 // gpu_kernels/sight_cull.comp makes the same proofs, a line to a thread.
@@ -24,7 +24,7 @@
 #include <hwy/foreach_target.h>  // must come before highway.h
 #include <hwy/highway.h>
 
-#include "cpu_exact/simd_edges-inl.h"
+#include "cpu_exact/simd_solids-inl.h"
 #include "cpu_exact/simd_tracks-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -68,11 +68,7 @@ class ChunkCuller {
       Follow</*kAlongU=*/false>(along_v_);
       Sample</*kAlongU=*/true>(sampled_u_, &batch.options[first]);
       Sample</*kAlongU=*/false>(sampled_v_, &batch.options[first]);
-      if (!edges_->empty()) {
-        for (WorkQueue* lines : {&along_u_, &along_v_, &sampled_u_, &sampled_v_}) {
-          PassSolids(*lines, margin, batch, first);
-        }
-      }
+      if (!edges_->empty()) PassSolids(margin, batch, first);
       for (size_t vector = 0; vector < vectors_.size(); ++vector) {
         const size_t line = vectors_[vector];
         std::transform(&findings_[line], &findings_[line] + kLanes, &batch.verdicts[first + line],
@@ -245,28 +241,37 @@ class ChunkCuller {
     }
   }
 
-  void PassSolids(WorkQueue& lines, const CullMargin& margin, const CullBatch& batch,
-                  size_t first) {
-    DropBlocked(lines);
-    const auto metres_per_level = static_cast<float>(1 / bounds_->levels_per_m());
-    for (size_t queued = 0; queued < lines.size(); ++queued) {
-      const int32_t i = LineOf(lines[queued]);
-      LiftedLine line{{batch.from_u[first + i], batch.from_v[first + i]},
-                      {batch.to_u[first + i], batch.to_v[first + i]},
-                      tracks_.from_z[i] * metres_per_level,
-                      tracks_.to_z[i] * metres_per_level,
-                      batch.sag[first + i] * metres_per_level,
-                      tracks_.margin[i] * metres_per_level * CullMargin::kAmongSolids,
-                      batch.options[first + i] & kAllClasses};
-      if (line.classes == 0) continue;
-      // A line is most often blocked near its lower end.
-      if (line.to_m < line.from_m) {
-        std::swap(line.from, line.to);
-        std::swap(line.from_m, line.to_m);
+  void PassSolids(const CullMargin& margin, const CullBatch& batch, size_t first) {
+    spans_.Restart(kChunkLines);
+    for (const WorkQueue* lines : {&along_u_, &along_v_, &sampled_u_, &sampled_v_}) {
+      for (size_t i = 0; i < lines->size(); ++i) {
+        const int32_t line = LineOf((*lines)[i]);
+        spans_.AppendIf(
+            (findings_[line] & kBlocked) == 0 && (batch.options[first + line] & kAllClasses) != 0,
+            line);
       }
-      const Verdict verdict = EdgeWalk(*edges_, margin, line).Run();
-      findings_[i] |= static_cast<int>(verdict == Verdict::kBlocked) * kBlocked |
-                      static_cast<int>(verdict == Verdict::kUndecided) * kInDoubt;
+    }
+    const auto metres_per_level = static_cast<float>(1 / bounds_->levels_per_m());
+    solids_.Restart(*edges_, margin);
+    for (size_t queued = 0; queued < spans_.size(); ++queued) {
+      const int32_t i = spans_[queued];
+      const std::array<std::array<int32_t, 2>, 2> ends{
+          {{batch.from_u[first + i], batch.from_v[first + i]},
+           {batch.to_u[first + i], batch.to_v[first + i]}}};
+      const std::array heights_m{tracks_.from_z[i] * metres_per_level,
+                                 tracks_.to_z[i] * metres_per_level};
+      // A line is most often blocked near its lower end.
+      const auto low = static_cast<size_t>(heights_m[1] < heights_m[0]);
+      solids_.Add({ends[low], ends[1 - low], heights_m[low], heights_m[1 - low],
+                   batch.sag[first + i] * metres_per_level,
+                   tracks_.margin[i] * metres_per_level * CullMargin::kAmongSolids,
+                   batch.options[first + i] & kAllClasses});
+    }
+    solids_.Cull();
+    for (size_t queued = 0; queued < spans_.size(); ++queued) {
+      const Verdict verdict = solids_.VerdictOf(queued);
+      findings_[spans_[queued]] |= static_cast<int>(verdict == Verdict::kBlocked) * kBlocked |
+                                   static_cast<int>(verdict == Verdict::kUndecided) * kInDoubt;
     }
   }
 
@@ -334,6 +339,7 @@ class ChunkCuller {
   Tracks tracks_;
   std::array<uint8_t, kChunkLines> findings_;
   SurfaceSampler surface_;
+  SolidCuller solids_;
   Fetcher<1> windows_;
   std::tuple<Fetcher<3>, Fetcher<4>> strips_;
   WorkQueue vectors_, along_u_, along_v_, sampled_u_, sampled_v_, spans_, parts_;

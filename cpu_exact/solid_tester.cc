@@ -12,12 +12,14 @@ namespace {
 
 class SolidSearch {
  public:
-  SolidSearch(const World& world, const SightLine& line, ClassMask classes, bool first)
+  SolidSearch(const World& world, const SightLine& line, ClassMask classes, bool first,
+              double within)
       : world_(world),
         set_(world.features()),
         course_(world.ground(), line),
         classes_(classes),
-        first_(first) {}
+        first_(first),
+        within_(within) {}
 
   std::optional<Hit> Run() {
     course_.Search(world_.index().solids, [this](TreeItem item) { return TryVolume(item); });
@@ -43,11 +45,12 @@ class SolidSearch {
 
   // A little beyond the hit, so that a tie is settled by the features' order and not the tree's.
   double Limit() const {
-    if (!hit_.has_value()) return HUGE_VAL;
-    return first_ ? std::nextafter(hit_->fraction, HUGE_VAL) : -HUGE_VAL;
+    if (hit_.has_value() && !first_) return -HUGE_VAL;
+    return (hit_.has_value() ? hit_->fraction : within_) + 1e-12;
   }
 
   void Offer(const Hit& hit, const std::optional<Volume>& volume) {
+    if (hit.fraction > within_) return;
     if (hit_.has_value() &&
         std::tuple(hit_->fraction, hit_->feature) <= std::tuple(hit.fraction, hit.feature)) {
       return;
@@ -130,6 +133,7 @@ class SolidSearch {
   const Course course_;
   const ClassMask classes_;
   const bool first_;
+  const double within_;
 
   std::optional<Hit> hit_;
   std::optional<Volume> volume_;  // that was hit
@@ -139,9 +143,9 @@ class SolidSearch {
 }  // namespace
 
 std::optional<Hit> FindSolid(const World& world, const SightLine& line, ClassMask classes,
-                             bool first) {
+                             bool first, double within) {
   if (world.index().solids.empty() && world.index().opaque.empty()) return std::nullopt;
-  return SolidSearch(world, line, classes, first).Run();
+  return SolidSearch(world, line, classes, first, within).Run();
 }
 
 }  // namespace ridgeline

@@ -1,5 +1,5 @@
 // Judges a line against the solids of terrain/edge_map.h. The proofs are those of
-// cpu_exact/simd_edges-inl.h, an edge at a time.
+// cpu_exact/simd_solids-inl.h, an edge at a time.
 
 layout(binding = 3) uniform usamplerBuffer edge_tiles;   // (ceiling, first cell)
 layout(binding = 4) uniform usamplerBuffer edge_cells;   // (ceiling, first block, blocks, footprints)
@@ -9,7 +9,7 @@ uniform ivec2 edge_cell_bits, edge_first_cell;
 uniform float edge_widest_cells;
 uniform vec2 edge_margin_terms;  // (fixed, per cell)
 
-const int kTileSide = 16;
+const int kTileSide = 8;
 const float kStepsPerCell = 8192.0;
 const float kStepsPerMetre = 32.0;
 const float kNoFloor = 32767.0;

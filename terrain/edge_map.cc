@@ -15,8 +15,8 @@ namespace {
 
 // About two houses. Smaller cells mean more steps for a clear line, and larger ones more edges.
 constexpr double kCellM = 32;
-constexpr double kMostTiles = 1 << 22;
-constexpr int kTileSide = 1 << EdgeMap::kTileBits;
+constexpr double kMostTiles = 1 << 23;
+constexpr int kTileSide = EdgeMap::kTileSide;
 // With these, an edge that a cell knows of has both ends within the ±4 cells of its 16 bits.
 constexpr double kMostRadiusCells = 0.25;
 constexpr double kLongestEdgeCells = 2;
@@ -75,6 +75,7 @@ class Builder {
     map_.blocks = Array<EdgeMap::Block>(blocks, {});
     filled_.resize(cells_.size());
     ForEachSolidOutline(ground_, set, most_radius_m, [this](const auto& solid) { Fill(solid); });
+    for (size_t i = 0; i < cells_.size(); ++i) SortEdges(cells_[i], filled_[i]);
     map_.cells = ToArray(cells_);
     return std::move(map_);
   }
@@ -206,11 +207,30 @@ class Builder {
     }
   }
 
+  void SortEdges(const EdgeMap::Cell& cell, uint32_t count) {
+    using Block = EdgeMap::Block;
+    constexpr std::array kColumns{&Block::ceiling_drop, &Block::floor_drop, &Block::u0,
+                                  &Block::v0,           &Block::u1,         &Block::v1,
+                                  &Block::radius,       &Block::classes};
+    const auto for_each_value = [&](auto visit) {
+      for (uint32_t edge = 0; edge < count; ++edge) {
+        Block& block = map_.blocks[cell.first_block + edge / EdgeMap::kBlockEdges];
+        for (size_t i = 0; i < kColumns.size(); ++i)
+          visit((block.*kColumns[i])[edge % EdgeMap::kBlockEdges], sorted_[edge][i]);
+      }
+    };
+    sorted_.resize(count);
+    for_each_value([](int16_t& stored, int16_t& copy) { copy = stored; });
+    std::ranges::sort(sorted_);
+    for_each_value([](int16_t& stored, int16_t& copy) { stored = copy; });
+  }
+
   const Ground& ground_;
   const double base_m_;
   std::array<double, 2> cells_per_post_{};
   EdgeMap map_;
   std::vector<EdgeMap::Cell> cells_;
+  std::vector<std::array<int16_t, 8>> sorted_;
   std::vector<uint32_t> filled_;                   // edges so far, by cell
   std::vector<std::pair<int, double>> crossings_;  // row, then column
 };

@@ -22,7 +22,8 @@ namespace ridgeline {
 
 struct EdgeMap {
   static constexpr uint32_t kVersion = 1;
-  static constexpr int kTileBits = 4;  // a tile is 16 cells square
+  static constexpr int kTileBits = 3;
+  static constexpr int kTileSide = 1 << kTileBits;  // in cells
   static constexpr int kBlockEdges = 8;
   static constexpr int kStepsPerCell = 8192;
   static constexpr int kStepsPerMetre = 32;
@@ -51,7 +52,7 @@ struct EdgeMap {
     uint32_t blocks = 0;
     int32_t footprints = 0;  // that hold the reference point
   };
-  // Eight edges, in columns. Unused places have no class.
+  // Eight edges, in columns. A cell's are in order, highest first. Unused places have no class.
   struct alignas(16) Block {
     using Column = std::array<int16_t, kBlockEdges>;
 
@@ -72,6 +73,14 @@ struct EdgeMap {
   static EdgeMap Of(const Ground& ground, const BoundMaps& bounds, const FeatureSet& set);
 
   bool empty() const { return cells.empty(); }
+  // Null off the map, where there are no solids.
+  const Cell* CellAt(int column, int row) const {
+    if (column < 0 || row < 0 || column >= tiles.columns() * kTileSide ||
+        row >= tiles.rows() * kTileSide)
+      return nullptr;
+    return &cells[tiles(column / kTileSide, row / kTileSide).first_cell +
+                  row % kTileSide * kTileSide + column % kTileSide];
+  }
 
   template <typename Self, typename Visit>
   static void ForEachMember(Self& self, Visit&& visit) {

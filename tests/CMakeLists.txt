@@ -6,8 +6,9 @@ include(GoogleTest)
 add_compile_options(-O0)
 
 add_library(ridgeline_test_support STATIC
-  support/files.cc support/oracle.cc support/trials.cc support/worlds.cc)
-set_source_files_properties(support/oracle.cc PROPERTIES COMPILE_OPTIONS -O2)
+  support/drafts.cc support/feature_oracle.cc support/files.cc support/oracle.cc support/towns.cc
+  support/trials.cc support/worlds.cc)
+set_source_files_properties(support/feature_oracle.cc support/oracle.cc PROPERTIES COMPILE_OPTIONS -O2)
 target_compile_definitions(ridgeline_test_support PRIVATE
   RIDGELINE_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 target_link_libraries(ridgeline_test_support PUBLIC
@@ -23,7 +24,8 @@ endfunction()
 
 ridgeline_tests(engine_tests
   SOURCES gpu_kernels/gpu_culler_test.cc loadtest/disagreement_test.cc server/pipeline_test.cc
-          sight/cases_test.cc sight/property_test.cc terrain/world_test.cc
+          sight/cases_test.cc sight/feature_cases_test.cc sight/feature_property_test.cc
+          sight/property_test.cc sight/queries_test.cc terrain/features_test.cc terrain/world_test.cc
   LIBRARIES ridgeline_cull_audit hwy::hwy PkgConfig::epoxy)
 # To list the instruction sets that the culler was built for.
 target_compile_definitions(engine_tests PRIVATE

@@ -94,7 +94,8 @@ TEST_F(GpuCullerTest, BatchesInFlightKeepTheirOwnVerdictsAsBuffersGrow) {
 }
 
 TEST_F(GpuCullerTest, TheSelfCheckNoticesAMissingMargin) {
-  const LineSample grazing = GrazingLines(*world_, Curvature(), 3000, 1);
+  const LineSample grazing =
+      GrazingLines(*world_, SampleLines(*world_, kGroundLines, 3000, 1), Curvature(), 1);
   const LineColumns lines{grazing.from.view(), grazing.to.view(), false};
   EXPECT_EQ(Must(AuditCuller(*Must(Make()), *world_, lines)).wrong, 0);
   EXPECT_GT(Must(AuditCuller(*Must(MakeGpuCuller(*world_, {})), *world_, lines)).wrong, 0);

@@ -120,9 +120,9 @@ TEST_F(PipelineTest, TheGpuCullsOneBatchWhileThePoolTestsTheLast) {
                                     [&](int batch) {
                                       if (batch == 1) culled_second.Open();
                                     }};
-  Pipeline pipeline({.threads = 2, .gpu_batch_queries = 25'000}, nullptr,
-                    Must(GpuThread::Start(WatchedGpu::Factory(world_, hooks))));
-  pipeline.Route(GpuRouting::Always());
+  Pipeline pipeline({.threads = 2, .gpu_batch_queries = 25'000}, nullptr);
+  pipeline.AdoptGpu(Must(GpuThread::Start(WatchedGpu::Factory(world_, hooks))),
+                    GpuRouting::Always());
   std::atomic<int> tested = 0;
   pipeline.Submit(std::make_unique<HookedJob>(
                       *world_, lines_,
@@ -275,8 +275,8 @@ TEST_F(PipelineTest, OnlyLargeBatchesGoToTheGpuWhenRoutedBySize) {
   Pipeline pipeline(
       {.threads = 1,
        .on_batch = [&](const BatchReport& report) { cullers.push_back(report.culler); }},
-      nullptr, Must(GpuThread::Start(RealGpu(world_))));
-  pipeline.Route({.least_queries = 2000});
+      nullptr);
+  pipeline.AdoptGpu(Must(GpuThread::Start(RealGpu(world_))), {.least_queries = 2000});
   for (const size_t count : {1999, 2000}) {
     Must(Await<SightAnswer>(
         [&](const auto& done) { Start(pipeline, *world_, Lines(0, count), {}, done); }));
@@ -297,6 +297,25 @@ TEST_F(PipelineTest, AutoMeasuresBothCullersAndNamesTheRenderer) {
   EXPECT_THAT(engine->culler().reason, HasSubstr("measured"));
   EXPECT_THAT(engine.reports(), testing::IsEmpty());
   EXPECT_EQ(Must(engine->Ask(Lines(0, 5000))).statuses, Exact(Lines(0, 5000)));
+}
+
+TEST_F(PipelineTest, AutoCanServeWhileTheGpuIsStillOpening) {
+  Gate may_open;
+  Gate chosen;
+  const auto open_slowly = [&] {
+    may_open.Await();
+    return RealGpu(world_)();
+  };
+  const auto engine =
+      Must(Engine::Create(world_, {.culler = CullerMode::kAuto,
+                                   .make_gpu_culler = open_slowly,
+                                   .choose_while_serving = true,
+                                   .on_choice = [&](const CullerInfo&) { chosen.Open(); }}));
+  EXPECT_EQ(Must(engine->Ask(Lines(0, 5000))).statuses, Exact(Lines(0, 5000)));
+  EXPECT_THAT(engine->culler().reason, HasSubstr("until the GPU has been measured"));
+  may_open.Open();
+  chosen.Await();
+  EXPECT_THAT(engine->culler().reason, HasSubstr("M lines/s on the CPU"));
 }
 
 }  // namespace

@@ -9,8 +9,9 @@
 namespace ridgeline {
 
 void PrintTo(SightStatus status, std::ostream* out) {
-  *out << std::array{"invalid", "outside", "below_ground", "blocked", "no_data", "visible"}.at(
-      static_cast<size_t>(status));
+  *out << std::array{"invalid", "outside",  "below_ground", "blocked",
+                     "no_data", "obscured", "visible",      "out_of_range"}
+              .at(static_cast<size_t>(status));
 }
 
 void PrintTo(PointStatus status, std::ostream* out) {
@@ -36,6 +37,15 @@ Terrain Terrain::FromFunction(int columns, int rows, double spacing_m,
 
 Terrain Terrain::Flat(int columns, int rows, double spacing_m, double height_m) {
   return FromFunction(columns, rows, spacing_m, [height_m](double, double) { return height_m; });
+}
+
+std::shared_ptr<const World> Terrain::MakeWorld(const std::vector<FeatureDraft>& drafts) const {
+  Ground ground(layout, heights);
+  FeatureBuilder builder(ground);
+  for (const FeatureDraft& draft : drafts) builder.Add(draft);
+  FeatureSet features = std::move(builder).Finish();
+  return std::make_shared<World>(std::move(ground), std::vector<Outline>(), Georeference(),
+                                 std::move(features));
 }
 
 CullerFactory RealGpu(const std::shared_ptr<const World>& world) {

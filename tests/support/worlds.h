@@ -15,6 +15,7 @@
 
 #include "absl/status/statusor.h"
 #include "server/pipeline/engine.h"
+#include "terrain/feature_builder.h"
 #include "terrain/sample_lines.h"
 
 namespace ridgeline {
@@ -42,9 +43,7 @@ struct Terrain {
                               const std::function<double(double x, double y)>& height);
   static Terrain Flat(int columns, int rows, double spacing_m, double height_m);
 
-  std::shared_ptr<const World> MakeWorld() const {
-    return std::make_shared<World>(Ground(layout, heights));
-  }
+  std::shared_ptr<const World> MakeWorld(const std::vector<FeatureDraft>& drafts = {}) const;
 
   PostLayout layout;
   Grid<float> heights;
