@@ -217,7 +217,8 @@ SightResult TestGround(const World& world, const SightLine& line) {
   return Walk(world, line).Run();
 }
 
-SightResult SampleGround(const Ground& ground, const SightLine& line, int steps) {
+SightResult SampleGround(const World& world, const SightLine& line, int steps, bool find_hit) {
+  const Ground& ground = world.ground();
   const Course course(ground, line);
   SightResult result;
   for (int step = 0; step <= steps; ++step) {
@@ -226,8 +227,17 @@ SightResult SampleGround(const Ground& ground, const SightLine& line, int steps)
     const GridPoint point =
         ordered == steps ? course.grid.to : course.grid.At(1.0 * ordered / steps);
     const double clearance_m = point.z - ground.HeightAt(point.u, point.v);
-    if (clearance_m < -kTouchDepthM)
-      return {SightStatus::kBlocked, {fraction}, result.void_fraction};
+    if (clearance_m < -kTouchDepthM) {
+      result.status = SightStatus::kBlocked;
+      if (!find_hit || step == 0) return result;
+      const double before = (step - 1.0) / steps;
+      const SightResult last =
+          TestGround(world, {line.At(before), point, line.sag_m / steps / steps});
+      result.hit.fraction = last.status == SightStatus::kBlocked
+                                ? std::lerp(before, fraction, last.hit.fraction)
+                                : fraction;
+      return result;
+    }
     if (std::isnan(clearance_m) && result.status == SightStatus::kVisible) {
       result = {SightStatus::kNoData, {}, fraction};
     }

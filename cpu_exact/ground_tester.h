@@ -8,7 +8,8 @@ namespace ridgeline {
 
 SightResult TestGround(const World& world, const SightLine& line);
 
-// Looks only at the ends of `steps` equal steps. The hit is the first of them that is buried.
-SightResult SampleGround(const Ground& ground, const SightLine& line, int steps);
+// Looks only at the ends of `steps` equal steps. The hit is where the line enters the ground in the
+// step before the first of them that is buried.
+SightResult SampleGround(const World& world, const SightLine& line, int steps, bool find_hit);
 
 }  // namespace ridgeline

@@ -27,8 +27,9 @@ uint32_t BuildingInTerrainAt(const World& world, const GridPoint& point) {
 }  // namespace
 
 SightResult TestSight(const World& world, const SightLine& line, const SightTest& test) {
-  SightResult result = test.sample_steps > 0 ? SampleGround(world.ground(), line, test.sample_steps)
-                                             : TestGround(world, line);
+  SightResult result = test.sample_steps > 0
+                           ? SampleGround(world, line, test.sample_steps, test.find_hit)
+                           : TestGround(world, line);
   const bool grounded = result.status == SightStatus::kBlocked;
   if (grounded && !test.find_hit) return result;
   const double within = grounded ? result.hit.fraction : 1;

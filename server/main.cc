@@ -3,8 +3,12 @@
 #include <semaphore.h>
 #include <spdlog/spdlog.h>
 
+#include <unistd.h>
+
 #include <csignal>
 #include <memory>
+#include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -58,6 +62,18 @@ void CatchStopSignals() {
     std::signal(number, [](int) { sem_post(&stop_requested); });
 }
 
+// Reading a mapped file that has been cut short raises SIGBUS, which would say nothing of the
+// cause.
+void ExplainBusErrors() {
+  std::signal(SIGBUS, [](int) {
+    constexpr std::string_view kCause =
+        "ridgeline-server: the database file was written over, or cannot be read; replace it with "
+        "mv\n";
+    std::ignore = write(STDERR_FILENO, kCause.data(), kCause.size());
+    _exit(1);
+  });
+}
+
 // Afterwards a second signal ends the process at once.
 void AwaitStopSignal() {
   while (sem_wait(&stop_requested) != 0) {
@@ -81,6 +97,7 @@ absl::Status Serve(const ServerFlags& flags) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Engine> engine, StartEngine(flags, world, *metrics));
 
   CatchStopSignals();
+  if (!flags.world.database.empty()) ExplainBusErrors();
   ASSIGN_OR_RETURN(const std::unique_ptr<HttpServer> http,
                    HttpServer::Start(http_address, [&] { return metrics->Render(*engine); }));
   ASSIGN_OR_RETURN(const std::unique_ptr<RpcServer> rpc,

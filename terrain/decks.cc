@@ -1,6 +1,7 @@
 #include "terrain/decks.h"
 
 #include <Eigen/SparseCholesky>
+#include <algorithm>
 #include <map>
 #include <tuple>
 #include <vector>
@@ -16,11 +17,23 @@ constexpr double kAnchorPull = 1e12;
 constexpr double kWeakPull = 1e-11;
 constexpr double kLeastPull = 1e-14;
 
+// Spans that part at less than 60° leave their joint on one side.
+constexpr double kOneSideCosine = 0.5;
+
 struct Joint {
+  // Whether it is a free end: its one span, or both carriageways, or both arms of a fork, all go
+  // the same way from it.
+  bool IsEnd() const {
+    return std::ranges::all_of(headings, [this](const Vector3& heading) {
+      return PlanDot(heading, headings[0]) > kOneSideCosine;
+    });
+  }
+
   Vector3 place;
-  int spans = 0;
+  std::vector<Vector3> headings;  // toward the far end of each of its spans
 };
 
+// Part of a way, from one joint to the next.
 struct Span {
   size_t feature;
   PathRange path;
@@ -34,24 +47,44 @@ struct Network {
   std::vector<Span> spans;
 };
 
-Network FindNetwork(const FeatureSet& set) {
-  Network network;
-  std::map<std::tuple<FeatureClass, double, double>, int> joint_at;
-  const auto join = [&](FeatureClass of, const Vector3& end) {
-    const auto [found, is_new] = joint_at.emplace(std::tuple(of, end.x, end.y), joint_at.size());
-    if (is_new) network.joints.push_back({end});
-    ++network.joints[found->second].spans;
-    return found->second;
-  };
+template <typename Visit>
+void ForEachDeckPath(const FeatureSet& set, Visit visit) {
   for (size_t i = 0; i < set.size(); ++i) {
     if (set[i].footing != Footing::kDeck) continue;
-    for (const PathRange& range : set.PathsOf(set[i])) {
-      const Path path = set.VerticesOf(range);
-      network.spans.push_back({i, range, join(set[i].feature_class, path.front()),
-                               join(set[i].feature_class, path.back()),
-                               std::max(PathLength(path), 0.01)});
-    }
+    for (const PathRange& path : set.PathsOf(set[i])) visit(i, path);
   }
+}
+
+// Ways are joined at their ends, and wherever else they share a vertex.
+Network FindNetwork(const FeatureSet& set) {
+  using Key = std::tuple<FeatureClass, double, double>;
+  const auto key = [&set](size_t feature, const Vector3& vertex) {
+    return Key(set[feature].feature_class, vertex.x, vertex.y);
+  };
+  std::map<Key, int> uses;
+  ForEachDeckPath(set, [&](size_t feature, const PathRange& path) {
+    for (const Vector3& vertex : set.VerticesOf(path)) ++uses[key(feature, vertex)];
+  });
+
+  Network network;
+  std::map<Key, int> joint_at;
+  const auto join = [&](size_t feature, const Vector3& here, const Vector3& there) {
+    const auto [found, is_new] = joint_at.emplace(key(feature, here), joint_at.size());
+    if (is_new) network.joints.push_back({here});
+    network.joints[found->second].headings.push_back(PlanDirection(there - here));
+    return found->second;
+  };
+  ForEachDeckPath(set, [&](size_t feature, const PathRange& whole) {
+    const Path path = set.VerticesOf(whole);
+    for (uint32_t first = 0, last = 1; last < path.size(); ++last) {
+      if (last + 1 < path.size() && uses.at(key(feature, path[last])) == 1) continue;
+      const PathRange part{whole.first_vertex + first, last - first + 1};
+      network.spans.push_back({feature, part, join(feature, path[first], path[last]),
+                               join(feature, path[last], path[first]),
+                               std::max(PathLength(set.VerticesOf(part)), 0.01)});
+      first = last;
+    }
+  });
   return network;
 }
 
@@ -62,7 +95,7 @@ Eigen::MatrixX2d SolveJoints(const Ground& ground, const Network& network) {
   Eigen::MatrixX2d pulls = Eigen::MatrixX2d::Zero(count, 2);
   for (int i = 0; i < count; ++i) {
     const double ground_m = GroundNearest(ground, network.joints[i].place);
-    const double pull = network.joints[i].spans == 1 ? kAnchorPull : kWeakPull;
+    const double pull = network.joints[i].IsEnd() ? kAnchorPull : kWeakPull;
     terms.emplace_back(i, i, std::isnan(ground_m) ? kLeastPull : pull);
     if (!std::isnan(ground_m)) pulls.row(i) << pull * ground_m, pull;
   }

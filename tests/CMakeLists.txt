@@ -32,15 +32,19 @@ target_compile_definitions(engine_tests PRIVATE
   $<TARGET_PROPERTY:ridgeline_cpu_exact,COMPILE_DEFINITIONS>)
 
 ridgeline_tests(import_tests
-  SOURCES terrain/coordinate_systems_test.cc terrain/import_test.cc terrain/real_data_test.cc
-  LIBRARIES ridgeline_terrain_io)
+  SOURCES terrain/coordinate_systems_test.cc terrain/database_test.cc terrain/import_test.cc
+          terrain/map_import_test.cc terrain/mesh_import_test.cc terrain/real_data_test.cc
+          terrain/real_sites_test.cc
+  LIBRARIES ridgeline_cull_audit ridgeline_terrain_io nlohmann_json::nlohmann_json)
+target_compile_definitions(import_tests PRIVATE RIDGELINE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
 ridgeline_tests(service_tests
-  SOURCES clients/client_test.cc clients/table_test.cc server/service_test.cc
+  SOURCES clients/client_test.cc clients/table_test.cc server/feature_service_test.cc
+          server/service_test.cc
   LIBRARIES ridgeline_client ridgeline_rpc ridgeline_tables)
 
 ridgeline_tests(program_tests
-  SOURCES programs/process.cc programs/programs_test.cc
+  SOURCES programs/feature_programs_test.cc programs/process.cc programs/programs_test.cc
   LIBRARIES nlohmann_json::nlohmann_json PkgConfig::httplib)
 target_compile_definitions(program_tests PRIVATE
   RIDGELINE_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" $<$<BOOL:${RIDGELINE_BENCH}>:RIDGELINE_BENCH>)

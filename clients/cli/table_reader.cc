@@ -21,6 +21,8 @@ constexpr size_t kLongestQuotation = 60;
 std::string Simplify(const std::string& name) {
   return absl::StrReplaceAll(absl::AsciiStrToLower(name), {{"(m)", ""},
                                                            {"[m]", ""},
+                                                           {"(deg)", ""},
+                                                           {"[deg]", ""},
                                                            {"_m", ""},
                                                            {" ", ""},
                                                            {"\u00A0", ""},
@@ -35,9 +37,7 @@ std::vector<std::string> NamesFor(const std::string& column) {
   const std::string end = column.substr(1);
   if (column[0] == 'x') return {column, "lon" + end, "lng" + end, "long" + end, "longitude" + end};
   if (column[0] == 'y') return {column, "lat" + end, "latitude" + end};
-  const size_t unit = column.rfind('_');
-  return unit == std::string::npos ? std::vector{column}
-                                   : std::vector{column, column.substr(0, unit)};
+  return {Simplify(column), column.substr(0, column.rfind('_'))};
 }
 
 std::string Quote(const std::string& text) {
@@ -92,7 +92,8 @@ std::vector<std::string> TableReader::MatchHeader() {
       missing.push_back(column);
       continue;
     }
-    names_longitude_ = names_longitude_ || name != names.begin();
+    names_longitude_ =
+        names_longitude_ || (column[0] == 'x' && name != names.begin()) || name->starts_with("lat");
     used.push_back(*name);
     field_of_column_.push_back(std::ranges::find(header_, *name) - header_.begin());
   }

@@ -73,6 +73,8 @@ class Job {
   virtual ~Job() = default;
 
   virtual size_t queries() const = 0;
+  // As how many queries each counts in a batch, which must stay short enough to cancel.
+  virtual size_t weight() const { return 1; }
   // Memory that the request and its answer hold until the job ends.
   virtual size_t bytes() const = 0;
 

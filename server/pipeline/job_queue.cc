@@ -49,15 +49,16 @@ void JobQueue::Take(size_t max_queries, std::vector<Part>& parts) {
 
     const size_t begin = ticket->next_query;
     const size_t left = ticket->job->queries() - begin;
-    const size_t taken = ticket->status.ok() ? std::min(left, room) : 0;
+    const size_t weight = ticket->job->weight();
+    const size_t taken = ticket->status.ok() ? std::min(left, (room + weight - 1) / weight) : 0;
     parts.push_back({ticket, {.begin = begin, .end = begin + taken}});
-    room -= taken;
+    room -= std::min(room, taken * weight);
     ticket->open_parts += 1;
     ticket->next_query += ticket->status.ok() ? taken : left;
     waiting_queries_ -= ticket->next_query - begin;
     if (ticket->next_query == ticket->job->queries()) continue;
 
-    ticket->turn_queries += taken;
+    ticket->turn_queries += taken * weight;
     if (ticket->turn_queries < kTurnQueries) {
       waiting_.push_front(ticket);
     } else {

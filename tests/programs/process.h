@@ -1,8 +1,10 @@
 // Runs the built programs as a user would.
 #pragma once
 
+#include <gmock/gmock.h>
 #include <sys/types.h>
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -45,6 +47,22 @@ class Process {
 };
 
 inline Outcome Execute(const Command& command) { return Process(command).Wait(); }
+
+MATCHER_P(FailsInOneLineWith, text, "") {
+  *result_listener << "exit status " << arg.exit_status << ", " << arg.err;
+  return arg.exit_status > 0 && std::ranges::count(arg.err, '\n') == 1 &&
+         arg.err.find(text) != std::string::npos;
+}
+
+// For a server that is expected not to start.
+inline Outcome StartServer(std::vector<std::string> flags,
+                           std::vector<std::string> environment = {}) {
+  flags.insert(flags.begin(), "ridgeline-server");
+  for (const char* port : {"--listen", "--metrics"}) {
+    if (std::ranges::count(flags, port) == 0) flags.insert(flags.end(), {port, "127.0.0.1:0"});
+  }
+  return Execute({flags, "", std::move(environment)});
+}
 
 // ridgeline-server on free loopback ports, ready to answer.
 class ServerProcess : public Process {

@@ -19,20 +19,6 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-MATCHER_P(FailsInOneLineWith, text, "") {
-  *result_listener << "exit status " << arg.exit_status << ", " << arg.err;
-  return arg.exit_status > 0 && std::ranges::count(arg.err, '\n') == 1 &&
-         arg.err.find(text) != std::string::npos;
-}
-
-Outcome StartServer(std::vector<std::string> flags, std::vector<std::string> environment = {}) {
-  flags.insert(flags.begin(), "ridgeline-server");
-  for (const char* port : {"--listen", "--metrics"}) {
-    if (std::ranges::count(flags, port) == 0) flags.insert(flags.end(), {port, "127.0.0.1:0"});
-  }
-  return Execute({flags, "", std::move(environment)});
-}
-
 std::string Scrape(const ServerProcess& server) {
   const httplib::Result reply =
       httplib::Client("http://" + server.metrics_address()).Get("/metrics");
@@ -57,10 +43,10 @@ TEST_F(ProgramsTest, AnswersEachCommand) {
       server
           .Ask({"elevation", "-", "--normals"}, "id,x,y\n=A1,500450,0\nfar,0,0\nhole,500200,900\n")
           .out,
-      "id,status,elevation_m,nx,ny,nz\n'=A1,ok,125,-0.447214,0,0.894427\nfar,outside,,,,\nhole,no_"
-      "data,,,,\n");
+      "id,status,elevation_m,nx,ny,nz,surface,feature_id\n"
+      "'=A1,ok,125,-0.447214,0,0.894427,ground,\nfar,outside,,,,,,\nhole,no_data,,,,,ground,\n");
   EXPECT_EQ(server.Ask({"elevation"}, "lat,lon\n0.001,3.001\n").out,
-            "status,elevation_m\nok,100\n");
+            "status,elevation_m,surface,feature_id\nok,100,ground,\n");
 
   const std::string lines = "x1,y1,z1,x2,y2,z2\n500000,0,10,501000,0,10\n501000,0,2,512200,0,2\n";
   EXPECT_EQ(server.Ask({"los", "-"}, lines).out, "status\nblocked\nblocked\n");
@@ -69,8 +55,8 @@ TEST_F(ProgramsTest, AnswersEachCommand) {
   EXPECT_EQ(server.Ask({"los", "-", "--heights", "absolute"}, lines).out,
             "status\nbelow_ground\nbelow_ground\n");
   EXPECT_EQ(server.Ask({"los", scratch_.Write("lines.csv", lines), "--flat-earth", "--detail"}).out,
-            "status,hit_x,hit_y,hit_z,hit_distance_m,feature_id,transmittance\nblocked,500420,0,"
-            "110,420,,0\nvisible,,,,,,1\n");
+            "status,hit_x,hit_y,hit_z,hit_distance_m,feature_id,transmittance,feature_class\n"
+            "blocked,500420,0,110,420,,0,ground\nvisible,,,,,,1,\n");
 
   const std::string observers =
       scratch_.Write("o.csv", "id,x,y,z\nwest,500000,900,2\neast,501000,900,2\nlost,0,0,2\n");
@@ -137,7 +123,7 @@ TEST_F(ProgramsTest, TheServerRefusesBadStartsInOneLine) {
       FailsInOneLineWith("cut.tif: is truncated"));
   EXPECT_THAT(StartServer({"--terrain", terrain_, scratch_.Write("a.txt", "words\n")}),
               FailsInOneLineWith("a.txt: is not a raster"));
-  EXPECT_THAT(StartServer({}), FailsInOneLineWith("--terrain FILE or --demo"));
+  EXPECT_THAT(StartServer({}), FailsInOneLineWith("--terrain FILE, --database FILE or --demo"));
   EXPECT_THAT(StartServer({"--demo", "--culler", "fast"}), FailsInOneLineWith("--culler"));
   EXPECT_THAT(StartServer({"--demo", "--listen", "50051"}), FailsInOneLineWith("not an address"));
 
@@ -192,8 +178,9 @@ TEST(Programs, TheGpuCheckPassesWithoutGrpcOrGdal) {
 
 #ifdef RIDGELINE_BENCH
 TEST(Programs, EveryBenchmarkAgreesWithItsPeer) {
-  const Outcome bench = Execute({{"ridgeline-bench", "--json", "--culler", "cpu", "--rounds", "1",
-                                  "--lines", "5000", "--matrix-points", "100"}});
+  const Outcome bench =
+      Execute({{"ridgeline-bench", "--json", "--culler", "cpu", "--rounds", "1", "--lines", "5000",
+                "--matrix-points", "100", "--buildings", "2000"}});
   EXPECT_EQ(bench.exit_status, 0) << bench.err;
   std::istringstream lines(bench.out);
   std::vector<std::string> workloads;
@@ -204,8 +191,9 @@ TEST(Programs, EveryBenchmarkAgreesWithItsPeer) {
     EXPECT_EQ(result.at("disagreements"), 0);
     EXPECT_TRUE(result.at("peer").is_string() && result.at("ratio").is_number());
   }
-  EXPECT_THAT(workloads, testing::ElementsAre("los-ground", "los-air", "los-high", "matrix",
-                                              "memory", "wire", "latency", "scale"));
+  EXPECT_THAT(workloads,
+              testing::ElementsAre("los-ground", "los-air", "los-high", "matrix", "memory", "wire",
+                                   "latency", "scale", "viewshed", "los-town", "buildings"));
 }
 #endif
 

@@ -299,6 +299,15 @@ TEST_F(PipelineTest, AutoMeasuresBothCullersAndNamesTheRenderer) {
   EXPECT_EQ(Must(engine->Ask(Lines(0, 5000))).statuses, Exact(Lines(0, 5000)));
 }
 
+TEST_F(PipelineTest, ProfilesGoInBatchesShortEnoughToCancel) {
+  TestEngine engine(world_, CullerMode::kCpu);
+  const SightQuery lines = Lines(0, 100);
+  EXPECT_EQ(
+      Must(engine->Ask(ProfileQuery{lines.from, lines.to, lines.frame, lines.curvature})).statuses,
+      Exact(lines));
+  for (const BatchReport& report : engine.reports()) EXPECT_LE(report.queries, 8);
+}
+
 TEST_F(PipelineTest, AutoCanServeWhileTheGpuIsStillOpening) {
   Gate may_open;
   Gate chosen;

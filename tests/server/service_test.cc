@@ -268,7 +268,7 @@ TEST_F(ServiceTest, MetricsCountCallsQueriesAndStages) {
   // Blocked; clear; too short to cull; off the terrain.
   const v1::CheckSightRequest request =
       AsRequest({PointsOf({{0, 0, 2}, {0, 0, 90}, {0, 0, 2}, {-99, 0, 2}}),
-                 PointsOf({{100, 0, 2}, {100, 0, 90}, {1, 0, 2}, {0, 0, 2}})});
+                 PointsOf({{100, 0, 2}, {100, 0, 90}, {0.1, 0, 2}, {0, 0, 2}})});
   ASSERT_TRUE(Check(request).ok());
   ASSERT_TRUE(Check(request).ok());
   v1::CheckSightRequest malformed = request;

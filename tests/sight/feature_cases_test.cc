@@ -236,7 +236,7 @@ TEST_P(FeatureCases, SampledSightMissesARidgeBetweenSamplesButNoWall) {
   Load({Wall("fence", {{20, 100}, {20, 200}}, 3, 0.05)},
        Terrain::FromFunction(21, 21, 10, [](double x, double) { return x == 130 ? 20 : 0; }));
   EXPECT_THAT(Look({0, 50, 2}, {200, 50, 2}, {.sample_spacing_m = 50}), Passes(1));
-  EXPECT_THAT(Look({0, 50, 2}, {200, 50, 2}, {.sample_spacing_m = 26}), IsBlockedBy("ground", 125));
+  EXPECT_THAT(Look({0, 50, 2}, {200, 50, 2}, {.sample_spacing_m = 26}), IsBlockedBy("ground", 121));
   EXPECT_THAT(Look({0, 150, 2}, {200, 150, 2}, {.sample_spacing_m = 50}),
               IsBlockedBy("fence", 19.975));
   EXPECT_EQ(Look({0, 50, 2}, {200, 50, 2}, {.sample_spacing_m = 1e-300}).status, kBlocked);

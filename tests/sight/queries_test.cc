@@ -71,6 +71,10 @@ TEST_P(Queries, RaysGiveTheHitItsNormalAndWhatItIs) {
     EXPECT_THAT(answer.normals.view()[i], IsAt(normals[i])) << i;
   EXPECT_THAT(answer.normals.x[6], IsNan());
 
+  EXPECT_NEAR(
+      rays.Cast(engine, Curvature::FlatEarth(), {.sample_spacing_m = 60}).hit_distances_m[3],
+      std::sqrt(200), 1e-6);
+
   Rays through_crown;
   through_crown.Add({100, 12, 30}, 0, -90, 100);
   const RayAnswer dimmed =

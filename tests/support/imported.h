@@ -26,6 +26,37 @@ struct Imported {
     return engine.Sight(from, to, curvature, Must(systems.Resolve(spec)));
   }
 
+  // With hits and transmittances, on a flat earth, in the first file's CRS.
+  SightAnswer Look(const Vector3& from, const Vector3& to) {
+    const Points eyes = PointsOf({from});
+    const Points targets = PointsOf({to});
+    return Must(engine->Ask(SightQuery{eyes.view(),
+                                       targets.view(),
+                                       Must(systems.Resolve({})),
+                                       Curvature::FlatEarth(),
+                                       true,
+                                       {.attenuation = Attenuation()}}));
+  }
+  // The id of what blocks the line: "ground", or "" if nothing does.
+  std::string Blocker(const Vector3& from, const Vector3& to) {
+    const uint32_t by = Look(from, to).hit_features[0];
+    return std::string(by == kNothing     ? ""
+                       : by == kNoFeature ? "ground"
+                                          : features().TextOf(features()[by]).id);
+  }
+
+  const FeatureSet& features() const { return terrain.world->features(); }
+  // Throws if there is none.
+  const Feature& Named(const std::string& id) const {
+    for (const Feature& feature : features().features.span()) {
+      if (features().TextOf(feature).id == id) return feature;
+    }
+    throw std::runtime_error("no feature has the id " + id);
+  }
+  int64_t Counted(FeatureReport::Action action, const std::string& cause = "") const {
+    return terrain.report.features.back().Counted(action, cause);
+  }
+
   ImportedTerrain terrain;
   CoordinateSystems systems;
   TestEngine engine;

@@ -47,6 +47,25 @@ TEST(Features, JoinedBridgesRunAtOneGradeBetweenTheirFreeEnds) {
       testing::Each(DoubleNear(50, 1e-3)));
 }
 
+TEST(Features, CarriagewaysForksAndRampsMeetTheBanksAndEachOther) {
+  const Terrain gorge = Terrain::FromFunction(21, 21, 10, [](double x, double) {
+    return x <= 50 ? 50 : x >= 150 ? 30 : 0;
+  });
+  const auto expect = [&](const std::vector<FeatureDraft>& ways,
+                          const std::vector<double>& heights_m) {
+    EXPECT_THAT(DeckHeights(*gorge.MakeWorld(ways)),
+                testing::Pointwise(DoubleNear(1e-5), heights_m));
+  };
+  expect({Bridge("", {{50, 50}, {100, 55}, {150, 50}}, 5),
+          Bridge("", {{150, 50}, {100, 45}, {50, 50}}, 5)},
+         {50, 40, 30, 30, 40, 50});
+  expect({Bridge("", {{50, 50}, {150, 40}}, 5), Bridge("", {{50, 50}, {150, 70}}, 5)},
+         {50, 30, 50, 30});
+  // The ramp is twice as long as each half of the bridge.
+  expect({Bridge("", {{50, 50}, {100, 50}, {150, 50}}, 5), Bridge("", {{40, 130}, {100, 50}}, 5)},
+         {50, 42, 30, 50, 42});
+}
+
 TEST(Features, ABridgeEndOverAVoidTakesTheOtherEndsHeight) {
   const Terrain terrain =
       Terrain::FromFunction(21, 21, 10, [](double x, double) { return x < 100 ? 50 : NAN; });

@@ -332,8 +332,8 @@ TEST_F(ImportTest, TellsOfItsProgress) {
                         EXPECT_TRUE(fraction >= 0 && fraction <= 1);
                         steps.push_back(step);
                       }}));
-  EXPECT_THAT(steps, testing::IsSupersetOf({HasSubstr("reading"), HasSubstr("resampling"),
-                                            HasSubstr("height maps")}));
+  EXPECT_THAT(steps, testing::IsSupersetOf(
+                         {HasSubstr("reading"), HasSubstr("resampling"), HasSubstr("indexes")}));
 }
 
 class ImportedSight : public ImportTest, public testing::WithParamInterface<CullerMode> {};

@@ -38,8 +38,13 @@ void FitBuildingParts(const Ground& ground, std::vector<TaggedDraft>& drafts,
       FeatureDraft& part = drafts[item.index].draft;
       if (ShareCovered(part.paths, {&outline.paths}) < kNearlyAll) return;
       part.base_m = LowestGround(ground, outline.paths);
-      // A part that starts where the outline ends stands on it.
       const bool has_height = (outline.flags & Feature::kHeightGuessed) == 0;
+      if (has_height && (part.flags & Feature::kHeightGuessed) != 0 &&
+          part.min_height_m < outline.height_m) {
+        part.height_m = outline.height_m;
+        part.flags &= ~Feature::kHeightGuessed;
+      }
+      // A part that starts where the outline ends stands on it.
       if (part.min_height_m == 0 || (has_height && part.min_height_m < outline.height_m))
         own.push_back(&part.paths);
     });

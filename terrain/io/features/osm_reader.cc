@@ -46,8 +46,16 @@ struct Way {
 struct Relation {
   OsmId id;
   Tags tags;
+  bool says_what_it_is;  // in any tag, whether or not the rules read it
   std::vector<OsmId> outer, inner;
 };
+
+bool IsAboutItsKind(const osmium::Tag& tag) {
+  const std::string_view key = tag.key();
+  return std::ranges::none_of(
+      std::array{"type", "name", "source", "created_by", "note", "comment", "fixme", "ref"},
+      [key](const char* aside) { return key.starts_with(aside); });
+}
 
 class OsmReader {
  public:
@@ -86,7 +94,8 @@ class OsmReader {
 
   void Keep(const osmium::Relation& relation) {
     if (!relation.tags().has_tag("type", "multipolygon")) return;
-    Relation kept{relation.id(), TagsOf(relation)};
+    Relation kept{relation.id(), TagsOf(relation),
+                  std::any_of(relation.tags().begin(), relation.tags().end(), IsAboutItsKind)};
     for (const osmium::RelationMember& member : relation.members()) {
       if (member.type() != osmium::item_type::way) continue;
       (std::string_view(member.role()) == "inner" ? kept.inner : kept.outer)
@@ -158,7 +167,7 @@ class OsmReader {
       Tags& own = ways_[member_ways_.at(id)].tags;
       const std::string_view key = AreaKey(own);
       if (key.empty()) continue;
-      if (!NamesFeature(relation.tags, /*is_point=*/false)) {
+      if (!std::exchange(relation.says_what_it_is, true)) {
         relation.tags = own;
         relation.tags.Erase("barrier");
       }

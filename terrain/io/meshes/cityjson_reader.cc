@@ -6,11 +6,13 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "terrain/io/features/polygons.h"
 #include "terrain/io/features/text.h"
 #include "terrain/io/input_file.h"
+#include "terrain/io/meshes/json_depth.h"
 #include "terrain/io/meshes/model.h"
+#include "terrain/status_macros.h"
 
 namespace ridgeline {
 namespace {
@@ -174,7 +176,10 @@ bool IsCityJson(const std::string& path) {
   std::string text(std::min(size, kLookBytes), '\0');
   for (const std::streamoff start : {std::streamoff{0}, size - std::ssize(text)}) {
     file.seekg(start).read(text.data(), std::ssize(text));
-    if (absl::StrContains(text, "\"CityJSON\"") || absl::StrContains(text, "\"CityObjects\""))
+    const std::string packed =
+        absl::StrReplaceAll(text, {{" ", ""}, {"\t", ""}, {"\r", ""}, {"\n", ""}});
+    if (absl::StrContains(packed, R"("type":"CityJSON")") ||
+        absl::StrContains(packed, R"("CityObjects":{)"))
       return true;
   }
   return false;
@@ -183,6 +188,7 @@ bool IsCityJson(const std::string& path) {
 absl::StatusOr<Model> ReadCityJson(const std::string& path, FeatureReport& report) {
   if (absl::EndsWithIgnoreCase(path, "jsonl"))
     return Refuse(path, "is a CityJSON sequence; join it into one file");
+  RETURN_IF_ERROR(CheckJsonDepth(path));
   try {
     return CityReader(Json::parse(std::ifstream(path)), report).Read();
   } catch (const Json::exception& error) {

@@ -13,7 +13,9 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "terrain/io/input_file.h"
+#include "terrain/io/meshes/json_depth.h"
 #include "terrain/io/meshes/model.h"
+#include "terrain/status_macros.h"
 
 namespace ridgeline {
 namespace {
@@ -153,6 +155,8 @@ bool IsBinary(const std::string& path) {
 }  // namespace
 
 absl::StatusOr<Model> ReadGltf(const std::string& path, FeatureReport& report) {
+  constexpr int kBinaryHeaderBytes = 20;
+  RETURN_IF_ERROR(CheckJsonDepth(path, IsBinary(path) ? kBinaryHeaderBytes : 0));
   tinygltf::TinyGLTF loader;
   loader.SetImageLoader([](auto...) { return true; }, nullptr);  // Pictures play no part.
   tinygltf::Model file;

@@ -73,7 +73,8 @@ class MeshBuilder {
         ++room_like_[part.material];
       return Keep(faces, Triangle::kOpaque);
     }
-    for (std::vector<Corners>& component : Components(faces)) AddGlass(component, part.name);
+    for (std::vector<Corners>& component : Components(faces))
+      AddGlass(component, part.name.empty() ? part.material : part.name);
   }
 
   // Without the vertices of what was left out.
