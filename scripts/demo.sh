@@ -3,6 +3,7 @@
 # Usage: demo.sh FOLDER_OF_PROGRAMS
 set -euo pipefail
 bin=$(realpath "$1")
+pictures=$(dirname "$bin")
 work=$(mktemp -d)
 cd "$work"
 
@@ -36,13 +37,15 @@ table() {
     } }'
 }
 
-heading "A generated world of mountains, foothills and a river valley"
+heading "A generated world of mountains, foothills, and a river valley with a town"
 ask info
 
 heading "How high is the ground?"
 cat >places.csv <<'EOF'
 id,x,y
-riverside,15000,11500
+town square,12010,11060
+high street,12035,11200
+hillside,15000,11500
 foothill,9000,4000
 mountain,16500,27000
 off the map,-900,5000
@@ -52,12 +55,45 @@ ask elevation places.csv | table
 heading "Who can see whom? Heights are above the ground, and the earth is curved."
 cat >lines.csv <<'EOF'
 id,x1,y1,z1,x2,y2,z2
-along the river,15000,11500,2,15600,11500,2
+along the slope,15000,11500,2,15600,11500,2
 over the hills,15000,11500,2,9000,4000,2
 the same by drone,15000,11500,1500,9000,4000,2
 from a tunnel,15000,11500,-5,9000,4000,2
 EOF
 ask los lines.csv --detail | cut -d, -f1-6 | table
+
+heading "In town: walls block, and glass and leaves let some light through"
+cat >town.csv <<'EOF'
+id,x1,y1,z1,x2,y2,z2
+in at the door,12000,11030,1.6,12000,11052,1.6
+beside the door,12002,11030,1.6,12002,11052,1.6
+in at the window,12015,11050,1.6,12000,11050,1.6
+through the lime,12010,11030,6,12030,11030,6
+across the town,12000,11030,2,12400,11300,2
+into the forest,11980,11070,42,12800,11150,2
+EOF
+ask los town.csv --detail | cut -d, -f1,2,6- | table
+
+heading "A range finder on the tower"
+cat >rays.csv <<'EOF'
+id,x,y,z,azimuth,elevation,range
+north,11980,11070,42,0,0,5000
+down at the bridge,11980,11070,42,167.5,-9.9,5000
+at the sky,11980,11070,42,90,30,5000
+EOF
+ask rays rays.csv | cut -d, -f1,2,6,10- | table
+
+heading "Is it a good radio link? The first Fresnel zone should be 0.6 clear."
+cat >links.csv <<'EOF'
+id,x1,y1,z1,x2,y2,z2
+from the square,12010,11060,16,12400,11300,16
+from the tower,11980,11070,45,12400,11300,16
+EOF
+ask profile links.csv --frequency-mhz 915 | cut -d, -f1,2,4,7,9 | table
+
+heading "What does the tower see?"
+ask viewshed --at 11980,11070,42 --radius 1500 --target-height 2 --attenuate --picture "$pictures/demo-viewshed.png" | table
+echo "The picture is $pictures/demo-viewshed.png"
 
 heading "Half a million lines at eye level, streamed from CSV"
 awk 'BEGIN {
