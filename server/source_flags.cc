@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 
@@ -16,20 +17,22 @@ constexpr const char* kTerrainGroup = "Terrain";
 constexpr const char* kFeatureGroup = "Features";
 constexpr const char* kFileGroup = "For the files of the --features before them";
 
+std::map<std::string, double> Units() {
+  return {{"m", 1}, {"ft", 0.3048}, {"us-ft", 1200.0 / 3937}};
+}
+
 void AddTerrainFlags(CLI::App& app, ImportOptions& options) {
   app.option_defaults()->group(kTerrainGroup);
   app.add_option("--terrain", options.files, "Elevation rasters, joined into one surface")
       ->type_name("FILE");
   app.add_option("--terrain-crs", options.crs, "Their CRS, if they lack one or it is wrong")
       ->type_name("EPSG:N");
-  const std::map<std::string, double> units{{"m", 1}, {"ft", 0.3048}, {"us-ft", 1200.0 / 3937}};
+
   app.add_option_function<std::string>(
          "--height-unit",
-         [&options, units](const std::string& unit) {
-           options.metres_per_height_unit = units.at(unit);
-         },
+         [&options](const std::string& unit) { options.metres_per_height_unit = Units().at(unit); },
          "The unit of their heights, if they lack one or it is wrong")
-      ->check(CLI::IsMember(units))
+      ->check(CLI::IsMember(Units()))
       ->type_name("UNIT");
   app.add_option("--cell-size", options.cell_size_m, "Resample to posts this many metres apart")
       ->type_name("M");
@@ -52,11 +55,15 @@ Vector3 ParsePlace(const std::string& text) {
 // These act as they are met, since their place on the command line says which files they are for.
 void AddFeatureFlags(CLI::App& app, ImportOptions& options) {
   app.option_defaults()->group(kFeatureGroup);
-  const auto first_of_last = std::make_shared<size_t>();
+  struct LastFeatures {
+    size_t first = 0;
+    std::set<std::string> flags;
+  };
+  const auto last = std::make_shared<LastFeatures>();
   app.add_option_function<std::vector<std::string>>(
          "--features",
-         [&options, first_of_last](const std::vector<std::string>& paths) {
-           *first_of_last = options.features.size();
+         [&options, last](const std::vector<std::string>& paths) {
+           *last = {options.features.size()};
            for (const std::string& path : paths) options.features.push_back({path});
          },
          "OpenStreetMap, GeoJSON, Shapefile, GeoPackage, glTF, OBJ or CityJSON")
@@ -75,10 +82,14 @@ void AddFeatureFlags(CLI::App& app, ImportOptions& options) {
   app.option_defaults()->group(kFileGroup);
   const auto add = [&]<typename Value>(const char* name, const char* type, const char* help,
                                        void (*set)(FeatureSource&, const Value&)) {
-    const auto apply = [&options, first_of_last, name, set](const Value& value) {
+    const auto apply = [&options, last, name, set](const Value& value) {
       if (options.features.empty())
         throw CLI::ValidationError(name, "must follow the --features FILE that it is for");
-      for (FeatureSource& source : std::span(options.features).subspan(*first_of_last))
+      if (!last->flags.insert(name).second && std::string_view(name) != "--skip-parts") {
+        throw CLI::ValidationError(
+            name, "is given twice for one --features; name the file again for each");
+      }
+      for (FeatureSource& source : std::span(options.features).subspan(last->first))
         set(source, value);
     };
     return app.add_option_function<Value>(name, apply, help)->type_name(type)->trigger_on_parse();
@@ -109,6 +120,10 @@ void AddFeatureFlags(CLI::App& app, ImportOptions& options) {
   add(
       "--canopy-raster", "FILE", "Or from this raster of heights above the ground",
       +[](Source& to, Text path) { to.canopy_raster = path; });
+  add(
+      "--features-height-unit", "UNIT", "Of bare numbers in that attribute, and of those rasters",
+      +[](Source& to, Text unit) { to.metres_per_height_unit = Units().at(unit); })
+      ->check(CLI::IsMember(Units()));
   add(
       "--place", "X,Y[,Z]", "Where a mesh's origin goes; Z is above the ground",
       +[](Source& to, Text place) { to.place = ParsePlace(place); });

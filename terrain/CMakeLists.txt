@@ -14,7 +14,7 @@ pkg_check_modules(readers REQUIRED IMPORTED_TARGET geos tinygltf tinyobjloader_d
 
 add_library(ridgeline_terrain_io STATIC
   io/coordinate_systems.cc io/database.cc io/extents.cc io/fill_voids.cc io/gdal_support.cc
-  io/import_terrain.cc io/input_file.cc io/mosaic.cc io/open_raster.cc io/pixel_map.cc
+  io/import_terrain.cc io/input_file.cc io/json_outline.cc io/mosaic.cc io/open_raster.cc io/pixel_map.cc
   io/raster_file.cc io/resample.cc io/section_file.cc io/working_frame.cc
   io/features/building_parts.cc io/features/canopy_outlines.cc io/features/defaults.cc
   io/features/feature_report.cc io/features/height_raster.cc io/features/import_features.cc
@@ -26,5 +26,5 @@ add_library(ridgeline_terrain_io STATIC
 target_compile_definitions(ridgeline_terrain_io PRIVATE TINYOBJLOADER_USE_DOUBLE)
 target_link_libraries(ridgeline_terrain_io
   PUBLIC ridgeline_terrain
-  PRIVATE absl::flat_hash_map BZip2::BZip2 Eigen3::Eigen EXPAT::EXPAT GDAL::GDAL
+  PRIVATE absl::flat_hash_map absl::hash BZip2::BZip2 Eigen3::Eigen EXPAT::EXPAT GDAL::GDAL
           nlohmann_json::nlohmann_json PkgConfig::readers Threads::Threads ZLIB::ZLIB)

@@ -79,6 +79,17 @@ void WriteFeature(const v1::Feature& feature, CsvWriter& output) {
   output.EndRow();
 }
 
+// An empty list is a fair answer, but not if the area misses the terrain.
+void WarnIfOffTerrain(const Client& client, const v1::ListFeaturesRequest& request) {
+  v1::GetElevationRequest corners;
+  *corners.mutable_frame() = request.frame();
+  *corners.mutable_points() = request.area();
+  const v1::GetElevationResponse reply = Require(client.GetElevation(corners));
+  Outcomes outcomes;
+  for (int i = 0; i < reply.statuses_size(); ++i) outcomes.Add(Word(reply.statuses(i)));
+  outcomes.WarnIfAllOutside(client, "the area", "point");
+}
+
 }  // namespace
 
 void RunFeatures(const Arguments& arguments) {
@@ -93,6 +104,7 @@ void RunFeatures(const Arguments& arguments) {
     const v1::ListFeaturesResponse page = Require(client.ListFeatures(request));
     for (const v1::Feature& feature : page.features()) WriteFeature(feature, output);
     output.Flush();
+    if (page.features().empty()) WarnIfOffTerrain(client, request);
     request.set_page_token(page.next_page_token());
   } while (!request.page_token().empty());
 }

@@ -75,11 +75,12 @@ void AddTableOptions(CLI::App& command, Arguments& arguments) {
 
 void AddSightOptions(CLI::App& command, Arguments& arguments) {
   v1::SightOptions& sight = arguments.sight;
-  command.add_flag_callback(
+  CLI::Option* flat = command.add_flag_callback(
       "--flat-earth", [&sight] { sight.set_flat_earth(true); }, "Ignore the earth's curvature");
   AddNumber(command, "--refraction", "C",
             "The refraction coefficient (default 1/7; radio uses 0.25)",
-            [&sight](double c) { sight.set_refraction(c); });
+            [&sight](double c) { sight.set_refraction(c); })
+      ->excludes(flat);
   AddClasses(command, "--ignore", "Features that neither block nor attenuate",
              *sight.mutable_ignored_classes());
   AddNumber(command, "--sample-spacing", "M",

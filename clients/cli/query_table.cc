@@ -70,15 +70,16 @@ void QueryTable::ThrowIfCutShort() const {
   if (failure_ != nullptr) std::rethrow_exception(failure_);
 }
 
-void Outcomes::WarnIfAllOutside(const Client& client, const std::string& table) const {
+void Outcomes::WarnIfAllOutside(const Client& client, const std::string& table,
+                                const char* item) const {
   if (counts_.size() != 1 || !counts_.contains("outside")) return;
   const absl::StatusOr<v1::GetInfoResponse> info = client.GetInfo();
   if (!info.ok()) return;
   const v1::Extent& extent = info->terrain().source_extent();
   Warn(table,
-       absl::StrFormat(": every row is off the terrain, which spans x %.9g to %.9g and y %.9g "
+       absl::StrFormat(": every %s is off the terrain, which spans x %.9g to %.9g and y %.9g "
                        "to %.9g in %s; check --crs, and that x is the easting or longitude",
-                       extent.min_x(), extent.max_x(), extent.min_y(), extent.max_y(),
+                       item, extent.min_x(), extent.max_x(), extent.min_y(), extent.max_y(),
                        extent.crs_name()));
 }
 

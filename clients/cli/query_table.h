@@ -56,7 +56,8 @@ class Outcomes {
     counts_[word] += count;
     total_ += count;
   }
-  void WarnIfAllOutside(const Client& client, const std::string& table) const;
+  void WarnIfAllOutside(const Client& client, const std::string& table,
+                        const char* item = "row") const;
   void PrintRate(const char* noun) const;
 
  private:

@@ -3,6 +3,7 @@
 #include <cpl_error.h>
 #include <gdal.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <mutex>
@@ -41,8 +42,9 @@ GdalSetup::GdalSetup() {
 
 absl::StatusOr<OGRSpatialReference> ParseCrs(const std::string& definition) {
   const GdalMessages quiet;
+  const bool is_code = !definition.empty() && std::ranges::all_of(definition, absl::ascii_isdigit);
   OGRSpatialReference crs;
-  if (crs.SetFromUserInput(definition.c_str(),
+  if (crs.SetFromUserInput(absl::StrCat(is_code ? "EPSG:" : "", definition).c_str(),
                            OGRSpatialReference::SET_FROM_USER_INPUT_LIMITATIONS_get()) !=
       OGRERR_NONE) {
     return absl::InvalidArgumentError(

@@ -84,8 +84,13 @@ absl::StatusOr<ImportedTerrain> ImportTerrain(const ImportOptions& options) {
   }
   mosaics.clear();
 
-  const Site site{ground,           Footprint(ground, posts.outlines), files.front().crs, frame.crs,
-                  options.defaults, options.terrain_has_buildings};
+  const Site site{ground,
+                  Footprint(ground, posts.outlines),
+                  files.front().crs,
+                  frame.crs,
+                  options.defaults,
+                  options.terrain_has_buildings,
+                  options.metres_per_height_unit};
   ASSIGN_OR_RETURN(FeatureSet features,
                    ImportFeatures(site, options.features, options.progress, report));
 

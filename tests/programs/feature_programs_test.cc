@@ -87,6 +87,8 @@ TEST_F(FeaturePrograms, ADatabaseAnswersEachCommandAsItsSourcesDo) {
               "500060,50,102,50,0,-1,0," +
                   barn_ + ",building\nmiss,,,,,,,,,\n");
   }
+  EXPECT_THAT(server.Ask({"features", "--at", "60,500040"}).err,
+              HasSubstr("every point is off the terrain"));
   const std::string link = "x1,y1,z1,x2,y2,z2\n500000,60,12,500120,60,12\n";
   EXPECT_THAT(server.Ask({"profile", "--flat-earth", "--frequency-mhz", "2997.92458"}, link).out,
               HasSubstr("\nvisible,120,2,50," + barn_ + ",1.1547,60,"));
@@ -198,6 +200,8 @@ TEST_F(FeaturePrograms, FlagsThatCannotWorkAreRefused) {
               FailsInOneLineWith("--database excludes --features"));
   EXPECT_THAT(StartServer({"--database", terrain_}),
               FailsInOneLineWith("plain.tif: is not a Ridgeline database"));
+  EXPECT_THAT(Import({"--features", map_, "--layer", "a", "--layer", "map"}),
+              FailsInOneLineWith("given twice"));
   // Each --features has its own options.
   EXPECT_THAT(Import({"--features", map_, "--feature-class", "water", "--features", map_}).err,
               HasSubstr("features    1 building, 1 forest, 2 water"));

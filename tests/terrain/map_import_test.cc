@@ -344,6 +344,62 @@ TEST_F(MapImport, ASchoolsGroundsDoNotBecomeItsBuilding) {
   EXPECT_EQ(town.Named("way/1").paths, 1);
 }
 
+TEST_F(MapImport, FilesFromJosmOverpassAndOsmiumExportAreReadAsMeant) {
+  const std::string deleted =
+      "<way id='2' action='delete'><nd ref='55'/><nd ref='56'/><nd ref='66'/><nd ref='55'/>" +
+      building_tag_ + "</way>";
+  const std::string with_places =
+      "<way id='3'><nd ref='700' lon='3.001' lat='0.001'/><nd ref='701' lon='3.0012' "
+      "lat='0.001'/><tag k='barrier' v='wall'/></way>";
+  const Imported edited(With({{Osm(deleted + with_places)}}));
+  EXPECT_EQ(edited.features().size(), 1);
+  EXPECT_EQ(edited.Named("way/3").feature_class, kWall);
+
+  const Json circle{{"highway", "primary"}};
+  const Json house{{"building", "yes"}};
+  const Imported exported(
+      With({{GeoJson({Record("w1", circle, "LineString", Square(10, 10, 20)),
+                      Record("w2", house, "LineString", Square(50, 50, 9)), Area("a2", circle),
+                      Area("a4", house, Square(50, 50, 9)), Area("other", house)})}}));
+  EXPECT_EQ(exported.features().size(), 3);
+  EXPECT_EQ(exported.Named("w1").shape, Shape::kLine);
+  EXPECT_EQ(exported.Counted(Action::kDropped, "repeats a closed line"), 2);
+}
+
+TEST_F(MapImport, HeightsInFeetAreConvertedAndAWrongRasterIsWarnedOf) {
+  const std::string plots =
+      GeoJson({Area("bare", {{"height", 50}}), Area("spelled", {{"height", "5 m"}}),
+               Area("none", Json::object())});
+  const std::string surface = Raster("dsm.tif", [](double, double) { return 400; });
+  const Imported feet(With({{.path = plots,
+                             .feature_class = kBuilding,
+                             .surface_raster = surface,
+                             .metres_per_height_unit = 0.3048}}));
+  EXPECT_NEAR(feet.Named("bare").top_m, 115.24, 1e-9);
+  EXPECT_EQ(feet.Named("spelled").top_m, 105);
+  EXPECT_NEAR(feet.Named("none").top_m, 121.92, 1e-4);
+  const Imported both(
+      {.files = {ground_},
+       .metres_per_height_unit = 0.3048,
+       .features = {{.path = plots, .feature_class = kBuilding, .surface_raster = surface}}});
+  EXPECT_NEAR(both.Named("none").top_m, 121.92, 1e-4);
+  const std::string canopy = Raster("chm.tif", [](double x, double) { return x < 50 ? 100 : 0; });
+  EXPECT_EQ(
+      Imported(With({{.path = canopy, .feature_class = kForest, .metres_per_height_unit = 0.3048}}))
+          .features()[0]
+          .top_m,
+      30);
+
+  EXPECT_THAT(
+      Imported(With({{.path = plots, .feature_class = kBuilding, .canopy_raster = surface}}))
+          .terrain.report.warnings,
+      Contains(HasSubstr("it is a --surface-raster")));
+  EXPECT_THAT(
+      Imported(With({{.path = plots, .feature_class = kBuilding, .surface_raster = canopy}}))
+          .terrain.report.warnings,
+      Contains(HasSubstr("gave most of its features no height")));
+}
+
 TEST_F(MapImport, APartWithNoHeightTakesItsOutlines) {
   const Imported town(
       With({{GeoJson({Area("whole", {{"building", "yes"}, {"height", 80}, {"source", "CityJSON"}}),
@@ -379,6 +435,15 @@ TEST_F(MapImport, BadFilesAreRefusedByName) {
         halved(map), scratch_.Write("a.pbf", "words")}) {
     EXPECT_THAT(Refusal({file}), testing::StartsWith(file + ": is truncated or damaged"));
   }
+  const std::string lonely = Convert(GeoJson({Area("a", {{"building", "yes"}})}), "lonely.shp", {});
+  std::filesystem::remove(scratch_.Path("lonely.dbf"));
+  EXPECT_THAT(Refusal({lonely}), HasSubstr("has no .dbf"));
+  EXPECT_THAT(Refusal({scratch_.Write("trees.csv", "lon,lat\n3,0\n")}),
+              HasSubstr("has no geometry"));
+  Json mistyped = Area("b", {{"building", "yes"}});
+  mistyped["type"] = "feature";
+  EXPECT_THAT(Refusal({GeoJson({Area("a", {{"building", "yes"}}), mistyped})}),
+              HasSubstr(R"(1 of its "features" lack)"));
   EXPECT_THAT(Refusal({scratch_.Path("absent.shp")}), HasSubstr("absent.shp: No such file"));
   EXPECT_THAT(Refusal({scratch_.Write("a.txt", "words")}),
               HasSubstr("a.txt: is not a file of features"));

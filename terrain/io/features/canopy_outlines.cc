@@ -25,7 +25,7 @@ GDALDatasetUniquePtr InMemory(const char* driver, int columns, int rows, int ban
 }  // namespace
 
 absl::StatusOr<GDALDatasetUniquePtr> OutlineCanopy(const FeatureSource& source) {
-  const ImportOptions options;
+  const ImportOptions options{.metres_per_height_unit = source.metres_per_height_unit};
   ImportReport unused;
   ASSIGN_OR_RETURN(RasterFile file, InspectRaster(source.path, options, unused));
   Grid<float> heights(file.columns, file.rows, kVoid);

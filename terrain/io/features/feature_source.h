@@ -22,6 +22,9 @@ struct FeatureSource {
   std::string surface_raster;  // holds heights in the terrain's datum
   std::string canopy_raster;   // holds heights above the ground
 
+  // Of those rasters, and of heights that are bare numbers.
+  std::optional<double> metres_per_height_unit;
+
   // For meshes.
   std::optional<Vector3> place;  // of the model's origin; z is above the ground
   double heading_deg = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "absl/strings/str_cat.h"
 #include "terrain/ground_walk.h"
 #include "terrain/io/import_terrain.h"
 #include "terrain/status_macros.h"
@@ -12,6 +13,8 @@ namespace {
 
 // Anything lower is the rasters' noise.
 constexpr double kLeastHeightM = 0.5;
+// A canopy has a gap or a shrub somewhere.
+constexpr double kBareM = 5;
 constexpr int kLeastPlacesAcross = 5;
 constexpr int kMostPlacesAcross = 32;
 
@@ -29,9 +32,20 @@ bool Holds(const FeatureDraft& draft, const Vector3& point) {
 
 }  // namespace
 
-absl::StatusOr<HeightRaster> HeightRaster::Open(const std::string& path, bool above_ground,
-                                                const Site& site) {
-  ASSIGN_OR_RETURN(ImportedTerrain raster, ImportTerrain({.files = {path}}));
+absl::StatusOr<HeightRaster> HeightRaster::Open(const FeatureSource& source, const Site& site,
+                                                FeatureReport& report) {
+  const bool above_ground = !source.canopy_raster.empty();
+  const std::string& path = above_ground ? source.canopy_raster : source.surface_raster;
+  ImportOptions options{.files = {path}, .metres_per_height_unit = source.metres_per_height_unit};
+  // A surface model comes from the same survey as its ground.
+  if (!above_ground && !options.metres_per_height_unit.has_value())
+    options.metres_per_height_unit = site.metres_per_height_unit;
+  ASSIGN_OR_RETURN(ImportedTerrain raster, ImportTerrain(options));
+  if (above_ground && raster.world->void_posts() == 0 &&
+      raster.world->ground().lowest_m() > kBareM) {
+    report.Warn(absl::StrCat(
+        path, " is nowhere near 0; if its heights are above the sea, it is a --surface-raster"));
+  }
   OGRSpatialReference crs = site.source_crs;
   if (const std::string& own = raster.world->georeference().working_crs; !own.empty()) {
     ASSIGN_OR_RETURN(crs, ParseCrs(own));

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "terrain/feature_builder.h"
+#include "terrain/io/features/feature_report.h"
 #include "terrain/io/features/site.h"
 #include "terrain/world.h"
 
@@ -15,8 +16,8 @@ namespace ridgeline {
 // Measures features on a raster of the surface, or of heights above the ground.
 class HeightRaster {
  public:
-  static absl::StatusOr<HeightRaster> Open(const std::string& path, bool above_ground,
-                                           const Site& site);
+  static absl::StatusOr<HeightRaster> Open(const FeatureSource& source, const Site& site,
+                                           FeatureReport& report);
 
   // The median over the feature, which chimneys and the blur at its edges do not move; for a single
   // tree, the highest. Empty if the raster shows nothing that stands there.

@@ -1,9 +1,11 @@
 #include "terrain/io/features/import_features.h"
 
 #include <cmath>
+#include <fstream>
 #include <string>
 #include <unordered_map>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "terrain/io/features/osm_reader.h"
 #include "terrain/io/features/read_map.h"
@@ -18,6 +20,12 @@ namespace {
 using Action = FeatureReport::Action;
 
 constexpr size_t kMostIdBytes = 120;
+
+bool IsCityGml(const std::string& path) {
+  std::string start(4096, '\0');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  return absl::StrContains(start, "CityModel");
+}
 
 // Keeps ids unique over all files.
 class IdRegister {
@@ -50,7 +58,12 @@ class IdRegister {
 };
 
 // An answer without the features that the user named is wrong, so this is more than a count.
-void WarnIfNoneKept(FeatureReport& report) {
+void WarnIfUseless(FeatureReport& report) {
+  if (2 * report.Counted(Action::kNoted, "check its datum") > report.kept()) {
+    report.Warn(
+        "most of its meshes are under the ground or float over it; their heights and the terrain's "
+        "may have different datums");
+  }
   if (report.kept() > 0) return;
   if (report.Counted(Action::kDropped, "off the terrain") > 0) {
     report.Warn(
@@ -61,7 +74,7 @@ void WarnIfNoneKept(FeatureReport& report) {
         "none of its records has a tag such as building=yes; say what they are with "
         "--feature-class");
   } else {
-    report.Warn("gave no features");
+    report.Warn("gave no features; the report says what was dropped");
   }
 }
 
@@ -72,8 +85,11 @@ absl::Status CheckSource(const FeatureSource& source) {
   for (const std::string* file : {&path, &source.surface_raster, &source.canopy_raster}) {
     if (file == &path || !file->empty()) RETURN_IF_ERROR(CheckReadable(*file));
   }
+  if (absl::EndsWithIgnoreCase(path, ".gml") && IsCityGml(path))
+    return Refuse(path, "is CityGML; convert it to CityJSON");
   const bool has_table_options =
-      !(source.layer + source.height_attribute + source.id_attribute).empty();
+      !(source.layer + source.height_attribute + source.id_attribute).empty() ||
+      source.metres_per_height_unit.has_value();
   const bool has_rasters = !(source.surface_raster + source.canopy_raster).empty();
   const bool has_mesh_options = source.place.has_value() || source.heading_deg != 0 ||
                                 source.scale != 1 || source.up_axis.has_value() ||
@@ -84,7 +100,8 @@ absl::Status CheckSource(const FeatureSource& source) {
                     "is a map; --place, --heading, --scale, --up and --skip-parts are for meshes");
     if (IsOsmFile(path) &&
         (has_table_options || source.feature_class.has_value() || !source.crs.empty())) {
-      return Refuse(path, "has its own tags and CRS, and takes no class, layer, attribute or CRS");
+      return Refuse(path,
+                    "has its own tags and CRS, and takes no class, layer, attribute, unit or CRS");
     }
     if (!source.surface_raster.empty() && !source.canopy_raster.empty()) {
       return Refuse(path,
@@ -93,7 +110,7 @@ absl::Status CheckSource(const FeatureSource& source) {
     return absl::OkStatus();
   }
   if (has_table_options || has_rasters)
-    return Refuse(path, "is a mesh, and takes no layer, attribute or raster");
+    return Refuse(path, "is a mesh, and takes no layer, attribute, height unit or raster");
   if (source.heading_deg != 0 && !source.place.has_value())
     return Refuse(path, "needs --place to be given a --heading");
   if (!(source.scale > 0) || !std::isfinite(source.scale + source.heading_deg) ||
@@ -121,7 +138,7 @@ absl::StatusOr<FeatureSet> ImportFeatures(const Site& site,
       if (builder.is_overfull())
         return Refuse(source.path, "takes the world over two billion vertices");
     }
-    WarnIfNoneKept(own);
+    WarnIfUseless(own);
     std::ranges::copy(own.Warnings(), std::back_inserter(report.warnings));
   }
   return std::move(builder).Finish();

@@ -3,11 +3,14 @@
 #include "terrain/io/features/osm_reader.h"
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <osmium/io/bzip2_compression.hpp>
 #include <osmium/io/gzip_compression.hpp>
 #include <osmium/io/pbf_input.hpp>
 #include <osmium/io/xml_input.hpp>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -37,6 +40,24 @@ Tags TagsOf(const osmium::OSMObject& object) {
   return tags;
 }
 
+// JOSM keeps what its user has deleted, marked so, and libosmium does not read the mark. Returns
+// ids such as "way/7".
+std::set<std::string> DeletedObjects(const std::string& path) {
+  std::set<std::string> deleted;
+  if (FormatOf(path) != "osm") return deleted;
+  std::ifstream file(path);
+  for (std::string element; std::getline(file, element, '<');) {
+    if (!absl::StrContains(element, "action=")) continue;
+    std::ranges::replace(element, '"', '\'');
+    const size_t id = element.find(" id='");
+    if (id == std::string::npos || !absl::StrContains(element, " action='delete'")) continue;
+    const size_t first = id + std::strlen(" id='");
+    deleted.insert(absl::StrCat(element.substr(0, element.find(' ')), "/",
+                                element.substr(first, element.find('\'', first) - first)));
+  }
+  return deleted;
+}
+
 struct Way {
   OsmId id;
   Tags tags;
@@ -61,7 +82,10 @@ class OsmReader {
  public:
   OsmReader(const std::string& path, FeatureReport& report, const RecordSink& sink)
       // A relative name could be taken for a URL, or for standard input.
-      : file_(std::filesystem::absolute(path), FormatOf(path)), report_(report), sink_(sink) {}
+      : file_(std::filesystem::absolute(path), FormatOf(path)),
+        deleted_(DeletedObjects(path)),
+        report_(report),
+        sink_(sink) {}
 
   void Run() {
     ForEach<osmium::Relation>([this](const osmium::Relation& relation) { Keep(relation); });
@@ -71,6 +95,7 @@ class OsmReader {
     std::ranges::sort(node_ids_);
     node_ids_.erase(std::unique(node_ids_.begin(), node_ids_.end()), node_ids_.end());
     locations_.resize(node_ids_.size());
+    for (const osmium::NodeRef& node : placed_on_ways_) Place(node.ref(), node.location());
     ForEach<osmium::Node>([this](const osmium::Node& node) { Take(node); });
 
     for (Relation& relation : relations_) Emit(relation);
@@ -86,7 +111,10 @@ class OsmReader {
                               osmium::io::read_meta::no);
     while (const osmium::memory::Buffer buffer = reader.read()) {
       for (const Object& object : buffer.select<Object>()) {
-        if (object.visible()) visit(object);
+        const bool deleted =
+            !deleted_.empty() && deleted_.contains(absl::StrCat(
+                                     osmium::item_type_to_name(object.type()), "/", object.id()));
+        if (object.visible() && !deleted) visit(object);
       }
     }
     reader.close();
@@ -111,15 +139,22 @@ class OsmReader {
     if (member == member_ways_.end() && !NamesFeature(kept.tags, /*is_point=*/false)) return;
     if (member != member_ways_.end()) member->second = ways_.size();
     kept.nodes.reserve(way.nodes().size());
-    for (const osmium::NodeRef& node : way.nodes()) kept.nodes.push_back(node.ref());
+    for (const osmium::NodeRef& node : way.nodes()) {
+      kept.nodes.push_back(node.ref());
+      if (node.location().valid()) placed_on_ways_.push_back(node);
+    }
     ways_.push_back(std::move(kept));
+  }
+
+  void Place(OsmId node, osmium::Location location) {
+    const auto needed = std::ranges::lower_bound(node_ids_, node);
+    if (needed != node_ids_.end() && *needed == node)
+      locations_[needed - node_ids_.begin()] = location;
   }
 
   void Take(const osmium::Node& node) {
     if (!node.location().valid()) return;
-    const auto needed = std::ranges::lower_bound(node_ids_, node.id());
-    if (needed != node_ids_.end() && *needed == node.id())
-      locations_[needed - node_ids_.begin()] = node.location();
+    Place(node.id(), node.location());
     if (node.tags().empty()) return;
     MapRecord record{absl::StrCat("node/", node.id()), TagsOf(node)};
     if (!NamesFeature(record.tags, /*is_point=*/true)) return;
@@ -208,12 +243,14 @@ class OsmReader {
   }
 
   const osmium::io::File file_;
+  const std::set<std::string> deleted_;
   FeatureReport& report_;
   const RecordSink& sink_;
   std::vector<Relation> relations_;
   std::unordered_map<OsmId, size_t> member_ways_;  // their places in ways_
   std::vector<Way> ways_;
-  NodeIds node_ids_;  // in order
+  std::vector<osmium::NodeRef> placed_on_ways_;  // as Overpass's `out geom` writes them
+  NodeIds node_ids_;                             // in order
   std::vector<osmium::Location> locations_;
 };
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <optional>
+#include <unordered_set>
 
+#include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "terrain/ground_walk.h"
 #include "terrain/io/features/building_parts.h"
@@ -18,6 +20,17 @@ namespace ridgeline {
 namespace {
 
 using Action = FeatureReport::Action;
+
+constexpr const char* kMeasured = "height taken from the raster";
+constexpr const char* kUnmeasured = "the raster ends, or shows nothing standing there";
+
+// The same for a ring whichever way it runs, and wherever it starts.
+size_t HashOfRing(const DraftPath& ring, const Tags& tags) {
+  size_t hash = absl::HashOf(AreaKey(tags), tags["highway"], tags["barrier"], tags["waterway"]);
+  for (size_t i = 1; i < ring.vertices.size(); ++i)
+    hash += absl::HashOf(ring.vertices[i].x, ring.vertices[i].y);
+  return hash;
+}
 
 // For a feature with no vertex on the terrain, such as a lake that is larger.
 bool CrossesGround(const Ground& ground, const FeatureDraft& draft) {
@@ -38,11 +51,8 @@ class MapReader {
 
   absl::StatusOr<std::vector<FeatureDraft>> Run() {
     std::optional<HeightRaster> raster;
-    if (const bool canopy = !source_.canopy_raster.empty();
-        canopy || !source_.surface_raster.empty()) {
-      ASSIGN_OR_RETURN(raster,
-                       HeightRaster::Open(canopy ? source_.canopy_raster : source_.surface_raster,
-                                          canopy, site_));
+    if (!source_.canopy_raster.empty() || !source_.surface_raster.empty()) {
+      ASSIGN_OR_RETURN(raster, HeightRaster::Open(source_, site_, report_));
     }
     RETURN_IF_ERROR(ReadRecords());
     FitBuildingParts(site_.ground, tagged_, report_);
@@ -58,6 +68,11 @@ class MapReader {
       rules_.Finish(tagged);
       NoteIfSunken(draft);
       drafts.push_back(std::move(draft));
+    }
+    if (report_.Counted(Action::kNoted, kUnmeasured) > report_.Counted(Action::kNoted, kMeasured)) {
+      report_.Warn(
+          "its raster gave most of its features no height; check that it covers them, and is of "
+          "the kind named");
     }
     return drafts;
   }
@@ -89,15 +104,39 @@ class MapReader {
                                 NameOf(site_.source_crs), " (--features-crs names one)"));
     }
     ASSIGN_OR_RETURN(to_site_, Reprojection::ToSite(site_, source_, crs));
+    const bool has_heights =
+        !(source_.height_attribute + source_.canopy_raster + source_.surface_raster).empty();
+    if (has_heights && to_site_.metres_per_unit() != 1 &&
+        !source_.metres_per_height_unit.has_value()) {
+      report_.Warn(
+          "x and y are not in metres; if its heights are not either, say so with "
+          "--features-height-unit");
+    }
     return absl::OkStatus();
   }
 
+  // `osmium export` writes each closed way as a line, and then again as a polygon.
+  bool RepeatsClosedLine(const MapRecord& record) {
+    if (record.lines.size() + record.rings.size() != 1) return false;
+    if (record.lines.empty())
+      return !closed_lines_.empty() &&
+             closed_lines_.contains(HashOfRing(record.rings[0], record.tags));
+    const std::vector<Vector3>& line = record.lines[0].vertices;
+    if (line.size() > 3 && line.front() == line.back())
+      closed_lines_.insert(HashOfRing(record.lines[0], record.tags));
+    return false;
+  }
+
   void Take(MapRecord& record) {
+    if (RepeatsClosedLine(record))
+      return report_.Count(Action::kDropped, "polygon that repeats a closed line", record.id);
     if (source_.feature_class.has_value()) ForceClass(*source_.feature_class, record);
     for (TaggedDraft& tagged : rules_.Read(record)) {
       const bool placed = std::ranges::all_of(
           tagged.draft.paths, [this](DraftPath& path) { return to_site_.Apply(path.vertices); });
-      if (!placed) report_.Count(Action::kDropped, "off the terrain", tagged.draft.id);
+      if (!placed)
+        report_.Count(Action::kDropped, "off the terrain, or with a coordinate that is not finite",
+                      tagged.draft.id);
       if (placed && FitToSite(site_, tagged.draft, report_)) tagged_.push_back(std::move(tagged));
     }
   }
@@ -114,10 +153,7 @@ class MapReader {
 
   void Measure(const HeightRaster& raster, FeatureDraft& draft) {
     const std::optional<double> height_m = raster.HeightOf(draft);
-    report_.Count(Action::kNoted,
-                  height_m.has_value() ? "height taken from the raster"
-                                       : "the raster shows nothing standing there",
-                  draft.id);
+    report_.Count(Action::kNoted, height_m.has_value() ? kMeasured : kUnmeasured, draft.id);
     if (!height_m.has_value()) return;
     draft.height_m = *height_m;
     draft.flags &= ~Feature::kHeightGuessed;
@@ -129,6 +165,7 @@ class MapReader {
   TagRules rules_;
   Reprojection to_site_;
   std::vector<TaggedDraft> tagged_;
+  std::unordered_set<size_t> closed_lines_;
 };
 
 }  // namespace

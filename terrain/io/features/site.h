@@ -27,6 +27,7 @@ struct Site {
   OGRSpatialReference working_crs;
   FeatureDefaults defaults;
   bool terrain_has_buildings = false;
+  std::optional<double> metres_per_height_unit;  // if the user gave the terrain one
 };
 
 // Takes positions in plan from one CRS to another.

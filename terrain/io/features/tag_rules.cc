@@ -276,6 +276,8 @@ class TagRules::Reading {
     SetWidth(*draft, Number("width"), DefaultWidth(kind, is_waterway));
     if (is_highway) draft->flags |= Feature::kHighway;
     if (of != kBridge && Has(tags_, "tunnel")) draft->flags |= Feature::kUnderground;
+    if (is_area && of == kBridge)
+      report_.Count(Action::kNoted, "bridge that is an area, and so has no deck", draft->id);
     if (is_area) return;
     if (of == kBridge) {
       draft->substance = Substance::kSolid;
@@ -310,7 +312,11 @@ std::vector<TaggedDraft> TagRules::Read(const MapRecord& record) {
   if (record.points.empty() && record.lines.empty() && record.rings.empty()) {
     report_.Count(Action::kDropped, "record with no geometry", record.id);
   } else if (!NamesFeature(record.tags, /*is_point=*/!record.points.empty())) {
-    report_.Count(Action::kDropped, "record with no tag that makes it a feature", record.id);
+    const bool is_way = NamesFeature(record.tags, /*is_point=*/false);
+    report_.Count(
+        Action::kDropped,
+        is_way ? "way that is only a point" : "record with no tag that makes it a feature",
+        record.id);
   } else {
     return Reading(*this, record).Run();
   }

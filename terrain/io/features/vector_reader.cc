@@ -4,20 +4,24 @@
 #include <ogrsf_frmts.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "terrain/io/features/canopy_outlines.h"
 #include "terrain/io/features/text.h"
 #include "terrain/io/gdal_support.h"
 #include "terrain/io/input_file.h"
+#include "terrain/io/json_outline.h"
 #include "terrain/status_macros.h"
 
 namespace ridgeline {
@@ -123,6 +127,7 @@ class LayerReader {
         if (keys_[i] == "other_tags") ReadOtherTags(Text(*feature, i), record.tags);
         if (feature->IsFieldSetAndNotNull(i) != 0) record.tags.Set(keys_[i], Text(*feature, i));
       }
+      ScaleHeights(record.tags);
       AddGeometry(feature->GetGeometryRef(), record);
       sink(std::move(record));
     }
@@ -140,6 +145,15 @@ class LayerReader {
     if (const int field = Find(name); field >= 0) return field;
     return Refuse(source_.path, "has no attribute \"", name, "\" in its layer ", layer_.GetName(),
                   "; it has ", names_.empty() ? "none" : absl::StrJoin(names_, ", "));
+  }
+
+  void ScaleHeights(Tags& tags) const {
+    if (!source_.metres_per_height_unit.has_value()) return;
+    for (const char* key : {"height", "min_height"}) {
+      double number = 0;
+      if (!absl::SimpleAtod(absl::StrReplaceAll(tags[key], {{",", "."}}), &number)) continue;
+      tags.Set(key, absl::StrFormat("%.15g", number * *source_.metres_per_height_unit));
+    }
   }
 
   static std::string Text(const OGRFeature& feature, int field) {
@@ -173,6 +187,13 @@ class LayerReader {
 absl::StatusOr<GDALDatasetUniquePtr> Open(const FeatureSource& source,
                                           const GdalMessages& messages) {
   const std::string& path = source.path;
+  if (absl::EndsWithIgnoreCase(path, ".shp")) {
+    const auto has = [&path](const char* ending) {
+      return std::filesystem::exists(std::filesystem::path(path).replace_extension(ending));
+    };
+    if (!has("dbf") && !has("DBF"))
+      return Refuse(path, "has no .dbf beside it, which would hold its attributes");
+  }
   const GdalSetup setup;
   std::string name = path;
   if (absl::EndsWithIgnoreCase(path, ".zip")) name = absl::StrCat("/vsizip/{", path, "}");
@@ -203,19 +224,31 @@ absl::Status ReadVectors(const FeatureSource& source, const LayerStart& start,
                          const RecordSink& sink) {
   const GdalMessages messages;
   ASSIGN_OR_RETURN(const GDALDatasetUniquePtr dataset, Open(source, messages));
+  FeatureSource as_read = source;
+  // The outlines of a canopy are in metres already.
+  if (std::string_view(dataset->GetDriverName()) == "Memory")
+    as_read.metres_per_height_unit.reset();
   std::vector<std::string> layers;
-  bool found = source.layer.empty();
+  bool found = false;
   for (OGRLayer* layer : dataset->GetLayers()) {
     layers.emplace_back(layer->GetName());
     if (layer->GetGeomType() == wkbNone || (!source.layer.empty() && source.layer != layers.back()))
       continue;
     found = true;
     RETURN_IF_ERROR(start(CrsOf(*layer)));
-    RETURN_IF_ERROR(LayerReader(source, *layer).Read(sink));
+    RETURN_IF_ERROR(LayerReader(as_read, *layer).Read(sink));
   }
   // A driver that cannot read a record says so, and then ends the layer or leaves the record empty.
   if (!messages.error().empty())
     return Refuse(source.path, "is truncated or damaged (", messages.error(), ")");
+  if (std::string_view(dataset->GetDriverName()) == "GeoJSON" && found) {
+    const int64_t passed_over =
+        CountGeoJsonRecords(source.path) - dataset->GetLayer(0)->GetFeatureCount();
+    if (passed_over > 0)
+      return Refuse(source.path, passed_over, R"( of its "features" lack "type": "Feature")");
+  }
+  if (!found && source.layer.empty())
+    return Refuse(source.path, "has no geometry; a table needs a column named WKT");
   if (!found)
     return Refuse(source.path, "has no layer \"", source.layer, "\"; it has ",
                   absl::StrJoin(layers, ", "));

@@ -10,7 +10,7 @@
 #include "terrain/io/features/polygons.h"
 #include "terrain/io/features/text.h"
 #include "terrain/io/input_file.h"
-#include "terrain/io/meshes/json_depth.h"
+#include "terrain/io/json_outline.h"
 #include "terrain/io/meshes/model.h"
 #include "terrain/status_macros.h"
 

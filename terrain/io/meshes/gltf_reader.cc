@@ -13,7 +13,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "terrain/io/input_file.h"
-#include "terrain/io/meshes/json_depth.h"
+#include "terrain/io/json_outline.h"
 #include "terrain/io/meshes/model.h"
 #include "terrain/status_macros.h"
 
