@@ -100,6 +100,7 @@ class SolidCuller {
     margin_ = &margin;
     tracks_.clear();
     spans_.clear();
+    parts_.clear();
   }
 
   HWY_INLINE void Add(const LiftedLine& line) {
@@ -117,7 +118,6 @@ class SolidCuller {
   }
 
   void Cull() {
-    parts_.clear();
     InPasses</*kTiles=*/true>(spans_, [this](const Span* spans) {
       for (size_t i = 0; i < low_.size(); ++i) {
         const Span& span = spans[low_[i] / kPlacesPerSpan];
@@ -253,14 +253,21 @@ class SolidCuller {
   }
 
   HWY_INLINE void TestCells(const Span* spans) {
-    for (size_t i = 0; i < low_.size(); ++i) {
-      const EdgeMap::Block* block =
-          map_->blocks.span().data() + map_->cells[cells_[low_[i]]].first_block;
-      __builtin_prefetch(&block->u0);
-      __builtin_prefetch(&block->radius);
-    }
-    for (size_t i = 0; i < low_.size(); ++i) {
-      const int32_t place = low_[i];
+    // Most cells have two or three blocks, and asking how many would cost a mispredicted branch.
+    constexpr size_t kAhead = 8;
+    constexpr size_t kAheadBytes = 3 * sizeof(EdgeMap::Block);
+    const auto* blocks = reinterpret_cast<const char*>(map_->blocks.span().data());
+    for (size_t i = 0; i < low_.size() + kAhead; ++i) {
+      if (i < low_.size()) {
+        const EdgeMap::Cell& cell = map_->cells[cells_[low_[i]]];
+        const size_t last = std::max(cell.blocks, 1U) * sizeof(EdgeMap::Block) - 1;
+        for (size_t at = 0; at < kAheadBytes; at += 64) {
+          __builtin_prefetch(blocks + cell.first_block * sizeof(EdgeMap::Block) +
+                             std::min(at, last));
+        }
+      }
+      if (i < kAhead) continue;
+      const int32_t place = low_[i - kAhead];
       EdgeTrack& track = tracks_[spans[place / kPlacesPerSpan].track];
       if (!track.blocked)
         TestCell(track, map_->cells[cells_[place]], track.PathIn(columns_[place], rows_[place]),

@@ -1,5 +1,6 @@
 // Imports a generated city from a Shapefile, beside one with a tenth of its buildings.
 #include <gdal_priv.h>
+#include <malloc.h>
 #include <ogrsf_frmts.h>
 
 #include <cmath>
@@ -87,6 +88,7 @@ struct City {
 
   double MicrosecondsEach() {
     world = nullptr;
+    malloc_trim(0);  // Or the small city would find its pages ready, and the large one not.
     return Seconds([&] { world = Require(ImportTerrain(options)).world; }) * 1e6 /
            static_cast<double>(buildings);
   }
