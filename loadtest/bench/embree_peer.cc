@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <numeric>
 #include <stdexcept>
@@ -72,6 +73,34 @@ void Attach(const Mesh& mesh, RTCDevice device, RTCScene scene) {
   rtcCommitGeometry(geometry);
   rtcAttachGeometry(scene, geometry);
   rtcReleaseGeometry(geometry);
+}
+
+std::vector<Rings> PolygonsOf(const FeatureSet& set, const Feature& building) {
+  std::vector<Rings> polygons;
+  for (const PathRange& range : set.PathsOf(building)) {
+    const Path ring = set.VerticesOf(range);
+    if (SignedArea(ring) > 0) polygons.emplace_back();
+    polygons.back().push_back({{ring.begin(), ring.end()}, SignedArea(ring) < 0});
+  }
+  return polygons;
+}
+
+// Walls go down to the lowest ground under them, and there is a floor only if it is raised.
+void AddPrism(const Ground& ground, const Feature& building, const Rings& polygon,
+              const std::function<void(const std::array<Vector3, 3>&)>& add) {
+  const auto at = [](const Vector3& place, double z) { return Vector3{place.x, place.y, z}; };
+  const double top = building.top_m;
+  const double bottom = std::max(building.bottom_m, LowestGround(ground, polygon).value_or(top));
+  for (const auto& [a, b, c] : Triangulate(polygon)) {
+    add({at(a, top), at(b, top), at(c, top)});
+    if (bottom == building.bottom_m) add({at(a, bottom), at(c, bottom), at(b, bottom)});
+  }
+  for (const auto& [ring, is_hole] : polygon) {
+    for (size_t i = 1; i < ring.size(); ++i) {
+      add({at(ring[i - 1], bottom), at(ring[i], bottom), at(ring[i], top)});
+      add({at(ring[i - 1], bottom), at(ring[i], top), at(ring[i - 1], top)});
+    }
+  }
 }
 
 RTCRay ToRay(const Segment& segment) {
@@ -198,8 +227,6 @@ void EmbreePeer::AddGround() {
   Attach(mesh, device_, scene_);
 }
 
-// Walls go down to the lowest ground under their building, and a floor is there only if it is
-// raised.
 void EmbreePeer::AddBuildings(const World& world) {
   Mesh mesh;
   std::map<std::array<float, 3>, uint32_t> index_of;
@@ -214,7 +241,6 @@ void EmbreePeer::AddBuildings(const World& world) {
       town.Extend(corners[i]);
     }
   };
-  const auto at = [](const Vector3& place, double z) { return Vector3{place.x, place.y, z}; };
   const FeatureSet& set = world.features();
   for (const Feature& building : set.features.span()) {
     if (building.feature_class != FeatureClass::kBuilding) continue;
@@ -222,27 +248,8 @@ void EmbreePeer::AddBuildings(const World& world) {
       if (triangle.pane == Triangle::kOpaque) add(set.CornersOf(triangle));
     }
     if (building.shape == Shape::kMesh) continue;
-    std::vector<Rings> polygons;
-    for (const PathRange& range : set.PathsOf(building)) {
-      const Path ring = set.VerticesOf(range);
-      if (SignedArea(ring) > 0) polygons.emplace_back();
-      polygons.back().push_back({{ring.begin(), ring.end()}, SignedArea(ring) < 0});
-    }
-    for (const Rings& polygon : polygons) {
-      const double top = building.top_m;
-      const double bottom =
-          std::max(building.bottom_m, LowestGround(ground_, polygon).value_or(top));
-      for (const auto& [a, b, c] : Triangulate(polygon)) {
-        add({at(a, top), at(b, top), at(c, top)});
-        if (bottom == building.bottom_m) add({at(a, bottom), at(c, bottom), at(b, bottom)});
-      }
-      for (const auto& [ring, is_hole] : polygon) {
-        for (size_t i = 1; i < ring.size(); ++i) {
-          add({at(ring[i - 1], bottom), at(ring[i], bottom), at(ring[i], top)});
-          add({at(ring[i - 1], bottom), at(ring[i], top), at(ring[i - 1], top)});
-        }
-      }
-    }
+    for (const Rings& polygon : PolygonsOf(set, building))
+      AddPrism(ground_, building, polygon, add);
   }
   if (mesh.triangles.empty()) return;
   Attach(mesh, device_, scene_);

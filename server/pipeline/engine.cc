@@ -36,11 +36,12 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(std::shared_ptr<const Wor
     engine->NoteChoice(/*chose_gpu=*/true, gpu->hardware(), "as requested");
     engine->pipeline_->AdoptGpu(std::move(gpu), GpuRouting::Always());
   }
-  const auto choose = [self = engine.get(), options] {
+  const bool in_background = options.culler == CullerMode::kAuto && options.choose_while_serving;
+  const auto choose = [self = engine.get(), options = std::move(options)] {
     if (options.culler == CullerMode::kAuto) self->ChooseByRace(options);
     options.on_choice(self->culler());
   };
-  if (options.culler == CullerMode::kAuto && options.choose_while_serving) {
+  if (in_background) {
     engine->reason_ = "until the GPU has been measured";
     engine->chooser_ = std::jthread(choose);
   } else {

@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "cpu_exact/placement.h"
 #include "terrain/ground_walk.h"
+#include "terrain/status_macros.h"
 
 namespace ridgeline {
 namespace {
@@ -64,9 +65,7 @@ absl::StatusOr<ViewshedPlan> PlanViewshed(const World& world, ViewshedQuery quer
   observer.Add(query.observer);
   query.observer = query.frame.ToWorking(observer.view()).view()[0];
   query.frame.converter = nullptr;
-  const absl::Status placed =
-      CheckObserver(Place(world, query.observer, query.frame.above_ground).status);
-  if (!placed.ok()) return placed;
+  RETURN_IF_ERROR(CheckObserver(Place(world, query.observer, query.frame.above_ground).status));
 
   const Ground& ground = world.ground();
   const PostLayout& posts = ground.layout();

@@ -24,14 +24,15 @@ void Handlers::WithFrame(const Request& request, absl::StatusOr<Query> query,
     return then(query);
   }
   // The first use of a CRS searches PROJ's database, which is too slow for this thread.
-  engine_.Defer(request.ByteSizeLong(), control,
-                [this, spec = *spec, query, then](const absl::Status& admitted) mutable {
-                  const absl::StatusOr<Frame> frame =
-                      admitted.ok() ? coordinate_systems_.Resolve(spec) : admitted;
-                  if (!frame.ok()) return then(frame.status());
-                  query->frame = *frame;
-                  then(query);
-                });
+  engine_.Defer(
+      request.ByteSizeLong(), control,
+      [this, spec = *spec, query, then = std::move(then)](const absl::Status& admitted) mutable {
+        const absl::StatusOr<Frame> frame =
+            admitted.ok() ? coordinate_systems_.Resolve(spec) : admitted;
+        if (!frame.ok()) return then(frame.status());
+        query->frame = *frame;
+        then(query);
+      });
 }
 
 template <typename Query, typename Response>

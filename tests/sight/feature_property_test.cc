@@ -42,10 +42,10 @@ TEST_P(AwkwardTowns, EveryCullerGivesTheOraclesAnswer) {
               70);
     ASSERT_GT(std::ranges::count_if(trial.expected,
                                     [](const auto& answer) {
-                                      return answer && answer->feature < kNothing &&
-                                             answer->feature;
+                                      return answer &&
+                                             answer->feature.value_or(kNothing) < kNothing;
                                     }),
-              50);
+              30);
     SightQuery detailed = trial.Query(/*want_hits=*/true);
     detailed.options.attenuation = Attenuation();
     const SightAnswer exact = Must(none_->Ask(detailed));

@@ -176,9 +176,17 @@ std::optional<TownAnswer> AskOracle(const Terrain& terrain, const FeatureSet& fe
     in_doubt = in_doubt || !(shallow == deep || std::abs(shallow - deep) < doubt);
     if (deep <= 1) hits.emplace_back(deep, feature);
   };
+  // Solids that meet count as one, which this oracle does not work out.
+  int approached = 0;
+  bool grazed = false;
   for (const Body& body : BodiesOf(features, Substance::kSolid, classes)) {
-    consider(body.feature, [&](double depth_m) { return Entry(terrain, curve, body, depth_m); });
+    const auto entry = [&](double depth_m) { return Entry(terrain, curve, body, depth_m); };
+    if (entry(-2e-3) == HUGE_VAL) continue;
+    ++approached;
+    grazed = grazed || (entry(0) != HUGE_VAL && entry(1e-3) == HUGE_VAL);
+    consider(body.feature, entry);
   }
+  in_doubt = in_doubt || (grazed && approached > 1);
   for (const Triangle& triangle : features.triangles.span()) {
     if (triangle.pane != Triangle::kOpaque ||
         (MaskOf(features[triangle.feature].feature_class) & classes) == 0)

@@ -199,7 +199,12 @@ std::vector<std::string> TownTrial::Mistakes(const SightAnswer& answer) const {
     const auto [from, to, lifted, c] = Line(i);
     const char* fault = answer.statuses[i] != status ? "status" : nullptr;
     if (fault == nullptr && !answer.hit_features.empty() && fraction.has_value()) {
-      if (!(PlanLength(answer.hits.view()[i] - Between(from, to, *fraction)) < 1e-3)) fault = "hit";
+      const Vector3 error = answer.hits.view()[i] - Between(from, to, *fraction);
+
+      const bool upright = PlanLength(to - from) == 0;
+      const double off_m = upright ? answer.hit_distances_m[i] - *fraction * std::abs(to.z - from.z)
+                                   : PlanLength(error);
+      if (!(std::abs(off_m) < 1e-3)) fault = "hit";
       if (feature.has_value() && answer.hit_features[i] != *feature) fault = "blocker";
     }
     if (fault == nullptr) continue;

@@ -85,7 +85,7 @@ class MapImport : public testing::Test {
     std::string text = "<?xml version='1.0'?><osm version='0.6'>" + body;
     for (int node = 98; node > 0; --node) {
       absl::StrAppend(&text, "<node id='", node, "' lon='", 3 + node % 10 * 9e-5, "' lat='",
-                      node / 10 * 9e-5, "'/>");
+                      std::floor(node / 10.0) * 9e-5, "'/>");
     }
     return scratch_.Write(name, text + "</osm>");
   }
