@@ -4,6 +4,7 @@
 #include <array>
 #include <tuple>
 
+#include "cpu_exact/plan_crossing.h"
 #include "terrain/box_tree.h"
 #include "terrain/ground_walk.h"
 #include "terrain/sight.h"
@@ -12,15 +13,16 @@ namespace ridgeline {
 
 // A sight line in the working frame, for tests against features. Its ends are put in a fixed order,
 // so that swapping them changes no arithmetic. Fractions count in that order.
-struct Course {
+struct Course : PlanLine {
   Course(const Ground& ground, const SightLine& line)
-      : backward(std::tuple(line.to.u, line.to.v, line.to.z) <
-                 std::tuple(line.from.u, line.from.v, line.from.z)),
+      : Course(ground, line,
+               std::tuple(line.to.u, line.to.v, line.to.z) <
+                   std::tuple(line.from.u, line.from.v, line.from.z)) {}
+  Course(const Ground& ground, const SightLine& line, bool swap_ends)
+      : PlanLine(ground.ToWorking(swap_ends ? line.to : line.from),
+                 ground.ToWorking(swap_ends ? line.from : line.to)),
+        backward(swap_ends),
         grid(backward ? SightLine{line.to, line.from, line.sag_m} : line),
-        from(ground.ToWorking(grid.from)),
-        step(ground.ToWorking(grid.to) - from),
-        ahead(PlanDirection(step)),
-        plan_length_m(std::max(PlanLength(step), kLeastLengthM)),
         length_m(std::max(Length(step), kLeastLengthM)) {}
 
   Vector3 At(double t) const { return from + t * step - Vector3{0, 0, grid.sag_m * t * (1 - t)}; }
@@ -28,9 +30,6 @@ struct Course {
   double FromObserver(double t) const { return backward ? 1 - t : t; }
   double NearEnd(const Stretch& stretch) const { return backward ? stretch.end : stretch.begin; }
 
-  // In plan: metres ahead of the start, and to the left of the line.
-  double Along(const Vector3& point) const { return PlanDot(point - from, ahead); }
-  double Aside(const Vector3& point) const { return PlanCross(ahead, point - from); }
   // How far the line has sunk when it is level with `point`.
   double SagBeside(const Vector3& point) const {
     const double t = Along(point) / plan_length_m;
@@ -68,15 +67,8 @@ struct Course {
         visit);
   }
 
-  // Keeps divisions finite for a line that is vertical, or is a point.
-  static constexpr double kLeastLengthM = 1e-12;
-
   bool backward;
   SightLine grid;
-  Vector3 from;
-  Vector3 step;
-  Vector3 ahead;  // a unit vector in plan
-  double plan_length_m;
   double length_m;
 };
 

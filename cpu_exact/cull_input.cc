@@ -22,7 +22,7 @@ constexpr double kFarthestHeightM = 1e9;
 // Converts lines [begin, end), a whole number of vectors, to batch lines from `first_line` on.
 template <typename Doubles>
 void Convert(Doubles d, const World& world, const LineColumns& lines, size_t begin, size_t end,
-             CullBatch& batch, size_t first_line) {
+             SightBatch& batch, size_t first_line) {
   const hn::Rebind<int32_t, Doubles> ints;
   const hn::Rebind<float, Doubles> floats;
   const auto splat = [d](double value) { return hn::Set(d, value); };
@@ -76,7 +76,7 @@ void Convert(Doubles d, const World& world, const LineColumns& lines, size_t beg
 
 }  // namespace
 
-void ConvertLines(const World& world, const LineColumns& lines, CullBatch& batch,
+void ConvertLines(const World& world, const LineColumns& lines, SightBatch& batch,
                   size_t first_line) {
   const hn::ScalableTag<double> wide;
   const size_t count = lines.from.size();
@@ -93,7 +93,7 @@ namespace ridgeline {
 
 HWY_EXPORT(ConvertLines);
 
-void AppendLines(const World& world, const LineColumns& lines, CullBatch& batch) {
+void AppendLines(const World& world, const LineColumns& lines, SightBatch& batch) {
   const size_t first_line = batch.size();
   batch.Resize(first_line + lines.from.size());
   HWY_DYNAMIC_DISPATCH(ConvertLines)(world, lines, batch, first_line);
@@ -102,7 +102,7 @@ void AppendLines(const World& world, const LineColumns& lines, CullBatch& batch)
   std::ranges::fill(options, lines.options.classes);
   if (const double spacing_m = lines.options.sample_spacing_m; spacing_m > 0) {
     for (size_t i = 0; i < options.size(); ++i) {
-      options[i] |= SampleSteps(lines.from[i], lines.to[i], spacing_m) << CullBatch::kStepsShift;
+      options[i] |= SampleSteps(lines.from[i], lines.to[i], spacing_m) << SightBatch::kStepsShift;
     }
   }
   if (world.footprint().outlines().empty()) return;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "terrain/cull_batch.h"
 #include "terrain/positions.h"
 #include "terrain/sight.h"
+#include "terrain/sight_batch.h"
 #include "terrain/world.h"
 
 namespace ridgeline {
@@ -18,6 +18,6 @@ struct LineColumns {
 
 // Appends one line to `batch` for each of `lines`. Those with an end that is not finite, is off the
 // terrain or has a negative height above it are withdrawn, so that the exact stage sees them.
-void AppendLines(const World& world, const LineColumns& lines, CullBatch& batch);
+void AppendLines(const World& world, const LineColumns& lines, SightBatch& batch);
 
 }  // namespace ridgeline

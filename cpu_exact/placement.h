@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 
@@ -25,6 +26,15 @@ inline PlacedPoint Place(const World& world, const Vector3& working, bool above_
   if (clearance_m < -kTouchDepthM) return {point, PointStatus::kBelowGround};
   if (above_ground) point.z += ground_m;
   return {point, std::isnan(point.z) ? PointStatus::kNoData : PointStatus::kOk};
+}
+
+// Continues a sentence that begins with the point's name. Takes any status but kOk.
+inline const char* FaultOf(PointStatus status) {
+  static constexpr std::array kFaults{
+      "has a coordinate that is not finite",
+      "is off the terrain; check its CRS, and that x is the easting or longitude",
+      "is below the ground", "is above a void, so its height is not known"};
+  return kFaults[static_cast<size_t>(status)];
 }
 
 // The status of a line, if its ends alone decide it.

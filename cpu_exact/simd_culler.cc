@@ -18,6 +18,8 @@
 #include <memory>
 #include <tuple>
 
+#include "cpu_exact/pair_culler.h"
+
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu_exact/simd_culler.cc"
@@ -56,7 +58,7 @@ Verdict VerdictFor(uint8_t findings) {
 
 class ChunkCuller {
  public:
-  void Cull(const World& world, const CullMargin& margin, CullBatch& batch) {
+  void Cull(const World& world, const CullMargin& margin, SightBatch& batch) {
     bounds_ = &world.bounds();
     edges_ = &world.edges();
     fraction_bits_ = FractionBits(*bounds_);
@@ -78,7 +80,7 @@ class ChunkCuller {
   }
 
  private:
-  void Screen(const CullMargin& margin, CullBatch& batch, size_t first, size_t count) {
+  void Screen(const CullMargin& margin, SightBatch& batch, size_t first, size_t count) {
     const double solids = edges_->layout.ceiling_m * bounds_->levels_per_m() * (1 + 0x1p-20);
     const Floats ceiling =
         Splat(bounds_->ceiling() == kUnknownLevel
@@ -110,7 +112,7 @@ class ChunkCuller {
   }
 
   // Unknown ground is NaN. It leaves an absolute end alone, and a lifted one with no proof.
-  HWY_INLINE void JudgeEnds(const CullMargin& margin, const CullBatch& batch, size_t first,
+  HWY_INLINE void JudgeEnds(const CullMargin& margin, const SightBatch& batch, size_t first,
                             int32_t i) {
     LineLanes lines(batch, first + i, fraction_bits_);
     const Floats under_from = surface_.Next();
@@ -123,7 +125,7 @@ class ChunkCuller {
 
     const Floats doubt = lines.Margin(margin);
     const Mask open =
-        hn::And(lines.length >= Splat(CullBatch::kShortestCells), doubt < Splat(kUnreachable));
+        hn::And(lines.length >= Splat(SightBatch::kShortestCells), doubt < Splat(kUnreachable));
     const Mask sampled = hn::RebindMask(
         kFloats, hn::LoadU(kInts, &batch.options[first + i]) > Splat(int32_t{kAllClasses}));
     const Mask ends_clear =
@@ -224,7 +226,7 @@ class ChunkCuller {
   template <bool kAlongU>
   void Sample(const WorkQueue& lines, const int32_t* options) {
     const auto steps = [options](int32_t span) {
-      return options[LineOf(span)] >> CullBatch::kStepsShift;
+      return options[LineOf(span)] >> SightBatch::kStepsShift;
     };
     const auto rounds = [&](int32_t span) { return (steps(span) + kGroup - 2) / kGroup; };
     spans_.Restart(lines.size());
@@ -241,7 +243,7 @@ class ChunkCuller {
     }
   }
 
-  void PassSolids(const CullMargin& margin, const CullBatch& batch, size_t first) {
+  void PassSolids(const CullMargin& margin, const SightBatch& batch, size_t first) {
     spans_.Restart(kChunkLines);
     for (const WorkQueue* lines : {&along_u_, &along_v_, &sampled_u_, &sampled_v_}) {
       for (size_t i = 0; i < lines->size(); ++i) {
@@ -350,7 +352,7 @@ class ChunkCuller {
 
 }  // namespace
 
-void CullSight(const World& world, const CullMargin& margin, CullBatch& batch) {
+void CullSight(const World& world, const CullMargin& margin, SightBatch& batch) {
   thread_local const auto culler = std::make_unique<ChunkCuller>();
   culler->Cull(world, margin, batch);
 }
@@ -369,7 +371,8 @@ HWY_EXPORT(InstructionSet);
 std::string SimdCuller::hardware() const { return HWY_DYNAMIC_DISPATCH(InstructionSet)(); }
 
 absl::Status SimdCuller::Submit(CullBatch& batch) {
-  HWY_DYNAMIC_DISPATCH(CullSight)(world_, margin_, batch);
+  if (batch.lines.size() > 0) HWY_DYNAMIC_DISPATCH(CullSight)(world_, margin_, batch.lines);
+  if (batch.pairs.size() > 0) CullPairs(world_.stencils(), batch.pairs);
   return absl::OkStatus();
 }
 

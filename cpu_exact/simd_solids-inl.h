@@ -24,8 +24,8 @@
 #include <vector>
 
 #include "cpu_exact/simd_edges-inl.h"
-#include "terrain/cull_batch.h"
 #include "terrain/cull_margin.h"
+#include "terrain/sight_batch.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ridgeline::HWY_NAMESPACE {

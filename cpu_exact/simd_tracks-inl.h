@@ -14,8 +14,8 @@
 #include <vector>
 
 #include "cpu_exact/simd_support-inl.h"
-#include "terrain/cull_batch.h"
 #include "terrain/cull_margin.h"
+#include "terrain/sight_batch.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ridgeline::HWY_NAMESPACE {
@@ -34,7 +34,7 @@ struct LineLanes {
     Floats u, v, z;
   };
 
-  HWY_INLINE LineLanes(const CullBatch& batch, size_t first, int fraction_bits)
+  HWY_INLINE LineLanes(const SightBatch& batch, size_t first, int fraction_bits)
       : sag(hn::LoadU(kFloats, &batch.sag[first])) {
     const auto load = [&](const std::vector<int32_t>& units) {
       return hn::LoadU(kInts, &units[first]);
@@ -56,7 +56,7 @@ struct LineLanes {
     dv = cells(dv_units);
     along_v = hn::RebindMask(kFloats, hn::Abs(du_units) < hn::Abs(dv_units));
     length = hn::Max(hn::Abs(du), hn::Abs(dv));
-    per_length = Splat(1.0F) / hn::Max(length, Splat(CullBatch::kShortestCells));
+    per_length = Splat(1.0F) / hn::Max(length, Splat(SightBatch::kShortestCells));
   }
 
   HWY_INLINE Floats Margin(const CullMargin& margin) const {

@@ -9,72 +9,6 @@ namespace {
 constexpr Stretch kNowhere{HUGE_VAL, -HUGE_VAL};
 constexpr Stretch kEverywhere{-HUGE_VAL, HUGE_VAL};
 
-void Append(const Stretch& stretch, Stretches& stretches) {
-  if (stretch.empty()) return;
-  if (!stretches.empty() && stretch.begin <= stretches.back().end) {
-    stretches.back().end = std::max(stretches.back().end, stretch.end);
-  } else {
-    stretches.push_back(stretch);
-  }
-}
-
-// Where the line, run on both ways, is within `radius_m` of a segment in plan.
-Stretch WhereNear(const Course& course, const Vector3& from, const Vector3& to, double radius_m) {
-  // In the line's own axes it is the x axis.
-  const Vector3 a{course.Along(from), course.Aside(from)};
-  const Vector3 b{course.Along(to), course.Aside(to)};
-  if (std::min(a.y, b.y) > radius_m || std::max(a.y, b.y) < -radius_m) return kNowhere;
-  Stretch near = kNowhere;
-  const auto include = [&near](const Stretch& part) {
-    if (!part.empty()) near = {std::min(near.begin, part.begin), std::max(near.end, part.end)};
-  };
-  for (const Vector3& end : {a, b}) {
-    if (std::abs(end.y) > radius_m) continue;
-    const double half_chord = std::sqrt((radius_m - end.y) * (radius_m + end.y));
-    include({end.x - half_chord, end.x + half_chord});
-  }
-  const Vector3 along = PlanDirection(b - a);
-  include(WhereBetween(-PlanDot(a, along), along.x, 0, PlanLength(b - a))
-              .Within(WhereBetween(-PlanCross(along, a), -along.y, -radius_m, radius_m)));
-  return {near.begin / course.plan_length_m, near.end / course.plan_length_m};
-}
-
-// The line is inside between alternate crossings of edges. A vertex on the line counts as being to
-// its right, so that two polygons with an edge in common leave no gap.
-Stretches OverPolygon(const World& world, const Course& course, const Feature& polygon,
-                      double depth_m) {
-  absl::InlinedVector<double, 12> crossings;
-  Stretches rims;
-  const auto may_near = [&](const Box& run) {
-    const Vector3 half = 0.5 * (run.high - run.low);
-    const double reach_m = std::abs(course.ahead.y) * half.x + std::abs(course.ahead.x) * half.y;
-    return std::abs(course.Aside(run.low + half)) <= reach_m + depth_m + kTouchDepthM;
-  };
-  world.index().ForEachEdge(
-      world.features(), polygon, may_near, [&](const Vector3& a, const Vector3& b) {
-        const double aside_a = course.Aside(a);
-        const double aside_b = course.Aside(b);
-        if (std::min(aside_a, aside_b) > depth_m || std::max(aside_a, aside_b) < -depth_m) return;
-        if ((aside_a > 0) != (aside_b > 0)) {
-          const double along_m =
-              std::lerp(course.Along(a), course.Along(b), aside_a / (aside_a - aside_b));
-          crossings.push_back(along_m / course.plan_length_m);
-        }
-        if (depth_m > 0) rims.push_back(WhereNear(course, a, b, depth_m));
-      });
-  std::ranges::sort(crossings);
-  Stretches inside;
-  for (size_t i = 1; i < crossings.size(); i += 2) {
-    Append(Stretch{crossings[i - 1], crossings[i]}.Within({}), inside);
-  }
-  if (rims.empty() || inside.empty()) return inside;
-
-  Unite(rims);
-  Stretches between_rims;
-  for (size_t i = 1; i < rims.size(); ++i) between_rims.push_back({rims[i - 1].end, rims[i].begin});
-  return Intersect(inside, between_rims);
-}
-
 // A height over some base, as x goes from 0 to 1: start + x · slope + x² · bend, with bend ≥ 0.
 struct Parabola {
   double start, slope, bend;
@@ -118,7 +52,7 @@ void AddBand(const Course& course, const GroundPiece& piece, double low_m, doubl
 
 Stretches StretchesOver(const World& world, const Course& course, const Volume& volume,
                         double depth_m) {
-  if (volume.is_polygon) return OverPolygon(world, course, *volume.feature, depth_m);
+  if (volume.is_polygon) return OverPolygon(world, course, *volume.feature, -depth_m);
   Stretches over;
   if (volume.radius_m > depth_m) {
     Append(WhereNear(course, volume.from, volume.to, volume.radius_m - depth_m).Within({}), over);
@@ -144,21 +78,6 @@ Stretches StretchesIn(const World& world, const Course& course, const Volume& vo
     }
   }
   return inside;
-}
-
-void Unite(Stretches& stretches) {
-  std::ranges::sort(stretches, {}, &Stretch::begin);
-  Stretches united;
-  for (const Stretch& stretch : stretches) Append(stretch, united);
-  stretches = std::move(united);
-}
-
-Stretches Intersect(const Stretches& a, const Stretches& b) {
-  Stretches both;
-  for (size_t i = 0, j = 0; i < a.size() && j < b.size(); a[i].end < b[j].end ? ++i : ++j) {
-    Append(a[i].Within(b[j]), both);
-  }
-  return both;
 }
 
 Vector3 NormalAt(const World& world, const Volume& volume, const Vector3& point) {

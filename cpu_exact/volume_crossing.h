@@ -1,25 +1,17 @@
 // Where a line is inside a volume.
 #pragma once
 
-#include "absl/container/inlined_vector.h"
 #include "cpu_exact/course.h"
 #include "terrain/volume.h"
 #include "terrain/world.h"
 
 namespace ridgeline {
 
-// In order, apart from one another, and within the line.
-using Stretches = absl::InlinedVector<Stretch, 6>;
-
 // Where the line is at least `depth_m` inside the volume: in plan alone, and then in space.
 Stretches StretchesOver(const World& world, const Course& course, const Volume& volume,
                         double depth_m = 0);
 Stretches StretchesIn(const World& world, const Course& course, const Volume& volume,
                       double depth_m = 0);
-
-// Sorts any stretches, and joins those that meet.
-void Unite(Stretches& stretches);
-Stretches Intersect(const Stretches& a, const Stretches& b);
 
 // The outward normal of the face that is nearest to a point on the volume's surface.
 Vector3 NormalAt(const World& world, const Volume& volume, const Vector3& point);

@@ -1,8 +1,10 @@
 #include "gpu_kernels/gl_objects.h"
 
+#include <algorithm>
 #include <array>
 
 #include "absl/strings/str_cat.h"
+#include "terrain/status_macros.h"
 
 namespace ridgeline {
 
@@ -28,18 +30,39 @@ absl::StatusOr<GlProgram> BuildComputeProgram(const char* name, const char* sour
   return program;
 }
 
-MappedBuffer::MappedBuffer(size_t bytes, GLbitfield access) {
+absl::Status DeviceBuffer::Reserve(size_t bytes, GLbitfield flags) {
+  if (size_ > 0 && bytes <= size_) return absl::OkStatus();
+  GLint64 most_bytes = 0;
+  glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &most_bytes);
+  if (bytes > static_cast<size_t>(most_bytes)) {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "a buffer of ", bytes, " bytes does not fit the GPU's storage blocks of ", most_bytes));
+  }
+  // With room to spare, in whole words, so that batches that creep up do not each make a new one.
+  size_ = std::min<size_t>(bytes + bytes / 4 + 64, most_bytes) / 4 * 4;
   GLuint name = 0;
   glCreateBuffers(1, &name);
   buffer_ = GlName<DeleteBuffer>(name);
-  const GLbitfield flags = access | GL_MAP_PERSISTENT_BIT | GL_MAP_COHERENT_BIT;
+  glNamedBufferStorage(name, static_cast<GLsizeiptr>(size_), nullptr, flags);
+  return absl::OkStatus();
+}
+
+void DeviceBuffer::Clear() const {
+  glClearNamedBufferData(buffer_.get(), GL_R32UI, GL_RED_INTEGER, GL_UNSIGNED_INT, nullptr);
+}
+
+absl::Status MappedBuffer::Reserve(size_t bytes) {
+  if (!bytes_.empty() && bytes <= bytes_.size()) return absl::OkStatus();
+  bytes_ = {};
+  const GLbitfield flags = access_ | GL_MAP_PERSISTENT_BIT | GL_MAP_COHERENT_BIT;
   // Reading the device's own memory across the bus is very slow, so ask for the host's.
-  const GLbitfield placement = (access & GL_MAP_READ_BIT) != 0 ? GL_CLIENT_STORAGE_BIT : 0;
-  const auto size = static_cast<GLsizeiptr>(bytes);
-  glNamedBufferStorage(name, size, nullptr, flags | placement);
-  if (void* memory = glMapNamedBufferRange(name, 0, size, flags); memory != nullptr) {
-    bytes_ = {static_cast<std::byte*>(memory), bytes};
-  }
+  const GLbitfield placement = (access_ & GL_MAP_READ_BIT) != 0 ? GL_CLIENT_STORAGE_BIT : 0;
+  RETURN_IF_ERROR(DeviceBuffer::Reserve(bytes, flags | placement));
+  void* memory = glMapNamedBufferRange(buffer_.get(), 0, static_cast<GLsizeiptr>(size_), flags);
+  if (memory == nullptr)
+    return absl::ResourceExhaustedError("a batch's GPU buffers cannot be mapped");
+  bytes_ = {static_cast<std::byte*>(memory), size_};
+  return absl::OkStatus();
 }
 
 absl::StatusOr<BufferTexture> BufferTexture::Upload(std::span<const std::byte> bytes,
@@ -48,7 +71,8 @@ absl::StatusOr<BufferTexture> BufferTexture::Upload(std::span<const std::byte> b
   if (bytes.empty()) bytes = kOneTexel;
   GLint most_texels = 0;
   glGetIntegerv(GL_MAX_TEXTURE_BUFFER_SIZE, &most_texels);
-  const size_t most_bytes = static_cast<size_t>(most_texels) * (format == GL_RG32UI ? 8 : 16);
+  const size_t texel_bytes = format == GL_R32UI ? 4 : format == GL_RG32UI ? 8 : 16;
+  const size_t most_bytes = most_texels * texel_bytes;
   if (bytes.size() > most_bytes) {
     return absl::ResourceExhaustedError(
         absl::StrCat("a map of ", bytes.size(), " bytes does not fit the GPU's buffer textures of ",

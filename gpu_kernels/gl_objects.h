@@ -43,27 +43,46 @@ using GlTexture = GlName<DeleteTexture>;
 
 absl::StatusOr<GlProgram> BuildComputeProgram(const char* name, const char* source);
 
-// A storage buffer that stays mapped, so that no batch pays for mapping or a driver-side copy.
-class MappedBuffer {
- public:
-  MappedBuffer() = default;
-  // `access` is GL_MAP_WRITE_BIT, GL_MAP_READ_BIT or both. On failure, bytes() is empty.
-  MappedBuffer(size_t bytes, GLbitfield access);
+inline GLint Uniform(const GlProgram& program, const char* name) {
+  return glGetUniformLocation(program.get(), name);
+}
 
-  std::span<std::byte> bytes() const { return bytes_; }
+// A storage buffer that only kernels use.
+class DeviceBuffer {
+ public:
+  // Growing loses the contents.
+  absl::Status Reserve(size_t bytes) { return Reserve(bytes, 0); }
+  void Clear() const;
   void BindStorage(GLuint binding) const {
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, binding, buffer_.get());
   }
 
- private:
+ protected:
+  absl::Status Reserve(size_t bytes, GLbitfield flags);
+
   GlName<DeleteBuffer> buffer_;
+  size_t size_ = 0;
+};
+
+// A storage buffer that stays mapped, so that no batch pays for mapping or a driver-side copy.
+class MappedBuffer : private DeviceBuffer {
+ public:
+  // `access` is GL_MAP_WRITE_BIT, GL_MAP_READ_BIT or both.
+  explicit MappedBuffer(GLbitfield access) : access_(access) {}
+
+  absl::Status Reserve(size_t bytes);
+  std::span<std::byte> bytes() const { return bytes_; }
+  using DeviceBuffer::BindStorage;
+
+ private:
+  GLbitfield access_;
   std::span<std::byte> bytes_;
 };
 
 // A read-only array. As a texture it may be far larger than a storage block.
 class BufferTexture {
  public:
-  // `format` is GL_RG32UI, GL_RGBA32UI or GL_RGBA32I.
+  // `format` is GL_R32UI, GL_RG32UI, GL_RGBA32UI or GL_RGBA32I.
   static absl::StatusOr<BufferTexture> Upload(std::span<const std::byte> bytes, GLenum format);
 
   void Bind(GLuint unit) const { glBindTextureUnit(unit, texture_.get()); }

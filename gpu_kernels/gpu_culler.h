@@ -18,7 +18,7 @@ struct GpuOptions {
   int max_texture_side = std::numeric_limits<int>::max();  // if less than the device's own limit
 };
 
-// Uploads the world's maps and builds the kernel. The culler owns a GL context: use and destroy it
+// Uploads the world's maps and builds the kernels. The culler owns a GL context: use and destroy it
 // on the thread that made it, and keep no second one there.
 absl::StatusOr<std::unique_ptr<Culler>> MakeGpuCuller(const World& world, const CullMargin& margin,
                                                       const GpuOptions& options = {});

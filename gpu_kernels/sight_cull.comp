@@ -2,7 +2,7 @@
 #extension GL_GOOGLE_include_directive : require
 
 // Proves sight lines clear or blocked, one to a thread. The proofs are those of
-// cpu_exact/simd_culler.cc, the units those of terrain/cull_batch.h, and the margin is derived in
+// cpu_exact/simd_culler.cc, the units those of terrain/sight_batch.h, and the margin is derived in
 // terrain/cull_margin.cc. Nothing here relies on NaN or infinity, which GLSL does not promise.
 
 layout(local_size_x = 64) in;

@@ -9,12 +9,17 @@ target_link_libraries(ridgeline-gpu-check PRIVATE ridgeline_cull_audit ridgeline
 target_link_options(ridgeline-gpu-check PRIVATE LINKER:--disable-new-dtags)
 set_target_properties(ridgeline-gpu-check PROPERTIES BUILD_RPATH "$ORIGIN/lib")
 
+pkg_check_modules(geos REQUIRED IMPORTED_TARGET geos)
+add_library(ridgeline_geos_crossings STATIC geos_crossings.cc)
+target_link_libraries(ridgeline_geos_crossings PUBLIC ridgeline_terrain PRIVATE PkgConfig::geos)
+
 if(RIDGELINE_BENCH)
+  find_package(Boost CONFIG REQUIRED)
   find_package(embree 3 CONFIG REQUIRED)
   add_executable(ridgeline-bench
-    bench/bench.cc bench/buildings_workload.cc bench/embree_peer.cc bench/main.cc
-    bench/rpc_workloads.cc bench/sight_workloads.cc bench/viewshed_workload.cc)
+    bench/bench.cc bench/boost_peer.cc bench/buildings_workload.cc bench/embree_peer.cc bench/main.cc
+    bench/route_workloads.cc bench/rpc_workloads.cc bench/sight_workloads.cc bench/viewshed_workload.cc)
   target_link_libraries(ridgeline-bench PRIVATE
-    ridgeline_client ridgeline_cull_audit ridgeline_gpu_kernels ridgeline_rpc embree CLI11::CLI11
-    GDAL::GDAL nlohmann_json::nlohmann_json)
+    ridgeline_client ridgeline_cull_audit ridgeline_geos_crossings ridgeline_gpu_kernels
+    ridgeline_rpc embree Boost::headers CLI11::CLI11 GDAL::GDAL nlohmann_json::nlohmann_json)
 endif()

@@ -1,5 +1,6 @@
 #include "loadtest/town_lines.h"
 
+#include <numbers>
 #include <random>
 
 #include "cpu_exact/feature_lookup.h"
@@ -76,6 +77,26 @@ LineSample SampleTownLines(const World& world, size_t count, uint64_t seed) {
     sample.to.Add(raised(to, 2));
   }
   return sample;
+}
+
+Points SampleTownSegments(const World& world, size_t count, uint64_t seed) {
+  const BuiltUpArea town(world);
+  std::mt19937_64 random(seed);
+  const auto draw = [&random](double low, double high) {
+    return std::uniform_real_distribution(low, high)(random);
+  };
+  Points ends;
+  while (ends.size() < 2 * count) {
+    const Vector3 from{draw(town.box().low.x, town.box().high.x),
+                       draw(town.box().low.y, town.box().high.y)};
+    if (!town.Holds(from)) continue;
+    const double angle = draw(0, 2 * std::numbers::pi);
+    const Vector3 to = from + draw(20, 500) * Vector3{std::cos(angle), std::sin(angle)};
+    if (!town.Holds(to)) continue;
+    ends.Add(from);
+    ends.Add(to);
+  }
+  return ends;
 }
 
 }  // namespace ridgeline

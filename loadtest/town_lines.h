@@ -12,4 +12,7 @@ namespace ridgeline {
 // all. The world must have buildings.
 LineSample SampleTownLines(const World& world, size_t count, uint64_t seed);
 
+// Segments of 20 to 500 m among the same places, as pairs of points.
+Points SampleTownSegments(const World& world, size_t count, uint64_t seed);
+
 }  // namespace ridgeline

@@ -95,6 +95,18 @@ heading "What does the tower see?"
 ask viewshed --at 11980,11070,42 --radius 1500 --target-height 2 --attenuate --picture "$pictures/demo-viewshed.png" | table
 echo "The picture is $pictures/demo-viewshed.png"
 
+heading "From the square to the far side of the river"
+printf 'x1,y1,x2,y2\n12000,11030,12300,10300\n' >ends.csv
+{
+  echo "how,status,length_m,time_s,cause,feature_id,legs"
+  route() { ask route ends.csv "${@:2}" | awk -F, -v how="$1" -v OFS=, 'NR > 1 { print how, $1, $2, $5, $8, $13, $15 }'; }
+  route "straight there" --mode direct
+  route "on foot" --picture "$pictures/demo-route.png"
+  route "in fewest dashes" --mode min-link
+  route "by road" --profile wheeled --mode network
+} | table
+echo "The picture is $pictures/demo-route.png"
+
 heading "Half a million lines at eye level, streamed from CSV"
 awk 'BEGIN {
   srand(1); print "x1,y1,z1,x2,y2,z2"

@@ -3,20 +3,29 @@ find_package(spdlog CONFIG REQUIRED)
 add_compile_definitions(RIDGELINE_VERSION="${PROJECT_VERSION}")
 
 add_library(ridgeline_pipeline STATIC
-  pipeline/calibration.cc pipeline/elevation_job.cc pipeline/engine.cc pipeline/feature_job.cc
-  pipeline/gpu_thread.cc pipeline/job_queue.cc pipeline/line_judge.cc pipeline/matrix_job.cc
-  pipeline/pipeline.cc pipeline/profile_job.cc pipeline/ray_job.cc pipeline/sight_job.cc
-  pipeline/viewshed.cc pipeline/viewshed_job.cc)
+  pipeline/calibration.cc pipeline/conversion_job.cc pipeline/cost_job.cc pipeline/elevation_job.cc
+  pipeline/engine.cc pipeline/feature_job.cc pipeline/gpu_thread.cc pipeline/job_queue.cc
+  pipeline/leg_job.cc pipeline/line_judge.cc pipeline/matrix_job.cc pipeline/pipeline.cc
+  pipeline/profile_job.cc pipeline/ray_job.cc pipeline/route_legs.cc pipeline/sight_job.cc
+  pipeline/trip.cc pipeline/viewshed.cc pipeline/viewshed_job.cc)
 target_link_libraries(ridgeline_pipeline PUBLIC ridgeline_cpu_exact Threads::Threads)
+
+add_library(ridgeline_planning STATIC
+  planning/a_star.cc planning/evaluator.cc planning/flight_search.cc planning/min_link.cc
+  planning/planner.cc planning/roadmap.cc planning/roadmap_links.cc planning/route_finder.cc
+  planning/search_ends.cc planning/straighten.cc planning/strands.cc)
+target_link_libraries(ridgeline_planning PUBLIC ridgeline_pipeline)
 
 add_library(ridgeline_monitoring STATIC address.cc monitoring/http_server.cc monitoring/metrics.cc)
 target_link_libraries(ridgeline_monitoring
   PUBLIC ridgeline_pipeline
   PRIVATE PkgConfig::httplib prometheus-cpp::core)
 
-add_library(ridgeline_rpc STATIC rpc/handlers.cc rpc/replies.cc rpc/requests.cc rpc/rpc_server.cc)
+add_library(ridgeline_rpc STATIC
+  rpc/handlers.cc rpc/replies.cc rpc/request_fields.cc rpc/requests.cc rpc/route_replies.cc
+  rpc/route_requests.cc rpc/rpc_server.cc)
 target_link_libraries(ridgeline_rpc
-  PUBLIC ridgeline_monitoring ridgeline_proto ridgeline_terrain_io
+  PUBLIC ridgeline_monitoring ridgeline_planning ridgeline_proto ridgeline_terrain_io
   PRIVATE gRPC::grpc++_reflection)
 
 add_library(ridgeline_program STATIC program.cc source_flags.cc)

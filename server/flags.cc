@@ -29,6 +29,10 @@ void AddServerFlags(CLI::App& app, ServerFlags& flags) {
       ->check(CLI::Range(1, 1024))
       ->type_name("N")
       ->capture_default_str();
+  app.add_option("--search-memory", flags.search_mib, "The most that one route search may hold")
+      ->check(CLI::Range(1, 65'536))
+      ->type_name("MIB")
+      ->capture_default_str();
 }
 
 }  // namespace ridgeline

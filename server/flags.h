@@ -4,6 +4,7 @@
 
 #include "gpu_kernels/gpu_culler.h"
 #include "server/pipeline/engine.h"
+#include "server/planning/planner.h"
 #include "server/program.h"
 
 namespace ridgeline {
@@ -15,6 +16,7 @@ struct ServerFlags {
   CullerMode culler = CullerMode::kAuto;
   GpuOptions gpu;
   int threads = AvailableCores();
+  size_t search_mib = PlannerLimits().search_bytes >> 20;
 };
 
 // All but those of the world.

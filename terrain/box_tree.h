@@ -16,6 +16,8 @@ namespace ridgeline {
 struct TreeItem {
   uint32_t index = 0;
   uint32_t vertex = 0;
+
+  auto operator<=>(const TreeItem&) const = default;
 };
 
 // Relative to a tree's origin, and rounded outward with a centimetre to spare.

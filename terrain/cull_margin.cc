@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "terrain/cull_batch.h"
 #include "terrain/sight.h"
+#include "terrain/sight_batch.h"
 
 namespace ridgeline {
 

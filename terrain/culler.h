@@ -6,18 +6,27 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "terrain/cull_batch.h"
+#include "terrain/pair_batch.h"
+#include "terrain/sight_batch.h"
 
 namespace ridgeline {
 
-// Settles the lines that it can prove clear or blocked, and leaves the rest undecided. It changes
-// speed and never answers: a verdict is always the one that the exact tester would give.
+struct CullBatch {
+  bool empty() const { return lines.size() == 0 && pairs.size() == 0; }
+
+  SightBatch lines;
+  PairBatch pairs;
+};
+
+// Settles the lines that it can prove clear or blocked, and pairs each probe with the features that
+// it may touch. It changes speed and never answers: a verdict is always the one that the exact
+// tester would give, and a probe that is paired misses no feature.
 //
 // Culling has two steps so that a device can work on one batch while the next is handed over:
 //
 //   culler.Submit(first);
 //   culler.Submit(second);
-//   culler.Collect(first);   // first.verdicts is now filled in
+//   culler.Collect(first);   // first now has its verdicts and pairs
 //   culler.Collect(second);
 class Culler {
  public:

@@ -5,8 +5,8 @@
 #include <limits>
 #include <vector>
 
-#include "terrain/cull_batch.h"
 #include "terrain/ground_walk.h"
+#include "terrain/sight_batch.h"
 #include "terrain/solid_outlines.h"
 #include "terrain/volume.h"
 

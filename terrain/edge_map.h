@@ -5,8 +5,8 @@
 // clear. One that surely crosses an edge below its floor is blocked. Edges keep their shape to a
 // few millimetres, whatever the spacing of the ground's posts.
 //
-// Positions are in the map's own cells, which are a power of two of a CullBatch's fixed-point units
-// on each axis. Heights are metres above level 0 of the BoundMaps.
+// Positions are in the map's own cells, which are a power of two of a SightBatch's fixed-point
+// units on each axis. Heights are metres above level 0 of the BoundMaps.
 #pragma once
 
 #include <array>

@@ -33,12 +33,8 @@ BoxTree TriangleTree(const Ground& ground, const FeatureSet& set, bool opaque) {
 BoxTree PlanTree(const Ground& ground, const FeatureSet& set) {
   BoxTree::Builder builder(OriginOf(ground));
   for (uint32_t i = 0; i < set.size(); ++i) {
-    const bool by_segment = set[i].shape == Shape::kLine || set[i].shape == Shape::kCircle;
     ForEachItem(set, i, [&](TreeItem item) {
-      Box box =
-          by_segment
-              ? BoxOf(set.vertices.span().subspan(item.vertex, 2)).GrownInPlan(set[i].width_m / 2)
-              : set.PlanBoxOf(set[i]);
+      Box box = PlanBoxOf(set, item);
       box.low.z = box.high.z = 0;
       builder.Add(box, item);
     });

@@ -52,13 +52,21 @@ inline Volume VolumeOf(const FeatureSet& set, TreeItem item, Substance substance
   return volume;
 }
 
+inline bool IsBySegment(const Feature& feature) {
+  return feature.shape == Shape::kLine || feature.shape == Shape::kCircle;
+}
+
+inline Box PlanBoxOf(const FeatureSet& set, TreeItem item) {
+  const Feature& feature = set[item.index];
+  if (!IsBySegment(feature)) return set.PlanBoxOf(feature);
+  return BoxOf(set.vertices.span().subspan(item.vertex, 2)).GrownInPlan(feature.width_m / 2);
+}
+
 // Calls `visit(item)` for a polygon or a mesh, or for each segment of anything else.
 template <typename Visit>
 void ForEachItem(const FeatureSet& set, uint32_t index, Visit visit) {
   const Feature& feature = set[index];
-  if (feature.shape == Shape::kPolygon || feature.shape == Shape::kMesh) {
-    return visit(TreeItem{index, 0});
-  }
+  if (!IsBySegment(feature)) return visit(TreeItem{index, 0});
   for (const PathRange& path : set.PathsOf(feature)) {
     for (uint32_t i = 0; i + 1 < path.vertices; ++i) visit(TreeItem{index, path.first_vertex + i});
   }

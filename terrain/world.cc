@@ -66,6 +66,7 @@ World::World(Ground ground, std::vector<Outline> outlines, Georeference georefer
       bounds_(stored.bounds ? *std::move(stored.bounds) : BoundMaps(ground_)),
       index_(stored.index ? *std::move(stored.index) : FeatureIndex::Of(ground_, features_)),
       edges_(stored.edges ? *std::move(stored.edges) : EdgeMap::Of(ground_, bounds_, features_)),
+      stencils_(stored.stencils ? *std::move(stored.stencils) : StencilMap::Of(ground_, features_)),
       census_(stored.census ? *stored.census : TakeCensus()),
       content_hash_(
           absl::StrFormat("%016x%016x", census_.content_hash[0], census_.content_hash[1])) {}
@@ -88,7 +89,7 @@ Census World::TakeCensus() const {
 
 size_t World::bytes() const {
   return ground_.posts().bytes() + footprint_.bytes() + BytesOf(features_) + BytesOf(bounds_) +
-         BytesOf(index_) + BytesOf(edges_);
+         BytesOf(index_) + BytesOf(edges_) + BytesOf(stencils_);
 }
 
 }  // namespace ridgeline

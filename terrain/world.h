@@ -12,6 +12,7 @@
 #include "terrain/features.h"
 #include "terrain/footprint.h"
 #include "terrain/ground.h"
+#include "terrain/stencil_map.h"
 
 namespace ridgeline {
 
@@ -52,6 +53,7 @@ class World {
   const BoundMaps& bounds() const { return bounds_; }
   const FeatureIndex& index() const { return index_; }
   const EdgeMap& edges() const { return edges_; }
+  const StencilMap& stencils() const { return stencils_; }
   const Census& census() const { return census_; }
 
   bool Covers(double u, double v) const { return ground_.Spans(u, v) && footprint_.Contains(u, v); }
@@ -70,6 +72,7 @@ class World {
     std::optional<BoundMaps> bounds;
     std::optional<FeatureIndex> index;
     std::optional<EdgeMap> edges;
+    std::optional<StencilMap> stencils;
     std::optional<Census> census;
   };
   World(Ground ground, std::vector<Outline> outlines, Georeference georeference,
@@ -83,6 +86,7 @@ class World {
   BoundMaps bounds_;
   FeatureIndex index_;
   EdgeMap edges_;
+  StencilMap stencils_;
   Census census_;
   std::string content_hash_;
 };

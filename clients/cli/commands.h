@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "clients/cpp/client.h"
 
@@ -12,6 +13,13 @@ struct ViewshedFiles {
   std::string picture;
   std::string grid;
   std::string transmittance;
+};
+
+struct RouteFiles {
+  std::vector<std::string> areas;
+  std::string threats;
+  std::string geojson;
+  std::string picture;
 };
 
 struct Arguments {
@@ -32,6 +40,10 @@ struct Arguments {
   v1::ListFeaturesRequest features;
   v1::StreamViewshedRequest viewshed;
   ViewshedFiles viewshed_files;
+  v1::TravelOptions travel;
+  v1::CostRoutesRequest costs;
+  v1::PlanRoutesRequest plans;
+  RouteFiles route_files;
 };
 
 void RunInfo(const Arguments& arguments);
@@ -42,5 +54,7 @@ void RunRays(const Arguments& arguments);
 void RunProfile(const Arguments& arguments);
 void RunViewshed(const Arguments& arguments);
 void RunFeatures(const Arguments& arguments);
+void RunCost(const Arguments& arguments);
+void RunRoute(const Arguments& arguments);
 
 }  // namespace ridgeline::cli

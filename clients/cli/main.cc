@@ -16,6 +16,7 @@ constexpr const char* kExamples =
     "  printf 'lon,lat\\n1.52,42.51\\n' | ridgeline elevation -\n"
     "  ridgeline los lines.csv --crs EPSG:4326 --detail > answers.csv\n"
     "  ridgeline matrix observers.csv targets.csv --max-range 5000\n"
+    "  ridgeline route ends.csv --profile wheeled --picture route.png\n"
     "  ridgeline viewshed --at 1.52,42.51,30 --radius 8000 --picture view.png --grid view.tif";
 
 CLI::App& AddCommand(CLI::App& app, const char* name, const char* help,
@@ -131,6 +132,33 @@ void AddFeatures(CLI::App& app, Arguments& arguments) {
       "Leave out the wkt column");
 }
 
+void AddRouteCommands(CLI::App& app, Arguments& arguments) {
+  CLI::App& cost =
+      AddCommand(app, "cost", "The length, climb and time of each route, or what stops it", RunCost,
+                 arguments);
+  AddTable(cost, "x1,y1,x2,y2, or wkt and perhaps ways,", arguments);
+  CLI::Option* crossings = cost.add_flag_callback(
+      "--crossings", [&arguments] { arguments.costs.set_want_crossings(true); },
+      "Print a row for each feature that a route crosses");
+  AddClasses(cost, "--class", "Only crossings of these",
+             *arguments.costs.mutable_crossing_classes());
+  cost.get_option("--class")->needs(crossings);
+  cost.footer("Example:\n  ridgeline cost legs.csv --profile tracked --avoid-circle 1.53,42.5,300");
+
+  CLI::App& route = AddCommand(
+      app, "route", "A route from x1,y1 to x2,y2, or through a line's points", RunRoute, arguments);
+  AddTable(route, "x1,y1,x2,y2, or wkt,", arguments);
+  AddSearchOptions(route, arguments.plans);
+  route.footer(
+      "Examples:\n"
+      "  ridgeline route ends.csv --threat 1.55,42.52,10 --picture route.png\n"
+      "  ridgeline route ends.csv --profile wheeled --mode network --geojson route.geojson");
+  for (CLI::App* command : {&cost, &route}) {
+    command->add_flag("--stats", arguments.stats, kStatsHelp);
+    AddTravelOptions(*command, arguments);
+  }
+}
+
 int Main(int argc, char** argv) {
   Arguments arguments;
   CLI::App app(
@@ -155,6 +183,7 @@ int Main(int argc, char** argv) {
   AddLineCommands(app, arguments);
   AddViewshed(app, arguments);
   AddFeatures(app, arguments);
+  AddRouteCommands(app, arguments);
 
   try {
     app.parse(argc, argv);

@@ -5,37 +5,12 @@
 #include <cmath>
 #include <map>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
+
 #include "clients/cli/words.h"
 
 namespace ridgeline::cli {
-namespace {
-
-void SetCrs(const std::string& text, v1::Frame& frame) {
-  const std::string name = absl::AsciiStrToLower(text);
-  uint32_t code = 0;
-  if (name == "working") {
-    frame.set_working(true);
-  } else if (absl::SimpleAtoi(absl::StripPrefix(name, "epsg:"), &code)) {
-    frame.set_epsg(code);
-  } else {
-    throw CLI::ValidationError("--crs", "\"" + text + "\" is neither EPSG:N nor working");
-  }
-}
-
-// Adds an option whose value is one of `choices`, and passes what that stands for to `set`.
-template <typename T, typename Set>
-void AddChoice(CLI::App& app, const char* name, const std::map<std::string, T>& choices, Set set,
-               const char* help) {
-  app.add_option_function<std::string>(
-         name, [choices, set](const std::string& choice) { set(choices.at(choice)); }, help)
-      ->check(CLI::IsMember(choices));
-}
-
-}  // namespace
 
 void AddCommonOptions(CLI::App& app, Arguments& arguments) {
   app.add_option("--server", arguments.client.address, "The server")
@@ -54,7 +29,11 @@ void AddCommonOptions(CLI::App& app, Arguments& arguments) {
   app.add_flag("--wait", arguments.client.wait_for_server,
                "Wait that long for the server to start");
   app.add_option_function<std::string>(
-         "--crs", [&](const std::string& text) { SetCrs(text, arguments.frame); },
+         "--crs",
+         [&](const std::string& text) {
+           if (!ReadCrs(text, arguments.frame))
+             throw CLI::ValidationError("--crs", "\"" + text + "\" is neither EPSG:N nor working");
+         },
          "The CRS of positions (default: the first terrain file's)")
       ->type_name("EPSG:N|working");
   AddChoice<v1::HeightReference>(
@@ -73,7 +52,7 @@ void AddTableOptions(CLI::App& command, Arguments& arguments) {
       "The decimal mark, where a table leaves it in doubt");
 }
 
-void AddSightOptions(CLI::App& command, Arguments& arguments) {
+void AddSightOptions(CLI::App& command, Arguments& arguments, const char* ignore_flag) {
   v1::SightOptions& sight = arguments.sight;
   CLI::Option* flat = command.add_flag_callback(
       "--flat-earth", [&sight] { sight.set_flat_earth(true); }, "Ignore the earth's curvature");
@@ -81,7 +60,7 @@ void AddSightOptions(CLI::App& command, Arguments& arguments) {
             "The refraction coefficient (default 1/7; radio uses 0.25)",
             [&sight](double c) { sight.set_refraction(c); })
       ->excludes(flat);
-  AddClasses(command, "--ignore", "Features that neither block nor attenuate",
+  AddClasses(command, ignore_flag, "Features that neither block nor attenuate",
              *sight.mutable_ignored_classes());
   AddNumber(command, "--sample-spacing", "M",
             "Approximate: test the ground only at points this far apart",

@@ -3,6 +3,8 @@
 
 #include <CLI/App.hpp>
 #include <functional>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "clients/cli/commands.h"
@@ -12,7 +14,22 @@ namespace ridgeline::cli {
 // They are added to the program and to each command, so that they may stand on either side of it.
 void AddCommonOptions(CLI::App& app, Arguments& arguments);
 void AddTableOptions(CLI::App& command, Arguments& arguments);
-void AddSightOptions(CLI::App& command, Arguments& arguments);
+void AddSightOptions(CLI::App& command, Arguments& arguments, const char* ignore_flag = "--ignore");
+// It puts them in groups, so add the command's own first.
+void AddTravelOptions(CLI::App& command, Arguments& arguments);
+void AddSearchOptions(CLI::App& command, v1::PlanRoutesRequest& request);
+
+// Adds an option whose value is one of `choices`, and passes what that stands for to `set`.
+template <typename T, typename Set>
+void AddChoice(CLI::App& app, const char* name, const std::map<std::string, T>& choices, Set set,
+               const char* help) {
+  app.add_option_function<std::string>(
+         name, [choices, set](const std::string& choice) { set(choices.at(choice)); }, help)
+      ->check(CLI::IsMember(choices));
+}
+
+// Its function is then called for each use.
+inline void Repeatable(CLI::Option* option) { option->trigger_on_parse(); }
 
 CLI::Option* AddNumber(CLI::App& command, const char* name, const char* unit, const char* help,
                        const std::function<void(double)>& set);

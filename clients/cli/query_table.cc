@@ -9,11 +9,13 @@
 #include "clients/cli/failure.h"
 
 namespace ridgeline::cli {
-namespace {
 
-constexpr uint32_t kLongitudeLatitudeEpsg = 4326;
-
-}  // namespace
+v1::Frame FrameOf(const TableReader& table, const Arguments& arguments) {
+  v1::Frame frame = arguments.frame;
+  if (table.names_longitude() && frame.crs_case() == v1::Frame::CRS_NOT_SET)
+    frame.set_epsg(kLongitudeLatitudeEpsg);
+  return frame;
+}
 
 int DecimalsFor(double x, double y) {
   constexpr int kDegreeDecimals = 9;
@@ -34,11 +36,8 @@ void WriteDirection(const v1::Points& vectors, int i, CsvWriter& output) {
 
 QueryTable::QueryTable(const std::string& path, std::vector<std::string> columns,
                        const Arguments& arguments)
-    : table_(path, std::move(columns), arguments.decimal_mark), frame_(arguments.frame) {
-  if (table_.names_longitude() && frame_.crs_case() == v1::Frame::CRS_NOT_SET) {
-    frame_.set_epsg(kLongitudeLatitudeEpsg);
-  }
-}
+    : table_(path, std::move(columns), arguments.decimal_mark),
+      frame_(FrameOf(table_, arguments)) {}
 
 bool QueryTable::ReadRows(size_t most, std::initializer_list<v1::Points*> points,
                           std::vector<std::string>& ids) {
@@ -87,8 +86,9 @@ void Outcomes::PrintRate(const char* noun) const {
   const double seconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   const auto total = static_cast<double>(total_);
-  std::string line =
-      absl::StrFormat("%d %s in %.2f s (%.2f M/s)", total_, noun, seconds, total / seconds / 1e6);
+  const bool is_slow = total < 1e4 * seconds;
+  std::string line = absl::StrFormat("%d %s in %.2f s (%.2f%s/s)", total_, noun, seconds,
+                                     total / seconds / (is_slow ? 1 : 1e6), is_slow ? "" : " M");
   const char* separator = ": ";
   for (const auto& [word, count] : counts_) {
     if (count == 0) continue;

@@ -19,6 +19,10 @@ namespace ridgeline::cli {
 inline constexpr int kMetreDecimals = 4;
 inline constexpr int kShareDecimals = 6;
 inline constexpr uint32_t kEarthCentredEpsg = 4978;
+inline constexpr uint32_t kLongitudeLatitudeEpsg = 4326;
+
+// As the flags say; or EPSG:4326 if they name no CRS and the columns are longitude and latitude.
+v1::Frame FrameOf(const TableReader& table, const Arguments& arguments);
 
 // Enough for a tenth of a millimetre, in case they are degrees.
 int DecimalsFor(double x, double y);
@@ -33,7 +37,6 @@ class QueryTable {
   const std::string& name() const { return table_.name(); }
   bool has_ids() const { return table_.has_ids(); }
   bool IsWaiting() const { return table_.IsWaiting(); }
-  // As the flags say; or EPSG:4326 if they name no CRS and the columns are longitude and latitude.
   const v1::Frame& frame() const { return frame_; }
 
   // Replaces `points` and `ids` (as CSV) with those of the next rows, and returns false if there

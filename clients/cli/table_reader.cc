@@ -34,6 +34,8 @@ std::string Simplify(const std::string& name) {
 
 // The column's own name first.
 std::vector<std::string> NamesFor(const std::string& column) {
+  if (column == "wkt") return {column, "geometry", "geom", "thegeom", "wktgeom"};
+  if (column == "penalty_s_per_m") return {"penaltysper", "penalty"};
   const std::string end = column.substr(1);
   if (column[0] == 'x') return {column, "lon" + end, "lng" + end, "long" + end, "longitude" + end};
   if (column[0] == 'y') return {column, "lat" + end, "latitude" + end};
@@ -50,8 +52,8 @@ bool IsEmpty(const std::string& field) { return field.empty(); }
 }  // namespace
 
 TableReader::TableReader(const std::string& path, std::vector<std::string> columns,
-                         std::optional<char> decimal_mark)
-    : file_(path), columns_(std::move(columns)), values_(columns_.size()) {
+                         std::optional<char> decimal_mark, bool takes_wkt)
+    : file_(path), columns_(std::move(columns)), takes_wkt_(takes_wkt), values_(columns_.size()) {
   FindHeader();
   numbers_ = NumberReader(delimiter_, decimal_mark);
 }
@@ -59,8 +61,9 @@ TableReader::TableReader(const std::string& path, std::vector<std::string> colum
 std::string TableReader::Where() const { return absl::StrCat(name(), ":", record_line_, ": "); }
 
 void TableReader::FindHeader() {
-  std::string nearest =
-      absl::StrCat(name(), ": has no header row naming ", absl::StrJoin(columns_, ","));
+  const std::string needed = absl::StrCat(absl::StrJoin(columns_, ","),
+                                          takes_wkt_ && columns_[0] != "wkt" ? ", or wkt" : "");
+  std::string nearest = absl::StrCat(name(), ": has no header row naming ", needed);
   size_t fewest_missing = columns_.size();
   while (file_.line_number() < kMostTitleRows && file_.ReadLine(line_)) {
     record_line_ = file_.line_number();
@@ -72,7 +75,7 @@ void TableReader::FindHeader() {
       if (missing.size() >= fewest_missing) continue;
       fewest_missing = missing.size();
       nearest = absl::StrCat(Where(), "the header lacks ", absl::StrJoin(missing, ","),
-                             "; it needs ", absl::StrJoin(columns_, ","));
+                             "; it needs ", needed);
     }
   }
   throw Failure(nearest);
@@ -85,7 +88,10 @@ std::vector<std::string> TableReader::MatchHeader() {
   std::vector<std::string> used{"id"};
   field_of_column_.clear();
   names_longitude_ = false;
+  wkt_field_ = takes_wkt_ ? FieldOf("wkt") : std::nullopt;
+  if (wkt_field_.has_value()) used.push_back(header_[*wkt_field_]);
   for (const std::string& column : columns_) {
+    if (wkt_field_.has_value()) break;
     const std::vector<std::string> names = NamesFor(column);
     const auto name = std::ranges::find_first_of(names, header_);
     if (name == names.end()) {
@@ -144,22 +150,37 @@ bool TableReader::Next() {
     SplitRecord(/*may_continue=*/true);
     const bool is_comment = fields_.size() == 1 && fields_[0].starts_with('#');
     if (is_comment || std::ranges::all_of(fields_, IsEmpty)) continue;
+    RejoinWkt();
     ReadValues();
     return true;
   }
   return false;
 }
 
+// Typed by hand, it often lacks the quotes that its commas need.
+void TableReader::RejoinWkt() {
+  if (!wkt_field_.has_value() || delimiter_ != ',' || *wkt_field_ >= fields_.size()) return;
+  const auto opened = [](const std::string& text) {
+    return std::ranges::count(text, '(') - std::ranges::count(text, ')');
+  };
+  const auto wkt = fields_.begin() + static_cast<ptrdiff_t>(*wkt_field_);
+  auto next = wkt + 1;
+  for (auto depth = opened(*wkt); depth > 0 && next != fields_.end(); depth += opened(*next++))
+    absl::StrAppend(&*wkt, ",", *next);
+  fields_.erase(wkt + 1, next);
+}
+
 void TableReader::ReadValues() {
   // Surplus fields mean that the columns have slipped, as they do with an unquoted decimal comma.
   const bool too_many = fields_.size() > header_.size() &&
                         !std::ranges::all_of(std::span(fields_).subspan(header_.size()), IsEmpty);
-  if (too_many || fields_.size() <= std::ranges::max(field_of_column_)) {
+  if (too_many || fields_.size() <=
+                      (wkt_field_.has_value() ? *wkt_field_ : std::ranges::max(field_of_column_))) {
     throw Failure(Where(), "the header has ", header_.size(), " fields and this row has ",
                   fields_.size());
   }
   if (fields_.size() < header_.size()) fields_.resize(header_.size());
-  for (size_t column = 0; column < columns_.size(); ++column) {
+  for (size_t column = 0; column < field_of_column_.size(); ++column) {
     const std::string& text = fields_[field_of_column_[column]];
     const std::string& name = header_[field_of_column_[column]];
     if (text.empty() && !std::exchange(warned_of_empty_cell_, true)) {
@@ -170,6 +191,31 @@ void TableReader::ReadValues() {
       throw Failure(Where(), name, " is ", Quote(text), ", which ", value.status().message());
     values_[column] = *value;
   }
+}
+
+std::optional<size_t> TableReader::FieldOf(const std::string& column) const {
+  for (const std::string& name : NamesFor(column)) {
+    if (const auto found = std::ranges::find(header_, name); found != header_.end())
+      return found - header_.begin();
+  }
+  return std::nullopt;
+}
+
+const std::string& TableReader::Text(const std::string& column) const {
+  static const std::string kNone;
+  const std::optional<size_t> field = FieldOf(column);
+  return field.has_value() ? fields_[*field] : kNone;
+}
+
+std::optional<double> TableReader::Number(const std::string& column) {
+  if (Text(column).empty()) return std::nullopt;
+  const absl::StatusOr<double> value = numbers_.Read(Text(column));
+  if (!value.ok()) Refuse(column, value.status().message());
+  return *value;
+}
+
+void TableReader::Refuse(const std::string& column, absl::string_view fault) const {
+  throw Failure(Where(), column, " is ", Quote(Text(column)), ", which ", fault);
 }
 
 const std::string& TableReader::id() const { return fields_[id_field_.value_or(0)]; }

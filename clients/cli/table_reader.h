@@ -15,11 +15,13 @@ namespace ridgeline::cli {
 // commas, semicolons, tabs or bars part the fields. Errors are thrown as Failure.
 class TableReader {
  public:
-  // A column "x1" may also be called lon1, "y1" lat1, and "range_m" range.
+  // A column "x1" may also be called lon1, "y1" lat1, and "range_m" range. With `takes_wkt`, a
+  // column "wkt" or "geometry" stands in for them all.
   TableReader(const std::string& path, std::vector<std::string> columns,
-              std::optional<char> decimal_mark);
+              std::optional<char> decimal_mark, bool takes_wkt = false);
 
   const std::string& name() const { return file_.name(); }
+  bool has_wkt() const { return wkt_field_.has_value(); }
   bool has_ids() const { return id_field_.has_value(); }
   bool names_longitude() const { return names_longitude_; }
   bool IsWaiting() const { return file_.IsWaiting(); }
@@ -30,21 +32,32 @@ class TableReader {
   std::span<const double> values() const { return values_; }
   const std::string& id() const;
 
+  // For columns that may be left out, which then read as empty.
+  bool Has(const std::string& column) const { return FieldOf(column).has_value(); }
+  const std::string& Text(const std::string& column) const;
+  std::optional<double> Number(const std::string& column);
+  // `fault` continues a sentence that begins with the field's text.
+  [[noreturn]] void Refuse(const std::string& column, absl::string_view fault) const;
+
  private:
   void FindHeader();
   // Returns the wanted columns that fields_ does not name.
   std::vector<std::string> MatchHeader();
   void SplitRecord(bool may_continue);
+  void RejoinWkt();
   void ReadValues();
+  std::optional<size_t> FieldOf(const std::string& column) const;
   std::string Where() const;
 
   TextFile file_;
   std::vector<std::string> columns_;
+  bool takes_wkt_;
   char delimiter_ = ',';
   NumberReader numbers_;
   std::vector<std::string> header_;
   std::vector<size_t> field_of_column_;
   std::optional<size_t> id_field_;
+  std::optional<size_t> wkt_field_;
   bool names_longitude_ = false;
 
   std::string line_;

@@ -1,32 +1,15 @@
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <cstring>
-#include <filesystem>
 
-#include "absl/strings/match.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/csv_writer.h"
 #include "clients/cli/failure.h"
+#include "clients/cli/output_file.h"
 #include "clients/cli/query_table.h"
 #include "clients/cli/viewshed.h"
 
 namespace ridgeline::cli {
 namespace {
-
-// Before the work, and so that a slip cannot put a picture over some other kind of file.
-void CheckOutput(const std::string& path, std::initializer_list<const char*> endings) {
-  if (path.empty()) return;
-  if (std::ranges::none_of(
-          endings, [&](const char* ending) { return absl::EndsWithIgnoreCase(path, ending); })) {
-    throw Failure(path, ": its name must end in ", *endings.begin());
-  }
-  if (access(std::filesystem::absolute(path).parent_path().c_str(), W_OK) != 0) {
-    throw Failure(path, ": its folder cannot be written: ", std::strerror(errno));
-  }
-}
 
 void Paste(const v1::StreamViewshedResponse& tile, Viewshed& viewshed) {
   if (tile.has_grid()) viewshed.grid = tile.grid();

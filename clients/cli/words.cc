@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
 
 namespace ridgeline::cli {
 namespace {
@@ -35,5 +37,24 @@ std::string_view Word(v1::FeatureClass of) { return WordFor(of); }
 std::string_view Word(v1::FeatureShape shape) { return WordFor(shape); }
 std::string_view Word(v1::Substance substance) { return WordFor(substance); }
 std::string_view Word(v1::Footing footing) { return WordFor(footing); }
+std::string_view Word(v1::RouteStatus status) { return WordFor(status); }
+std::string_view Word(v1::Cause cause) { return WordFor(cause); }
+std::string_view Word(v1::PlanMode mode) { return WordFor(mode); }
+std::string_view Word(v1::MoverProfile profile) { return WordFor(profile); }
+std::string_view Word(v1::Surface surface) { return WordFor(surface); }
+std::string_view Word(v1::Fording fording) { return WordFor(fording); }
+
+bool ReadCrs(const std::string& text, v1::Frame& frame) {
+  const std::string name = absl::AsciiStrToLower(text);
+  uint32_t code = 0;
+  if (name == "working") {
+    frame.set_working(true);
+  } else if (absl::SimpleAtoi(absl::StripPrefix(name, "epsg:"), &code)) {
+    frame.set_epsg(code);
+  } else {
+    return false;
+  }
+  return true;
+}
 
 }  // namespace ridgeline::cli

@@ -15,5 +15,14 @@ std::string_view Word(v1::FeatureClass of);
 std::string_view Word(v1::FeatureShape shape);
 std::string_view Word(v1::Substance substance);
 std::string_view Word(v1::Footing footing);
+std::string_view Word(v1::RouteStatus status);
+std::string_view Word(v1::Cause cause);
+std::string_view Word(v1::PlanMode mode);
+std::string_view Word(v1::MoverProfile profile);
+std::string_view Word(v1::Surface surface);
+std::string_view Word(v1::Fording fording);
+
+// Takes "EPSG:N" or "working". False for anything else.
+bool ReadCrs(const std::string& text, v1::Frame& frame);
 
 }  // namespace ridgeline::cli

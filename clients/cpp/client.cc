@@ -94,7 +94,7 @@ absl::StatusOr<v1::CheckSightResponse> Client::CheckSight(
   if (request.observers().x_size() <= connection_->options().max_items_per_message) {
     return Call(*connection_, &Stub::CheckSight, request, deadline);
   }
-  const std::unique_ptr<SightStream> stream = OpenStream(connection_, deadline);
+  const std::unique_ptr<SightStream> stream = StreamSight(connection_, deadline);
   if (absl::Status sent = stream->Send(request); !sent.ok()) return sent;
   return stream->Receive();
 }
@@ -166,6 +166,44 @@ absl::StatusOr<v1::GetProfileResponse> Client::GetProfile(
                      });
 }
 
+absl::StatusOr<v1::ConvertPointsResponse> Client::ConvertPoints(
+    const v1::ConvertPointsRequest& request) const {
+  const int points = request.points().x_size();
+  const int most = connection_->options().max_items_per_message;
+  return CallInParts(*connection_, &Stub::ConvertPoints, request, points, most,
+                     CheckColumns(request.points(), points),
+                     [&](int first, v1::ConvertPointsRequest& part) {
+                       CopySlice(request.points(), first, most, *part.mutable_points());
+                     });
+}
+
+absl::StatusOr<v1::CostRoutesResponse> Client::CostRoutes(
+    const v1::CostRoutesRequest& request) const {
+  const Deadline deadline = connection_->NextDeadline();
+  if (std::max(request.routes().points().x_size(), request.routes().point_counts_size()) <=
+      connection_->options().max_items_per_message) {
+    return Call(*connection_, &Stub::CostRoutes, request, deadline);
+  }
+  const std::unique_ptr<RouteCostStream> stream = StreamRouteCosts(connection_, deadline);
+  if (absl::Status sent = stream->Send(request); !sent.ok()) return sent;
+  return stream->Receive();
+}
+
+absl::StatusOr<v1::PlanRoutesResponse> Client::PlanRoutes(
+    const v1::PlanRoutesRequest& request) const {
+  const Deadline deadline = connection_->NextDeadline();
+  v1::PlanRoutesResponse response;
+  absl::Status status = Split(request, connection_->options().max_items_per_message,
+                              [&](const v1::PlanRoutesRequest& part) {
+                                const auto reply =
+                                    Call(*connection_, &Stub::PlanRoutes, part, deadline);
+                                if (reply.ok()) response.MergeFrom(*reply);
+                                return reply.status();
+                              });
+  if (!status.ok()) return status;
+  return response;
+}
+
 absl::StatusOr<v1::ListFeaturesResponse> Client::ListFeatures(
     const v1::ListFeaturesRequest& request) const {
   return Call(*connection_, &Stub::ListFeatures, request, connection_->NextDeadline());
@@ -184,7 +222,11 @@ absl::Status Client::StreamViewshed(
 }
 
 std::unique_ptr<SightStream> Client::OpenSightStream() const {
-  return OpenStream(connection_, std::nullopt);
+  return StreamSight(connection_, std::nullopt);
+}
+
+std::unique_ptr<RouteCostStream> Client::OpenRouteCostStream() const {
+  return StreamRouteCosts(connection_, std::nullopt);
 }
 
 }  // namespace ridgeline

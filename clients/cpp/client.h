@@ -29,7 +29,7 @@ struct ClientOptions {
   std::chrono::milliseconds timeout = std::chrono::minutes(1);
   // Wait out the timeout for a server that is not up yet, instead of failing at once.
   bool wait_for_server = false;
-  // Larger requests are split. The defaults keep messages, both ways, under gRPC's usual 4 MiB.
+  // Larger requests are split. The defaults keep requests under gRPC's usual 4 MiB.
   int max_items_per_message = 16'384;
   int max_pairs_per_message = 8'388'608;
 };
@@ -41,16 +41,19 @@ struct ClientOptions {
 //   stream->Receive();     // the reply to the first
 //
 // After an error, replies that had arrived can still be received. Destroying it ends the call.
-class SightStream {
+template <typename Request, typename Response>
+class Stream {
  public:
-  virtual ~SightStream() = default;
+  virtual ~Stream() = default;
 
   // Takes a request of any size, and does not wait for its answer.
-  virtual absl::Status Send(const v1::CheckSightRequest& request) = 0;
-  virtual absl::StatusOr<v1::CheckSightResponse> Receive() = 0;
+  virtual absl::Status Send(const Request& request) = 0;
+  virtual absl::StatusOr<Response> Receive() = 0;
   // Requests sent whose replies have not been taken.
   virtual size_t in_flight() const = 0;
 };
+using SightStream = Stream<v1::CheckSightRequest, v1::CheckSightResponse>;
+using RouteCostStream = Stream<v1::CostRoutesRequest, v1::CostRoutesResponse>;
 
 class Connection;
 
@@ -67,6 +70,10 @@ class Client {
       const v1::CheckSightMatrixRequest& request) const;
   absl::StatusOr<v1::CastRaysResponse> CastRays(const v1::CastRaysRequest& request) const;
   absl::StatusOr<v1::GetProfileResponse> GetProfile(const v1::GetProfileRequest& request) const;
+  absl::StatusOr<v1::ConvertPointsResponse> ConvertPoints(
+      const v1::ConvertPointsRequest& request) const;
+  absl::StatusOr<v1::CostRoutesResponse> CostRoutes(const v1::CostRoutesRequest& request) const;
+  absl::StatusOr<v1::PlanRoutesResponse> PlanRoutes(const v1::PlanRoutesRequest& request) const;
   // One page.
   absl::StatusOr<v1::ListFeaturesResponse> ListFeatures(
       const v1::ListFeaturesRequest& request) const;
@@ -75,6 +82,7 @@ class Client {
       const v1::StreamViewshedRequest& request,
       const std::function<void(const v1::StreamViewshedResponse&)>& take) const;
   std::unique_ptr<SightStream> OpenSightStream() const;
+  std::unique_ptr<RouteCostStream> OpenRouteCostStream() const;
 
  private:
   std::shared_ptr<const Connection> connection_;

@@ -33,7 +33,9 @@ class Connection {
 };
 
 // A stream with a deadline ends then, however it is being used.
-std::unique_ptr<SightStream> OpenStream(std::shared_ptr<const Connection> connection,
-                                        std::optional<Deadline> deadline);
+std::unique_ptr<SightStream> StreamSight(std::shared_ptr<const Connection> connection,
+                                         std::optional<Deadline> deadline);
+std::unique_ptr<RouteCostStream> StreamRouteCosts(std::shared_ptr<const Connection> connection,
+                                                  std::optional<Deadline> deadline);
 
 }  // namespace ridgeline

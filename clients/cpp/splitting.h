@@ -2,10 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "ridgeline/v1/common.pb.h"
+#include "ridgeline/v1/service.pb.h"
 
 namespace ridgeline {
 
@@ -31,5 +32,17 @@ inline void CopySlice(const v1::Points& points, int first, int count, v1::Points
   CopySlice(points.y(), first, count, *slice.mutable_y());
   CopySlice(points.z(), first, count, *slice.mutable_z());
 }
+
+template <typename Request>
+using TakePart = std::function<absl::Status(const Request&)>;
+
+// These call `take` with each part in turn, until it fails. A part has `most` lines or points at
+// most, unless it is one route that has more.
+absl::Status Split(const v1::CheckSightRequest& request, int most,
+                   const TakePart<v1::CheckSightRequest>& take);
+absl::Status Split(const v1::CostRoutesRequest& request, int most,
+                   const TakePart<v1::CostRoutesRequest>& take);
+absl::Status Split(const v1::PlanRoutesRequest& request, int most,
+                   const TakePart<v1::PlanRoutesRequest>& take);
 
 }  // namespace ridgeline

@@ -83,6 +83,8 @@ Result RunTownLines(Site& site);
 Result RunMatrix(Site& site);
 Result RunViewshed(Site& site);
 Result RunBuildings(Site& site);
+Result RunRouteCost(Site& site);
+Result RunRoutePlan(Site& site);
 Result RunMemory(Site& site);
 Result RunScale(Site& site);
 Result RunWire(Site& site);

@@ -13,10 +13,27 @@
 namespace ridgeline::bench {
 namespace {
 
+struct Terrain {
+  enum class Kind : uint8_t { kOpen, kTown, kCountry };
+
+  Kind kind;
+  std::string name;
+  std::string features;  // under the data's sites
+};
+
+std::vector<Terrain> Terrains(bool is_real) {
+  using enum Terrain::Kind;
+  if (!is_real) return {{kOpen, "demo"}, {kTown, "demo"}, {kCountry, "demo"}};
+  return {{kOpen, "pyrenees"},
+          {kOpen, "franconia"},
+          {kTown, "riviera", "monaco/monaco-2016.osm.pbf"},
+          {kCountry, "pyrenees", "andorra/andorra.osm.pbf"}};
+}
+
 struct Workload {
   std::string name;
   std::function<Result(Site&)> run;
-  bool in_town = false;
+  Terrain::Kind terrain = Terrain::Kind::kOpen;
 };
 
 std::vector<Workload> Workloads() {
@@ -31,19 +48,20 @@ std::vector<Workload> Workloads() {
                                      {"latency", RunLatency},
                                      {"scale", RunScale},
                                      {"viewshed", RunViewshed},
-                                     {"los-town", RunTownLines, /*in_town=*/true},
-                                     {"buildings", RunBuildings, /*in_town=*/true}});
+                                     {"los-town", RunTownLines, Terrain::Kind::kTown},
+                                     {"buildings", RunBuildings, Terrain::Kind::kTown},
+                                     {"route-cost", RunRouteCost, Terrain::Kind::kTown},
+                                     {"route-plan", RunRoutePlan, Terrain::Kind::kCountry}});
   return workloads;
 }
 
-std::shared_ptr<const World> LoadTerrain(const std::string& data, const std::string& name,
-                                         bool is_town) {
+std::shared_ptr<const World> LoadTerrain(const std::string& data, const Terrain& terrain) {
   if (data.empty()) {
     const std::shared_ptr<const World> demo = MakeDemoWorld();
-    return is_town ? demo : std::make_shared<World>(demo->ground());
+    return terrain.kind != Terrain::Kind::kOpen ? demo : std::make_shared<World>(demo->ground());
   }
-  ImportOptions options{.files = {data + "/bench/" + name + "_30m.tif"}};
-  if (is_town) options.features = {{data + "/sites/monaco/monaco-2016.osm.pbf"}};
+  ImportOptions options{.files = {data + "/bench/" + terrain.name + "_30m.tif"}};
+  if (!terrain.features.empty()) options.features = {{data + "/sites/" + terrain.features}};
   return Require(ImportTerrain(options)).world;
 }
 
@@ -110,19 +128,16 @@ int Main(int argc, char** argv) {
 
   if (!json) std::cout << "seed " << settings.seed << ", " << settings.threads << " threads\n";
   size_t disagreements = 0;
-  using Terrains = std::vector<std::pair<const char*, bool>>;
-  for (const auto& [terrain, is_town] :
-       data.empty() ? Terrains{{"demo", false}, {"demo", true}}
-                    : Terrains{{"pyrenees", false}, {"franconia", false}, {"riviera", true}}) {
+  for (const Terrain& terrain : Terrains(!data.empty())) {
     std::optional<Site> site;
     for (const Workload& workload : workloads) {
-      if (workload.in_town != is_town ||
+      if (workload.terrain != terrain.kind ||
           (!only.empty() && std::ranges::count(only, workload.name) == 0))
         continue;
-      if (!site.has_value()) site.emplace(LoadTerrain(data, terrain, is_town), settings);
+      if (!site.has_value()) site.emplace(LoadTerrain(data, terrain), settings);
       const Result result = workload.run(*site);
-      json ? PrintJson(workload.name, terrain, settings, result)
-           : PrintText(workload.name, terrain, result);
+      json ? PrintJson(workload.name, terrain.name, settings, result)
+           : PrintText(workload.name, terrain.name, result);
       disagreements += result.disagreements;
     }
   }

@@ -40,15 +40,15 @@ bool Allows(Verdict verdict, SightStatus status) {
 absl::StatusOr<CullAudit> AuditCuller(Culler& culler, const World& world,
                                       const LineColumns& lines) {
   CullBatch batch;
-  AppendLines(world, lines, batch);
+  AppendLines(world, lines, batch.lines);
   RETURN_IF_ERROR(culler.Cull(batch));
-  CullAudit audit{.lines = batch.size()};
-  for (size_t i = 0; i < batch.size(); ++i) {
-    if (batch.verdicts[i] == Verdict::kUndecided) continue;
+  CullAudit audit{.lines = batch.lines.size()};
+  for (size_t i = 0; i < batch.lines.size(); ++i) {
+    if (batch.lines.verdicts[i] == Verdict::kUndecided) continue;
     ++audit.settled;
     const SightStatus exact = ExactStatus(world, lines.from[i], lines.to[i], lines.above_ground,
                                           lines.curvature, lines.options);
-    if (!Allows(batch.verdicts[i], exact)) ++audit.wrong;
+    if (!Allows(batch.lines.verdicts[i], exact)) ++audit.wrong;
   }
   return audit;
 }

@@ -94,7 +94,7 @@ absl::StatusOr<double> LinesPerSecond(Culler& culler, const World& world, const 
                                       double seconds) {
   std::array<CullBatch, Culler::kMaxInFlight> batches;
   for (CullBatch& batch : batches) {
-    AppendLines(world, AsColumns(sample), batch);
+    AppendLines(world, AsColumns(sample), batch.lines);
     RETURN_IF_ERROR(culler.Cull(batch));
   }
   const auto start = std::chrono::steady_clock::now();

@@ -66,13 +66,19 @@ class PrometheusMetrics final : public Metrics {
     queue_time_.Observe(Seconds(batch.queue));
     prepare_time_.Observe(Seconds(batch.prepare));
     if (batch.culler != CullerKind::kNone) cull_time_.Observe(Seconds(batch.cull));
-    if (batch.sight.total() > 0) exact_time_.Observe(Seconds(batch.exact));
+    if (batch.sight.total() + batch.probes.total() > 0) exact_time_.Observe(Seconds(batch.exact));
     batch_queries_.Observe(static_cast<double>(batch.queries));
     batches_by_culler_[static_cast<size_t>(batch.culler)]->Increment();
     by_ends_.Increment(static_cast<double>(batch.sight.by_ends));
     culled_clear_.Increment(static_cast<double>(batch.sight.culled_clear));
     culled_blocked_.Increment(static_cast<double>(batch.sight.culled_blocked));
     exact_.Increment(static_cast<double>(batch.sight.exact));
+    if (batch.probes.total() > 0) {
+      dropped_.Increment(static_cast<double>(batch.probes.dropped));
+      paired_.Increment(static_cast<double>(batch.probes.paired));
+      unpaired_.Increment(static_cast<double>(batch.probes.unpaired));
+      pairs_.Increment(static_cast<double>(batch.probes.pairs));
+    }
     if (!batch.gpu_status.ok()) gpu_failures_.Increment();
   }
 
@@ -117,7 +123,7 @@ class PrometheusMetrics final : public Metrics {
   Family<Counter>& calls_ =
       Counters("ridgeline_calls_total", "Unary calls and streamed requests, by outcome.");
   Family<Counter>& queries_ =
-      Counters("ridgeline_queries_total", "Points, lines and pairs answered.");
+      Counters("ridgeline_queries_total", "Points, lines, pairs and routes answered.");
   Family<Histogram>& call_durations_ = Histograms(
       "ridgeline_call_duration_seconds", "Time from a parsed request to its finished reply.");
 
@@ -144,6 +150,15 @@ class PrometheusMetrics final : public Metrics {
   Counter& culled_clear_ = SettledBy("cull_clear");
   Counter& culled_blocked_ = SettledBy("cull_blocked");
   Counter& exact_ = SettledBy("exact");
+
+  Family<Counter>& probes_ = Counters("ridgeline_probes_total",
+                                      "Route legs, by what culling against features made of them.");
+  Counter& dropped_ = probes_.Add({{"outcome", "dropped"}});
+  Counter& paired_ = probes_.Add({{"outcome", "paired"}});
+  Counter& unpaired_ = probes_.Add({{"outcome", "unpaired"}});
+  Counter& pairs_ =
+      Counters("ridgeline_candidate_pairs_total", "Pairs of a probe and a feature tested exactly.")
+          .Add({});
 
   std::mutex mutex_;
   std::map<std::string, Method> methods_;

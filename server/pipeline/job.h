@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "terrain/cull_batch.h"
+#include "terrain/culler.h"
 #include "terrain/positions.h"
 
 namespace ridgeline {
@@ -47,14 +47,35 @@ struct SightTally {
   }
 };
 
+// What culling did for probes.
+struct ProbeTally {
+  uint64_t dropped = 0;  // for touching no feature
+  uint64_t paired = 0;
+  uint64_t unpaired = 0;  // and so looked up in the exact index
+  uint64_t pairs = 0;
+
+  void Count(PairBatch::Range range, size_t candidates) {
+    ++(!range.is_paired() ? unpaired : candidates == 0 ? dropped : paired);
+    pairs += candidates;
+  }
+  uint64_t total() const { return dropped + paired + unpaired; }
+  ProbeTally& operator+=(const ProbeTally& other) {
+    dropped += other.dropped;
+    paired += other.paired;
+    unpaired += other.unpaired;
+    pairs += other.pairs;
+    return *this;
+  }
+};
+
 // What the jobs in one batch share. It is reused, so that a batch allocates nothing.
-struct Workspace {
-  CullBatch lines;
+struct Workspace : CullBatch {
   // Parallel to `lines`, for jobs that must remember something until they complete.
   std::vector<uint32_t> query_of_line;
   Points from;
   Points to;
   SightTally tally;
+  ProbeTally probe_tally;
 };
 
 // Queries [begin, end) of a job, whose lines in the batch are [first_line, end_line).
@@ -63,6 +84,7 @@ struct Slice {
   size_t end = 0;
   size_t first_line = 0;
   size_t end_line = 0;
+  size_t first_probe = 0;
 
   size_t size() const { return end - begin; }
 };
@@ -78,9 +100,9 @@ class Job {
   // Memory that the request and its answer hold until the job ends.
   virtual size_t bytes() const = 0;
 
-  // Appends the slice's lines, if it has any, to the workspace.
+  // Appends the slice's lines or probes, if it has any, to the workspace.
   virtual void Prepare(const Slice& slice, Workspace& workspace) = 0;
-  // Reads their verdicts, and tests exactly what is left undecided.
+  // Reads their verdicts or pairs, and tests exactly what is left undecided.
   virtual void Complete(const Slice& slice, Workspace& workspace) = 0;
   // Runs exactly once, after every slice has completed or the job has been dropped.
   virtual void Finish(absl::Status status) = 0;

@@ -4,6 +4,7 @@
 #include "server/pipeline/job.h"
 #include "server/pipeline/pipeline.h"
 #include "server/pipeline/queries.h"
+#include "server/pipeline/route_queries.h"
 #include "server/pipeline/viewshed.h"
 #include "terrain/world.h"
 
@@ -23,5 +24,11 @@ void Start(Pipeline& pipeline, const World& world, const ViewshedTileQuery& quer
            const CallControl& control, Done<ViewshedTile> done);
 void Start(Pipeline& pipeline, const World& world, const FeatureQuery& query,
            const CallControl& control, Done<FeaturePage> done);
+void Start(Pipeline& pipeline, const World& world, const ConversionQuery& query,
+           const CallControl& control, Done<Points> done);
+void Start(Pipeline& pipeline, const World& world, const CostQuery& query,
+           const CallControl& control, Done<CostAnswer> done);
+void Start(Pipeline& pipeline, const World& world, const LegQuery& query,
+           const CallControl& control, Done<LegAnswer> done);
 
 }  // namespace ridgeline

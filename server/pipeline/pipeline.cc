@@ -23,11 +23,14 @@ void Time(BatchReport::Duration& total, Stage stage) {
 
 void Reset(Workspace& workspace) {
   workspace.lines.Resize(0);
+  workspace.pairs.probes.clear();
   workspace.tally = {};
+  workspace.probe_tally = {};
 }
 
 void PrepareSlice(Job& job, Slice& slice, Workspace& workspace) {
   slice.first_line = workspace.lines.size();
+  slice.first_probe = workspace.pairs.size();
   if (slice.size() > 0) job.Prepare(slice, workspace);
   slice.end_line = workspace.lines.size();
 }
@@ -66,7 +69,15 @@ Pipeline::~Pipeline() {
 }
 
 void Pipeline::Submit(std::unique_ptr<Job> job, const CallControl& control) {
-  if (job->queries() <= options_.inline_queries) {
+  if (job->queries() * job->weight() <= options_.inline_queries) {
+    RunInline(*job);
+  } else {
+    Enqueue(std::move(job), control);
+  }
+}
+
+void Pipeline::SubmitForPlanner(std::unique_ptr<Job> job, const CallControl& control) {
+  if (job->queries() * job->weight() <= options_.planner_inline_queries) {
     RunInline(*job);
   } else {
     Enqueue(std::move(job), control);
@@ -123,6 +134,7 @@ void Pipeline::RunInline(Job& job) {
   CullOnCpu(workspace, report);
   Time(report.exact, [&] { job.Complete(slice, workspace); });
   report.sight = workspace.tally;
+  report.probes = workspace.probe_tally;
   if (options_.on_batch) options_.on_batch(report);
   job.Finish(absl::OkStatus());
 }
@@ -158,7 +170,7 @@ void Pipeline::Work() {
         for (Part& part : batch->parts)
           PrepareSlice(*part.ticket->job, part.slice, batch->workspace);
       });
-      if (batch->holds_gpu_place && batch->workspace.lines.size() > 0) {
+      if (batch->holds_gpu_place && !batch->workspace.empty()) {
         SendToGpu(std::move(batch));
         continue;
       }
@@ -178,6 +190,7 @@ std::unique_ptr<Pipeline::Batch> Pipeline::TakeBatch(Next next) {
               batch->parts);
 
   Reset(batch->workspace);
+  batch->workspace.pairs.most_pairs = options_.batch_pairs;
   BatchReport& report = batch->report;
   report = {};
   report.jobs = batch->parts.size();
@@ -191,7 +204,7 @@ std::unique_ptr<Pipeline::Batch> Pipeline::TakeBatch(Next next) {
 
 void Pipeline::SendToGpu(std::unique_ptr<Batch> batch) {
   Batch* sent = batch.release();  // std::function cannot hold a unique_ptr.
-  gpu_->Cull(sent->workspace.lines, [this, sent, start = Clock::now()](absl::Status status) {
+  gpu_->Cull(sent->workspace, [this, sent, start = Clock::now()](absl::Status status) {
     sent->report.cull = Clock::now() - start;
     if (status.ok()) sent->report.culler = CullerKind::kGpu;
     const std::lock_guard lock(mutex_);
@@ -203,12 +216,13 @@ void Pipeline::SendToGpu(std::unique_ptr<Batch> batch) {
 }
 
 void Pipeline::CullOnCpu(Workspace& workspace, BatchReport& report) {
-  if (workspace.lines.size() == 0) return;
+  if (workspace.empty()) return;
   Time(report.cull, [&] {
-    if (cpu_ != nullptr && cpu_->Cull(workspace.lines).ok()) {
+    if (cpu_ != nullptr && cpu_->Cull(workspace).ok()) {
       report.culler = CullerKind::kCpu;
     } else {
       workspace.lines.ForgetVerdicts();
+      workspace.pairs.ForgetPairs();
     }
   });
 }
@@ -220,6 +234,7 @@ void Pipeline::Complete(std::unique_ptr<Batch> batch) {
     }
   });
   batch->report.sight = batch->workspace.tally;
+  batch->report.probes = batch->workspace.probe_tally;
   if (options_.on_batch) options_.on_batch(batch->report);
 
   std::vector<std::shared_ptr<Ticket>> ended;

@@ -41,6 +41,7 @@ struct BatchReport {
   Duration cull{};  // on the GPU, including the wait for it
   Duration exact{};
   SightTally sight;
+  ProbeTally probes;
   absl::Status gpu_status;  // not OK if the GPU failed and the CPU took over
 };
 
@@ -51,10 +52,14 @@ struct PipelineOptions {
   int threads = AvailableCores();
   // A request this small runs on the caller's thread: handing it over would cost more than it does.
   size_t inline_queries = 16;
+  // The same for a planner, whose thread has nothing else to do meanwhile.
+  size_t planner_inline_queries = 16'384;
   // Small enough for a batch's columns to stay in the L2 cache.
   size_t cpu_batch_queries = 2'048;
   // Large enough to fill a GPU and to hide the cost of a dispatch.
   size_t gpu_batch_queries = 65'536;
+  // Probes that find no more room for their pairs are looked up in the exact index.
+  size_t batch_pairs = PairBatch().most_pairs;
   QueueLimits limits;
   // Called from many threads, before the batch's jobs finish.
   std::function<void(const BatchReport&)> on_batch;
@@ -80,6 +85,8 @@ class Pipeline {
   void Submit(std::unique_ptr<Job> job, const CallControl& control);
   // As Submit, but never on the caller's thread.
   void Enqueue(std::unique_ptr<Job> job, const CallControl& control);
+  // As Submit, for a thread that will only wait for the answer.
+  void SubmitForPlanner(std::unique_ptr<Job> job, const CallControl& control);
 
   // At any time, but only once.
   void AdoptGpu(std::unique_ptr<GpuThread> gpu, GpuRouting routing);

@@ -66,6 +66,14 @@ struct ElevationAnswer {
   std::vector<uint32_t> surfaces;
 };
 
+struct ConversionQuery {
+  using Answer = Points;
+
+  PointColumns points;
+  Frame frame;
+  Frame target;
+};
+
 struct SightQuery {
   using Answer = SightAnswer;
 

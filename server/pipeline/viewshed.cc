@@ -7,7 +7,6 @@
 #include "absl/strings/str_format.h"
 #include "cpu_exact/placement.h"
 #include "terrain/ground_walk.h"
-#include "terrain/status_macros.h"
 
 namespace ridgeline {
 namespace {
@@ -15,16 +14,6 @@ namespace {
 // Among features, a default grid is fine enough to show streets, and no finer than a wall.
 constexpr double kLeastRadiusCells = 256;
 constexpr double kFinestDefaultM = 0.25;
-
-absl::Status CheckObserver(PointStatus status) {
-  static constexpr std::array kFaults{
-      "has a coordinate that is not finite",
-      "is off the terrain; check its CRS, and that x is the easting or longitude",
-      "is below the ground", "is above a void, so its height is not known"};
-  if (status == PointStatus::kOk) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrFormat("the observer %s", kFaults[static_cast<size_t>(status)]));
-}
 
 std::array<double, 2> CellSize(const World& world, const ViewshedQuery& query) {
   if (query.cell_size_m.has_value()) return {*query.cell_size_m, *query.cell_size_m};
@@ -65,7 +54,10 @@ absl::StatusOr<ViewshedPlan> PlanViewshed(const World& world, ViewshedQuery quer
   observer.Add(query.observer);
   query.observer = query.frame.ToWorking(observer.view()).view()[0];
   query.frame.converter = nullptr;
-  RETURN_IF_ERROR(CheckObserver(Place(world, query.observer, query.frame.above_ground).status));
+  const PointStatus status = Place(world, query.observer, query.frame.above_ground).status;
+  if (status != PointStatus::kOk) {
+    return absl::InvalidArgumentError(absl::StrFormat("the observer %s", FaultOf(status)));
+  }
 
   const Ground& ground = world.ground();
   const PostLayout& posts = ground.layout();

@@ -8,29 +8,34 @@
 
 namespace ridgeline {
 
-Handlers::Handlers(Engine& engine)
+Handlers::Handlers(Engine& engine, const PlannerLimits& planner_limits)
     : engine_(engine),
       coordinate_systems_(engine.world().georeference()),
-      terrain_info_(DescribeTerrain(engine.world())) {}
+      terrain_info_(DescribeTerrain(engine.world())),
+      planner_(engine, planner_limits) {}
+
+template <typename Request, typename Then>
+void Handlers::FindFrame(const Request& request, const v1::Frame& frame, const CallControl& control,
+                         Then then) {
+  const absl::StatusOr<FrameSpec> spec = ToSpec(frame);
+  if (!spec.ok()) return then(spec.status());
+  if (std::optional<Frame> known = coordinate_systems_.Find(*spec)) return then(*std::move(known));
+  // The first use of a CRS searches PROJ's database, which is too slow for this thread.
+  engine_.Defer(request.ByteSizeLong(), control,
+                [this, spec = *spec, then = std::move(then)](const absl::Status& admitted) mutable {
+                  then(admitted.ok() ? coordinate_systems_.Resolve(spec) : admitted);
+                });
+}
 
 template <typename Request, typename Query, typename Then>
 void Handlers::WithFrame(const Request& request, absl::StatusOr<Query> query,
                          const CallControl& control, Then then) {
-  const absl::StatusOr<FrameSpec> spec = ToSpec(request.frame());
-  if (!spec.ok()) return then(spec.status());
-  if (!query.ok()) return then(query.status());
-  if (std::optional<Frame> frame = coordinate_systems_.Find(*spec)) {
-    query->frame = *std::move(frame);
-    return then(query);
-  }
-  // The first use of a CRS searches PROJ's database, which is too slow for this thread.
-  engine_.Defer(
-      request.ByteSizeLong(), control,
-      [this, spec = *spec, query, then = std::move(then)](const absl::Status& admitted) mutable {
-        const absl::StatusOr<Frame> frame =
-            admitted.ok() ? coordinate_systems_.Resolve(spec) : admitted;
+  if (!query.ok()) return then(query);
+  FindFrame(
+      request, request.frame(), control,
+      [query = std::move(query), then = std::move(then)](absl::StatusOr<Frame> frame) mutable {
         if (!frame.ok()) return then(frame.status());
-        query->frame = *frame;
+        query->frame = *std::move(frame);
         then(query);
       });
 }
@@ -38,11 +43,16 @@ void Handlers::WithFrame(const Request& request, absl::StatusOr<Query> query,
 template <typename Query, typename Response>
 void Handlers::Answer(const Query& query, Response& response, const CallControl& control,
                       const Finish& finish) {
-  engine_.Start(query, control, [this, &response, finish](const auto& answer) {
+  auto reply = [this, &response, finish](const auto& answer) {
     if (!answer.ok()) return finish(answer.status(), 0);
     response.set_terrain_hash(engine_.world().content_hash());
     finish(absl::OkStatus(), Write(engine_.world(), *answer, response));
-  });
+  };
+  if constexpr (std::is_same_v<Query, PlanQuery>) {
+    planner_.Start(query, control, std::move(reply));
+  } else {
+    engine_.Start(query, control, std::move(reply));
+  }
 }
 
 template <typename Request, typename Query, typename Response>
@@ -71,6 +81,8 @@ void Handlers::Handle(const v1::GetInfoRequest& /*request*/, v1::GetInfoResponse
   limits.set_max_matrix_pairs(kMaxMatrixPairs);
   limits.set_max_stream_requests_in_flight(kMaxStreamRequestsInFlight);
   limits.set_max_viewshed_cells(kMaxViewshedCells);
+  limits.set_max_crossings(kMaxCrossings);
+  limits.set_max_search_bytes(planner_.limits().search_bytes);
   response.set_threads(engine_.threads());
   finish(absl::OkStatus(), 0);
 }
@@ -104,6 +116,27 @@ void Handlers::Handle(const v1::GetProfileRequest& request, v1::GetProfileRespon
 void Handlers::Handle(const v1::ListFeaturesRequest& request, v1::ListFeaturesResponse& response,
                       const CallControl& control, const Finish& finish) {
   Ask(request, ToQuery(request, engine_.world()), response, control, finish);
+}
+
+void Handlers::Handle(const v1::ConvertPointsRequest& request, v1::ConvertPointsResponse& response,
+                      const CallControl& control, const Finish& finish) {
+  FindFrame(request, request.target_frame(), control,
+            [this, &request, &response, control, finish](const absl::StatusOr<Frame>& target) {
+              absl::StatusOr<ConversionQuery> query =
+                  target.ok() ? ToQuery(request) : target.status();
+              if (query.ok()) query->target = *target;
+              Ask(request, std::move(query), response, control, finish);
+            });
+}
+
+void Handlers::Handle(const v1::CostRoutesRequest& request, v1::CostRoutesResponse& response,
+                      const CallControl& control, const Finish& finish) {
+  Ask(request, ToQuery(request), response, control, finish);
+}
+
+void Handlers::Handle(const v1::PlanRoutesRequest& request, v1::PlanRoutesResponse& response,
+                      const CallControl& control, const Finish& finish) {
+  Ask(request, ToQuery(request), response, control, finish);
 }
 
 void Handlers::Plan(const v1::StreamViewshedRequest& request, const CallControl& control,

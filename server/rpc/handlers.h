@@ -5,6 +5,7 @@
 #include "absl/status/status.h"
 #include "ridgeline/v1/service.pb.h"
 #include "server/pipeline/engine.h"
+#include "server/planning/planner.h"
 #include "terrain/io/coordinate_systems.h"
 
 namespace ridgeline {
@@ -16,7 +17,7 @@ class Handlers {
   // Told the outcome, and how many queries were answered.
   using Finish = std::function<void(const absl::Status&, size_t queries)>;
 
-  explicit Handlers(Engine& engine);
+  Handlers(Engine& engine, const PlannerLimits& planner_limits);
 
   void Handle(const v1::GetInfoRequest& request, v1::GetInfoResponse& response,
               const CallControl& control, const Finish& finish);
@@ -32,6 +33,12 @@ class Handlers {
               const CallControl& control, const Finish& finish);
   void Handle(const v1::ListFeaturesRequest& request, v1::ListFeaturesResponse& response,
               const CallControl& control, const Finish& finish);
+  void Handle(const v1::ConvertPointsRequest& request, v1::ConvertPointsResponse& response,
+              const CallControl& control, const Finish& finish);
+  void Handle(const v1::CostRoutesRequest& request, v1::CostRoutesResponse& response,
+              const CallControl& control, const Finish& finish);
+  void Handle(const v1::PlanRoutesRequest& request, v1::PlanRoutesResponse& response,
+              const CallControl& control, const Finish& finish);
 
   // A viewshed is planned, and then each of its tiles is handled.
   void Plan(const v1::StreamViewshedRequest& request, const CallControl& control,
@@ -40,6 +47,10 @@ class Handlers {
               const CallControl& control, const Finish& finish);
 
  private:
+  // Calls `then` with the frame, or with why there is none.
+  template <typename Request, typename Then>
+  void FindFrame(const Request& request, const v1::Frame& frame, const CallControl& control,
+                 Then then);
   // Calls `then` with the query and its frame, or with the first error.
   template <typename Request, typename Query, typename Then>
   void WithFrame(const Request& request, absl::StatusOr<Query> query, const CallControl& control,
@@ -54,6 +65,7 @@ class Handlers {
   Engine& engine_;
   CoordinateSystems coordinate_systems_;
   const v1::TerrainInfo terrain_info_;
+  Planner planner_;
 };
 
 }  // namespace ridgeline

@@ -4,6 +4,7 @@
 #include <array>
 #include <string>
 
+#include "server/rpc/reply_fields.h"
 #include "server/rpc/requests.h"
 #include "terrain/io/extents.h"
 
@@ -55,28 +56,11 @@ void WriteBytes(const std::vector<Enum>& values, std::string* bytes) {
                          [](Enum value) { return static_cast<char>(ToWire(value)); });
 }
 
-template <typename Number>
-void WriteColumn(const std::vector<Number>& values, RepeatedField<Number>* column) {
-  column->Assign(values.begin(), values.end());
-}
-
-void WritePoints(const PointColumns& points, v1::Points* message) {
-  message->mutable_x()->Assign(points.x.begin(), points.x.end());
-  message->mutable_y()->Assign(points.y.begin(), points.y.end());
-  message->mutable_z()->Assign(points.z.begin(), points.z.end());
-}
-
 // `classes` may be null.
 void WriteIds(const World& world, const std::vector<uint32_t>& features,
               RepeatedField<int>* classes, RepeatedPtrField<std::string>* ids) {
-  const FeatureSet& set = world.features();
   ids->Reserve(static_cast<int>(features.size()));
-  for (const uint32_t feature : features) {
-    std::string& id = *ids->Add();
-    if (feature < set.size()) id = set.TextOf(set[feature]).id;
-    if (classes == nullptr) continue;
-    classes->Add(ToWire(feature == kNothing ? FeatureClass::kNone : set.ClassOf(feature)));
-  }
+  for (const uint32_t feature : features) AddId(world, feature, classes, ids);
 }
 
 void WriteNarrowest(const World& world, const ProfileAnswer::Narrowest& least,
@@ -147,6 +131,11 @@ size_t Write(const World& world, const ElevationAnswer& answer,
   WriteIds(world, answer.surfaces, response.mutable_surface_classes(),
            response.mutable_surface_feature_ids());
   return answer.statuses.size();
+}
+
+size_t Write(const World& /*world*/, const Points& points, v1::ConvertPointsResponse& response) {
+  WritePoints(points.view(), response.mutable_points());
+  return points.size();
 }
 
 size_t Write(const World& world, const SightAnswer& answer, v1::CheckSightResponse& response) {

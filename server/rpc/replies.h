@@ -4,6 +4,7 @@
 #include "ridgeline/v1/service.pb.h"
 #include "server/pipeline/queries.h"
 #include "server/pipeline/viewshed.h"
+#include "server/planning/plan_query.h"
 #include "terrain/world.h"
 
 namespace ridgeline {
@@ -17,6 +18,9 @@ size_t Write(const World& world, const RayAnswer& answer, v1::CastRaysResponse& 
 size_t Write(const World& world, const ProfileAnswer& answer, v1::GetProfileResponse& response);
 size_t Write(const World& world, const ViewshedTile& tile, v1::StreamViewshedResponse& response);
 size_t Write(const World& world, const FeaturePage& page, v1::ListFeaturesResponse& response);
+size_t Write(const World& world, const Points& points, v1::ConvertPointsResponse& response);
+size_t Write(const World& world, const CostAnswer& answer, v1::CostRoutesResponse& response);
+size_t Write(const World& world, const PlanAnswer& answer, v1::PlanRoutesResponse& response);
 
 v1::TerrainInfo DescribeTerrain(const World& world);
 v1::ViewshedGrid DescribeGrid(const ViewshedPlan& plan, const v1::Extent& working);

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
+#include "server/rpc/request_fields.h"
 #include "terrain/status_macros.h"
 
 namespace ridgeline {
@@ -14,78 +15,6 @@ namespace {
 
 constexpr size_t kMaxAreaCorners = 256;
 constexpr size_t kMaxPageSize = 4096;
-
-absl::Status CheckLimit(size_t count, size_t limit, const char* what, const char* limit_name) {
-  if (count <= limit) return absl::OkStatus();
-  return absl::ResourceExhaustedError(
-      absl::StrFormat("the request has %d %s, over the limit of %d (%s); split it", count, what,
-                      limit, limit_name));
-}
-
-std::span<const double> View(const google::protobuf::RepeatedField<double>& column) {
-  return {column.data(), static_cast<size_t>(column.size())};
-}
-
-absl::StatusOr<PointColumns> ToColumns(const v1::Points& points, const char* name,
-                                       bool needs_z = true) {
-  if (points.y_size() != points.x_size() || (needs_z && points.z_size() != points.x_size())) {
-    return absl::InvalidArgumentError(
-        absl::StrFormat("%s has columns of unequal length: %d x, %d y and %d z", name,
-                        points.x_size(), points.y_size(), points.z_size()));
-  }
-  return PointColumns{View(points.x()), View(points.y()), View(points.z())};
-}
-
-absl::StatusOr<Curvature> ToCurvature(const v1::SightOptions& options) {
-  const double refraction = options.has_refraction() ? options.refraction() : kOpticalRefraction;
-  if (!(refraction >= kMinRefraction && refraction <= kMaxRefraction)) {
-    return absl::InvalidArgumentError(absl::StrFormat("refraction is %g, and must be from %g to %g",
-                                                      refraction, kMinRefraction, kMaxRefraction));
-  }
-  return options.flat_earth() ? Curvature::FlatEarth() : Curvature(refraction);
-}
-
-absl::Status Check(bool holds, const char* field, double value, const char* rule) {
-  if (holds) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrFormat("%s is %g, and must be %s", field, value, rule));
-}
-
-absl::Status CheckPositive(const char* field, double value) {
-  return Check(value > 0 && std::isfinite(value), field, value, "a positive number");
-}
-
-absl::StatusOr<ClassMask> ToMask(const google::protobuf::RepeatedField<int>& classes,
-                                 const char* field) {
-  ClassMask mask = 0;
-  for (const int of : classes) {
-    if (of <= v1::FEATURE_CLASS_GROUND || of > v1::FeatureClass_MAX) {
-      return absl::InvalidArgumentError(
-          absl::StrFormat("%s has %s, which is no class of feature", field,
-                          of == v1::FEATURE_CLASS_GROUND ? "the ground" : absl::StrCat(of)));
-    }
-    mask |= MaskOf(static_cast<FeatureClass>(of));
-  }
-  return mask;
-}
-
-template <typename Query>
-absl::Status ReadOptions(const v1::SightOptions& message, Query& query) {
-  ASSIGN_OR_RETURN(query.curvature, ToCurvature(message));
-  SightOptions& options = query.options;
-  ASSIGN_OR_RETURN(const ClassMask ignored, ToMask(message.ignored_classes(), "ignored_classes"));
-  options.classes = ~ignored;
-  if (message.has_sample_spacing_m()) {
-    options.sample_spacing_m = message.sample_spacing_m();
-    RETURN_IF_ERROR(CheckPositive("sample_spacing_m", options.sample_spacing_m));
-  }
-  if (!message.has_attenuation()) return absl::OkStatus();
-  auto& [visibility_m, least] = options.attenuation.emplace();
-  if (message.attenuation().has_visibility_m()) visibility_m = message.attenuation().visibility_m();
-  least = message.attenuation().min_transmittance();
-  RETURN_IF_ERROR(Check(visibility_m > 0, "visibility_m", visibility_m, "a positive number"));
-  return Check(least >= 0 && least <= 1, "min_transmittance", least, "from 0 to 1");
-}
 
 template <typename Request, typename Query>
 absl::Status ReadLines(const Request& request, Query& query) {
@@ -97,18 +26,7 @@ absl::Status ReadLines(const Request& request, Query& query) {
                         query.from.size(), query.to.size()));
   }
   RETURN_IF_ERROR(CheckLimit(query.from.size(), kMaxItems, "lines", "max_items"));
-  return ReadOptions(request.options(), query);
-}
-
-// For points whose height plays no part, unless it is a third of an earth-centred position.
-absl::StatusOr<PointColumns> ToPlaces(const v1::Frame& frame, const v1::Points& points,
-                                      const char* name) {
-  ASSIGN_OR_RETURN(const FrameSpec spec, ToSpec(frame));
-  const bool earth_centred = CoordinateSystems::IsEarthCentred(spec);
-  ASSIGN_OR_RETURN(PointColumns places,
-                   ToColumns(points, name, earth_centred || points.z_size() > 0));
-  if (!earth_centred) places.z = {};
-  return places;
+  return ReadOptions(request.options(), query.curvature, query.options);
 }
 
 }  // namespace
@@ -141,6 +59,13 @@ absl::StatusOr<ElevationQuery> ToQuery(const v1::GetElevationRequest& request) {
   return query;
 }
 
+absl::StatusOr<ConversionQuery> ToQuery(const v1::ConvertPointsRequest& request) {
+  ConversionQuery query;
+  ASSIGN_OR_RETURN(query.points, ToColumns(request.points(), "points"));
+  RETURN_IF_ERROR(CheckLimit(query.points.size(), kMaxItems, "points", "max_items"));
+  return query;
+}
+
 absl::StatusOr<SightQuery> ToQuery(const v1::CheckSightRequest& request) {
   SightQuery query{.want_hits = request.want_hits()};
   RETURN_IF_ERROR(ReadLines(request, query));
@@ -158,7 +83,7 @@ absl::StatusOr<MatrixQuery> ToQuery(const v1::CheckSightMatrixRequest& request) 
   if (query.want_details) {
     RETURN_IF_ERROR(CheckLimit(observers * targets, kMaxItems, "pairs with details", "max_items"));
   }
-  RETURN_IF_ERROR(ReadOptions(request.options(), query));
+  RETURN_IF_ERROR(ReadOptions(request.options(), query.curvature, query.options));
   if (request.has_max_range_m()) query.max_range_m = request.max_range_m();
   RETURN_IF_ERROR(Check(query.max_range_m >= 0, "max_range_m", query.max_range_m, "0 or more"));
   return query;
@@ -178,7 +103,7 @@ absl::StatusOr<RayQuery> ToQuery(const v1::CastRaysRequest& request) {
         rays, query.azimuths_deg.size(), query.elevations_deg.size(), query.ranges_m.size()));
   }
   RETURN_IF_ERROR(CheckLimit(rays, kMaxItems, "rays", "max_items"));
-  RETURN_IF_ERROR(ReadOptions(request.options(), query));
+  RETURN_IF_ERROR(ReadOptions(request.options(), query.curvature, query.options));
   return query;
 }
 
@@ -202,7 +127,7 @@ absl::StatusOr<ViewshedQuery> ToQuery(const v1::StreamViewshedRequest& request) 
       .observer = observer[0], .target_height_m = height_m, .want_relief = request.want_relief()};
   RETURN_IF_ERROR(
       Check(height_m >= 0 && std::isfinite(height_m), "target_height_m", height_m, "0 or more"));
-  RETURN_IF_ERROR(ReadOptions(request.options(), query));
+  RETURN_IF_ERROR(ReadOptions(request.options(), query.curvature, query.options));
   if (request.has_radius_m()) {
     query.radius_m = request.radius_m();
     RETURN_IF_ERROR(CheckPositive("radius_m", request.radius_m()));

@@ -8,6 +8,7 @@
 #include "ridgeline/v1/service.pb.h"
 #include "server/pipeline/queries.h"
 #include "server/pipeline/viewshed.h"
+#include "server/planning/plan_query.h"
 #include "terrain/io/coordinate_systems.h"
 
 namespace ridgeline {
@@ -28,6 +29,9 @@ absl::StatusOr<RayQuery> ToQuery(const v1::CastRaysRequest& request);
 absl::StatusOr<ProfileQuery> ToQuery(const v1::GetProfileRequest& request);
 absl::StatusOr<ViewshedQuery> ToQuery(const v1::StreamViewshedRequest& request);
 absl::StatusOr<FeatureQuery> ToQuery(const v1::ListFeaturesRequest& request, const World& world);
+absl::StatusOr<ConversionQuery> ToQuery(const v1::ConvertPointsRequest& request);
+absl::StatusOr<CostQuery> ToQuery(const v1::CostRoutesRequest& request);
+absl::StatusOr<PlanQuery> ToQuery(const v1::PlanRoutesRequest& request);
 
 // It names the world, since the next page may be asked of another server.
 std::string PageToken(const World& world, uint32_t next_feature);

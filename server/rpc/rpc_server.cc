@@ -20,9 +20,9 @@ constexpr std::chrono::seconds kDrainTime{5};
 
 class Service final : public v1::TerrainService::CallbackService {
  public:
-  Service(Engine& engine, Metrics& metrics, size_t max_stream_bytes)
-      : handlers_(engine),
-        stream_budget_(max_stream_bytes),
+  Service(Engine& engine, Metrics& metrics, const RpcLimits& limits)
+      : handlers_(engine, limits.planner),
+        stream_budget_(limits.stream_bytes),
         info_(metrics.ForMethod("GetInfo")),
         elevation_(metrics.ForMethod("GetElevation")),
         sight_(metrics.ForMethod("CheckSight")),
@@ -31,7 +31,11 @@ class Service final : public v1::TerrainService::CallbackService {
         rays_(metrics.ForMethod("CastRays")),
         profile_(metrics.ForMethod("GetProfile")),
         viewshed_(metrics.ForMethod("StreamViewshed")),
-        features_(metrics.ForMethod("ListFeatures")) {}
+        features_(metrics.ForMethod("ListFeatures")),
+        conversion_(metrics.ForMethod("ConvertPoints")),
+        costs_(metrics.ForMethod("CostRoutes")),
+        plans_(metrics.ForMethod("PlanRoutes")),
+        cost_stream_(metrics.ForMethod("StreamRouteCosts")) {}
 
   grpc::ServerUnaryReactor* GetInfo(grpc::CallbackServerContext* context,
                                     const v1::GetInfoRequest* request,
@@ -86,6 +90,30 @@ class Service final : public v1::TerrainService::CallbackService {
     return new UnaryReactor(handlers_, features_, *context, *request, *response);
   }
 
+  grpc::ServerUnaryReactor* ConvertPoints(grpc::CallbackServerContext* context,
+                                          const v1::ConvertPointsRequest* request,
+                                          v1::ConvertPointsResponse* response) override {
+    return new UnaryReactor(handlers_, conversion_, *context, *request, *response);
+  }
+
+  grpc::ServerUnaryReactor* CostRoutes(grpc::CallbackServerContext* context,
+                                       const v1::CostRoutesRequest* request,
+                                       v1::CostRoutesResponse* response) override {
+    return new UnaryReactor(handlers_, costs_, *context, *request, *response);
+  }
+
+  grpc::ServerUnaryReactor* PlanRoutes(grpc::CallbackServerContext* context,
+                                       const v1::PlanRoutesRequest* request,
+                                       v1::PlanRoutesResponse* response) override {
+    return new UnaryReactor(handlers_, plans_, *context, *request, *response);
+  }
+
+  grpc::ServerBidiReactor<v1::CostRoutesRequest, v1::CostRoutesResponse>* StreamRouteCosts(
+      grpc::CallbackServerContext* context) override {
+    return StreamReactor<v1::CostRoutesRequest, v1::CostRoutesResponse>::Start(
+        handlers_, stream_budget_, cost_stream_, *context);
+  }
+
  private:
   Handlers handlers_;
   ByteBudget stream_budget_;
@@ -98,12 +126,16 @@ class Service final : public v1::TerrainService::CallbackService {
   MethodMetrics& profile_;
   MethodMetrics& viewshed_;
   MethodMetrics& features_;
+  MethodMetrics& conversion_;
+  MethodMetrics& costs_;
+  MethodMetrics& plans_;
+  MethodMetrics& cost_stream_;
 };
 
 class GrpcServer final : public RpcServer {
  public:
-  GrpcServer(Engine& engine, Metrics& metrics, size_t max_stream_bytes)
-      : service_(engine, metrics, max_stream_bytes) {}
+  GrpcServer(Engine& engine, Metrics& metrics, const RpcLimits& limits)
+      : service_(engine, metrics, limits) {}
 
   ~GrpcServer() override {
     if (server_ == nullptr) return;
@@ -144,8 +176,8 @@ class GrpcServer final : public RpcServer {
 
 absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const Address& address, Engine& engine,
                                                             Metrics& metrics,
-                                                            size_t max_stream_bytes) {
-  auto server = std::make_unique<GrpcServer>(engine, metrics, max_stream_bytes);
+                                                            const RpcLimits& limits) {
+  auto server = std::make_unique<GrpcServer>(engine, metrics, limits);
   if (!server->Listen(address)) return WhyCannotListen(address);
   return server;
 }

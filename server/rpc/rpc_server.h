@@ -7,8 +7,14 @@
 #include "server/address.h"
 #include "server/monitoring/metrics.h"
 #include "server/pipeline/engine.h"
+#include "server/planning/planner.h"
 
 namespace ridgeline {
+
+struct RpcLimits {
+  size_t stream_bytes = size_t{1} << 30;  // that all streams may hold, unanswered or unread
+  PlannerLimits planner;
+};
 
 // Serves ridgeline.v1 with the standard health and reflection services, until it is destroyed.
 // Calls under way then get a few seconds to finish.
@@ -16,8 +22,7 @@ class RpcServer {
  public:
   static absl::StatusOr<std::unique_ptr<RpcServer>> Start(const Address& address, Engine& engine,
                                                           Metrics& metrics,
-                                                          size_t max_stream_bytes = size_t{1}
-                                                                                    << 30);
+                                                          const RpcLimits& limits = {});
   virtual ~RpcServer() = default;
 
   // With the port that was chosen, if 0 was asked for.

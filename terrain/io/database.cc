@@ -170,6 +170,7 @@ struct StoredParts {
     };
     World::Indexes indexes{.bounds = load_index("bounds", BoundMaps()),
                            .index = load_index("trees", FeatureIndex()),
+                           .stencils = load_index("stencils", StencilMap()),
                            .census = load_index("census", Census())};
     // The edge map is in the bound maps' units.
     indexes.edges = load_index("edges", EdgeMap(), indexes.bounds.has_value());
@@ -190,6 +191,7 @@ absl::Status WriteDatabase(const World& world, const std::string& path) {
   Store("bounds", BoundMaps::kVersion, world.bounds(), sections);
   Store("trees", FeatureIndex::kVersion, world.index(), sections);
   Store("edges", EdgeMap::kVersion, world.edges(), sections);
+  Store("stencils", StencilMap::kVersion, world.stencils(), sections);
   Store("census", Census::kVersion, world.census(), sections);
   return WriteSections(path, sections);
 }

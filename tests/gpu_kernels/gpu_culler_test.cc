@@ -53,12 +53,12 @@ class GpuCullerTest : public testing::Test {
   CullBatch Batch(size_t lines, uint64_t seed) const {
     const LineSample sample = SampleLines(*world_, kAirLines, lines, seed);
     CullBatch batch;
-    AppendLines(*world_, {sample.from.view(), sample.to.view(), false}, batch);
+    AppendLines(*world_, {sample.from.view(), sample.to.view(), false}, batch.lines);
     return batch;
   }
   std::vector<Verdict> Verdicts(CullBatch batch, int max_texture_side = 1 << 20) const {
     EXPECT_TRUE(Must(Make(max_texture_side))->Cull(batch).ok());
-    return batch.verdicts;
+    return batch.lines.verdicts;
   }
 
   std::shared_ptr<const World> world_ = Hills();
@@ -89,7 +89,7 @@ TEST_F(GpuCullerTest, BatchesInFlightKeepTheirOwnVerdictsAsBuffersGrow) {
       EXPECT_THAT(culler->Submit(batches[0]), IsError(StatusCode::kFailedPrecondition, "collect"));
     }
     ASSERT_TRUE(culler->Collect(batches[i]).ok());
-    EXPECT_EQ(batches[i].verdicts, expected[i]);
+    EXPECT_EQ(batches[i].lines.verdicts, expected[i]);
   }
 }
 

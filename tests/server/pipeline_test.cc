@@ -44,7 +44,7 @@ class WatchedGpu final : public Culler {
     absl::Status status = hooks_.before_collect(collected_);
     if (status.ok()) status = gpu_->Collect(batch);
     // A failing device may leave anything behind.
-    if (!status.ok()) std::ranges::fill(batch.verdicts, Verdict::kClear);
+    if (!status.ok()) std::ranges::fill(batch.lines.verdicts, Verdict::kClear);
     hooks_.after_collect(collected_++);
     return status;
   }
@@ -153,7 +153,7 @@ TEST_F(PipelineTest, TheGpuThreadSubmitsTheNextBatchBeforeWaitingForTheLast) {
   {
     const auto gpu = Must(GpuThread::Start(WatchedGpu::Factory(world_, hooks)));
     for (CullBatch& batch : batches) {
-      AppendLines(*world_, {Lines(0, 100).from, Lines(0, 100).to, false}, batch);
+      AppendLines(*world_, {Lines(0, 100).from, Lines(0, 100).to, false}, batch.lines);
       gpu->Cull(batch, [](const absl::Status& status) { EXPECT_TRUE(status.ok()); });
     }
     all_queued.Open();

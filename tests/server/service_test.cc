@@ -217,7 +217,7 @@ TEST_F(ServiceTest, AStreamHasSeveralRequestsInFlightButNotAll) {
 TEST_F(ServiceTest, StreamsShareOneMemoryBudget) {
   const size_t room_for_one = 4 * Lines(1000).ByteSizeLong();
   const auto server =
-      Must(RpcServer::Start({"127.0.0.1", 0}, *served_.engine, *served_.metrics, room_for_one));
+      Must(RpcServer::Start({"127.0.0.1", 0}, *served_.engine, *served_.metrics, {room_for_one}));
   const Client client({.address = server->address().ToString()});
   const auto first = client.OpenSightStream();
   {

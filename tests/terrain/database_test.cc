@@ -186,7 +186,8 @@ TEST_F(Database, AFileOfFormat1OpensWhole) {
       return !section.first.starts_with("ground") && !section.first.starts_with("features");
     });
   })));
-  EXPECT_THAT(fresh.rebuilt, UnorderedElementsAre("bounds", "trees", "edges", "census"));
+  EXPECT_THAT(fresh.rebuilt,
+              UnorderedElementsAre("bounds", "trees", "edges", "stencils", "census"));
   ExpectSameAnswers(world, fresh.world);
 }
 

@@ -1,4 +1,4 @@
-#include "terrain/cull_batch.h"
+#include "terrain/sight_batch.h"
 
 #include <bit>
 
@@ -11,7 +11,7 @@ int FractionBits(const BoundMaps& bounds) {
   return std::min(20, 31 - static_cast<int>(std::bit_width(side)));
 }
 
-void CullBatch::Resize(size_t lines) {
+void SightBatch::Resize(size_t lines) {
   size_ = lines;
   const size_t needed = lines + kSpareLines;
   if (needed <= verdicts.size()) return;
@@ -20,7 +20,7 @@ void CullBatch::Resize(size_t lines) {
   verdicts.resize(needed);
 }
 
-void CullBatch::Withdraw(size_t line) {
+void SightBatch::Withdraw(size_t line) {
   for (auto* column : {&from_u, &from_v, &to_u, &to_v, &options}) (*column)[line] = 0;
   for (auto* column : {&from_z, &to_z, &lift, &sag}) (*column)[line] = 0;
 }

@@ -30,7 +30,7 @@ inline bool IsFinal(Verdict verdict) {
 int FractionBits(const BoundMaps& bounds);
 
 // A line that is all zeros stands for one that is not to be culled; it comes back undecided.
-class CullBatch {
+class SightBatch {
  public:
   // Columns hold this many entries past the last line, so that kernels can use whole vectors.
   static constexpr size_t kSpareLines = 16;

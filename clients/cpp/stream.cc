@@ -11,12 +11,18 @@
 namespace ridgeline {
 namespace {
 
-class QueueStream final : public SightStream {
+template <typename Request, typename Response>
+class QueueStream final : public Stream<Request, Response> {
  public:
-  QueueStream(std::shared_ptr<const Connection> connection, std::optional<Deadline> deadline)
+  using Call = std::unique_ptr<grpc::ClientAsyncReaderWriter<Request, Response>>;
+  using Method = Call (v1::TerrainService::Stub::*)(grpc::ClientContext*, grpc::CompletionQueue*,
+                                                    void*);
+
+  QueueStream(std::shared_ptr<const Connection> connection, Method method,
+              std::optional<Deadline> deadline)
       : connection_(std::move(connection)) {
     connection_->Configure(context_, deadline);
-    call_ = connection_->stub().AsyncStreamSight(&context_, &queue_, Begin(starting_));
+    call_ = (connection_->stub().*method)(&context_, &queue_, Begin(starting_));
   }
 
   ~QueueStream() override {
@@ -28,30 +34,19 @@ class QueueStream final : public SightStream {
     }
   }
 
-  absl::Status Send(const v1::CheckSightRequest& request) override {
+  absl::Status Send(const Request& request) override {
     const Deadline deadline = connection_->NextDeadline();
-    const int lines = request.observers().x_size();
-    const int most = connection_->options().max_items_per_message;
-    if (lines <= most) return Write(request, deadline, /*completes=*/1);
-
-    for (const v1::Points* ends : {&request.observers(), &request.targets()}) {
-      if (absl::Status whole = CheckColumns(*ends, lines); !whole.ok()) return whole;
-    }
-    v1::CheckSightRequest part;
-    *part.mutable_frame() = request.frame();
-    *part.mutable_options() = request.options();
-    part.set_want_hits(request.want_hits());
-    for (int first = 0; first < lines; first += most) {
-      CopySlice(request.observers(), first, most, *part.mutable_observers());
-      CopySlice(request.targets(), first, most, *part.mutable_targets());
-      const bool is_last = lines - first <= most;
-      if (absl::Status sent = Write(part, deadline, is_last ? first / most + 1 : 0); !sent.ok())
-        return sent;
-    }
-    return absl::OkStatus();
+    size_t messages = 0;
+    absl::Status sent =
+        Split(request, connection_->options().max_items_per_message, [&](const Request& part) {
+          ++messages;
+          return Write(part, deadline);
+        });
+    if (sent.ok()) messages_of_request_.push_back(messages);
+    return sent;
   }
 
-  absl::StatusOr<v1::CheckSightResponse> Receive() override {
+  absl::StatusOr<Response> Receive() override {
     if (messages_of_request_.empty()) {
       return failure_.ok() ? absl::FailedPreconditionError("no request is in flight") : failure_;
     }
@@ -61,7 +56,7 @@ class QueueStream final : public SightStream {
       replies_.clear();
       return failure_;
     }
-    v1::CheckSightResponse reply = std::move(replies_.front());
+    Response reply = std::move(replies_.front());
     replies_.pop_front();
     for (size_t i = 1; i < messages; ++i) {
       reply.MergeFrom(replies_.front());
@@ -79,12 +74,11 @@ class QueueStream final : public SightStream {
     return &outstanding;
   }
 
-  // `completes` is the number of messages in the request that this one ends, or else 0.
-  absl::Status Write(const v1::CheckSightRequest& message, Deadline deadline, size_t completes) {
+  absl::Status Write(const Request& message, Deadline deadline) {
     if (!Await(deadline, [&] { return !starting_ && !broken_; })) return failure_;
     call_->Write(message, Begin(writing_));
     if (!Await(deadline, [&] { return !writing_ && !broken_; })) return failure_;
-    if (completes > 0) messages_of_request_.push_back(completes);
+
     return absl::OkStatus();
   }
 
@@ -128,12 +122,11 @@ class QueueStream final : public SightStream {
   bool writing_ = false;
   bool reading_ = false;
   bool finishing_ = false;
-  std::unique_ptr<grpc::ClientAsyncReaderWriter<v1::CheckSightRequest, v1::CheckSightResponse>>
-      call_;
+  Call call_;
 
   std::deque<size_t> messages_of_request_;
-  v1::CheckSightResponse incoming_;
-  std::deque<v1::CheckSightResponse> replies_;
+  Response incoming_;
+  std::deque<Response> replies_;
   bool broken_ = false;
   grpc::Status final_status_;
   absl::Status failure_;
@@ -141,9 +134,16 @@ class QueueStream final : public SightStream {
 
 }  // namespace
 
-std::unique_ptr<SightStream> OpenStream(std::shared_ptr<const Connection> connection,
-                                        std::optional<Deadline> deadline) {
-  return std::make_unique<QueueStream>(std::move(connection), deadline);
+std::unique_ptr<SightStream> StreamSight(std::shared_ptr<const Connection> connection,
+                                         std::optional<Deadline> deadline) {
+  return std::make_unique<QueueStream<v1::CheckSightRequest, v1::CheckSightResponse>>(
+      std::move(connection), &v1::TerrainService::Stub::AsyncStreamSight, deadline);
+}
+
+std::unique_ptr<RouteCostStream> StreamRouteCosts(std::shared_ptr<const Connection> connection,
+                                                  std::optional<Deadline> deadline) {
+  return std::make_unique<QueueStream<v1::CostRoutesRequest, v1::CostRoutesResponse>>(
+      std::move(connection), &v1::TerrainService::Stub::AsyncStreamRouteCosts, deadline);
 }
 
 }  // namespace ridgeline

@@ -1,0 +1,48 @@
+// What the commands' maps are drawn with.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace ridgeline::cli {
+
+using Colour = std::array<float, 3>;
+
+inline constexpr Colour kPaper{255, 255, 255};
+inline constexpr Colour kUnknown{190, 120, 200};
+
+Colour Mix(const Colour& a, const Colour& b, float share);
+// Of a FeatureClass.
+Colour ColourOfSurface(int of);
+// Lit from the north-west; level ground is 0.85. Takes grades.
+float Shade(double rise_east, double rise_south);
+
+// From the north-west corner; the first pixel's centre is at (0.5, 0.5).
+struct Pixel {
+  double x;
+  double y;
+};
+
+class Picture {
+ public:
+  Picture(int width, int height)
+      : width_(width), height_(height), pixels_(size_t{3} * width * height) {}
+
+  void Set(int x, int y, const Colour& colour);
+  // With round ends and smooth edges. One point is a dot.
+  void Stroke(std::span<const Pixel> path, double width, const Colour& colour);
+  // Throws Failure.
+  void Write(const std::string& png_path) const;
+
+ private:
+  void StrokeSegment(const Pixel& from, const Pixel& to, double width, const Colour& colour);
+
+  int width_;
+  int height_;
+  std::vector<uint8_t> pixels_;
+};
+
+}  // namespace ridgeline::cli

@@ -1,0 +1,228 @@
+// `cost` and `route`, which read the same tables and write the same figures and files.
+#include <algorithm>
+#include <chrono>
+
+#include "clients/cli/commands.h"
+#include "clients/cli/failure.h"
+#include "clients/cli/output_file.h"
+#include "clients/cli/query_table.h"
+#include "clients/cli/route_atlas.h"
+#include "clients/cli/route_table.h"
+#include "clients/cli/wkt.h"
+
+namespace ridgeline::cli {
+namespace {
+
+// A route's points are printed to a micrometre, so that costing them again gives its own figure.
+constexpr int kFinerDecimals = 2;
+constexpr size_t kMostRoutesInACall = 1'024;
+
+class RouteCommand {
+ public:
+  explicit RouteCommand(const Arguments& arguments)
+      : arguments_(CheckFiles(arguments)), client_(arguments.client), table_(arguments) {
+    atlas_.frame = table_.frame();
+    atlas_.options = ReadTravelOptions(client_, arguments, table_.frame());
+    if (!has_threats() &&
+        arguments.travel.threats().ByteSizeLong() + arguments.sight.ByteSizeLong() > 0) {
+      Warn("there are no threats, so the options about what they see change nothing");
+    }
+  }
+
+  void Cost() {
+    auto request = arguments_.costs;
+    Prepare(request);
+    if (request.want_crossings()) {
+      output_.Field(table_.has_ids() ? "id" : "row")
+          .Field("status,feature_id,feature_class,entry_m,exit_m");
+    } else {
+      WriteCostHeader();
+    }
+    output_.EndRow();
+    while (table_.ReadRows(arguments_.client.max_items_per_message / 2, *request.mutable_routes(),
+                           ids_)) {
+      const v1::CostRoutesResponse reply = Require(client_.CostRoutes(request));
+      for (int row = 0, first = 0; row < reply.costs().statuses_size(); ++row, ++rows_) {
+        outcomes_.Add(Word(reply.costs().statuses(row)));
+        request.want_crossings() ? WriteCrossings(reply, row, first)
+                                 : WriteCost(reply.costs(), row).EndRow();
+      }
+      output_.Flush();
+      if (has_files()) Keep(request.routes(), AsReplied(request.routes()), reply.costs());
+    }
+    Finish();
+  }
+
+  // Calls grow while they are quick, since routes that are planned together share their work.
+  void Route() {
+    auto request = arguments_.plans;
+    Prepare(request);
+    WriteCostHeader();
+    output_.Field("legs,cell_size_m,snap_m,nodes,crs,ways,wkt").EndRow();
+    for (size_t most = 2; table_.ReadRows(most, *request.mutable_waypoints(), ids_);) {
+      request.mutable_waypoints()->clear_way_ids();
+      const auto start = std::chrono::steady_clock::now();
+      const v1::PlanRoutesResponse reply = Plan(request);
+      const bool was_quick =
+          std::chrono::steady_clock::now() - start < arguments_.client.timeout / 30;
+      most = std::clamp<size_t>(was_quick ? 2 * most : most / 2, 2, kMostRoutesInACall);
+      WritePlans(reply);
+      if (has_files()) Keep(request.waypoints(), reply.routes(), reply.costs());
+    }
+    Finish();
+  }
+
+ private:
+  static const Arguments& CheckFiles(const Arguments& arguments) {
+    CheckOutput(arguments.route_files.geojson, {".geojson", ".json"});
+    CheckOutput(arguments.route_files.picture, {".png"});
+    return arguments;
+  }
+  bool has_files() const {
+    return !(arguments_.route_files.geojson + arguments_.route_files.picture).empty();
+  }
+  bool has_threats() const { return atlas_.options.threats().observers().x_size() > 0; }
+
+  template <typename Request>
+  void Prepare(Request& request) const {
+    *request.mutable_frame() = atlas_.frame;
+    *request.mutable_options() = atlas_.options;
+  }
+
+  // The time allowed is for each route, so routes that run out of it together are tried apart.
+  v1::PlanRoutesResponse Plan(const v1::PlanRoutesRequest& request) const {
+    absl::StatusOr<v1::PlanRoutesResponse> reply = client_.PlanRoutes(request);
+    if (!absl::IsDeadlineExceeded(reply.status()) || ids_.size() == 1)
+      return Require(std::move(reply));
+    v1::PlanRoutesResponse joined;
+    v1::PlanRoutesRequest one = request;
+    const v1::Points& points = request.waypoints().points();
+    for (const RouteRange& range : RangesOf(request.waypoints())) {
+      one.clear_waypoints();
+      one.mutable_waypoints()->add_point_counts(range.points);
+      for (int i = range.first_point; i < range.first_point + range.points; ++i) {
+        AddPoint(*one.mutable_waypoints()->mutable_points(), points.x(i), points.y(i), points.z(i));
+      }
+      joined.MergeFrom(Require(client_.PlanRoutes(one)));
+    }
+    return joined;
+  }
+
+  void WriteCostHeader() {
+    if (table_.has_ids()) output_.Field("id");
+    output_.Field("status,length_m,ascent_m,descent_m,time_s,max_grade,penalty_s");
+    if (has_threats()) output_.Field("exposed_m,exposed_s");
+    output_.Field("cause,stop_distance_m,stop_x,stop_y,stop_z,feature_id,feature_class");
+  }
+
+  CsvWriter& WriteCost(const v1::RouteCosts& costs, int row) {
+    if (table_.has_ids()) output_.Text(ids_.at(row));
+    output_.Field(Word(costs.statuses(row)));
+    for (const auto* column : {&costs.lengths_m(), &costs.ascents_m(), &costs.descents_m(),
+                               &costs.times_s(), &costs.max_grades(), &costs.penalties_s()}) {
+      output_.Number(column->at(row), kMetreDecimals);
+    }
+    if (has_threats())
+      output_.Number(costs.exposed_m(row), kMetreDecimals)
+          .Number(costs.exposed_s(row), kMetreDecimals);
+    const v1::Obstructions& stops = costs.obstructions();
+    output_.Field(Word(stops.causes(row))).Number(stops.distances_m(row), kMetreDecimals);
+    WritePosition(stops.points(), row, output_);
+    return output_.Text(stops.feature_ids(row)).Field(Word(stops.classes(row)));
+  }
+
+  // A route that crosses nothing still gets a row, for its status.
+  void WriteCrossings(const v1::CostRoutesResponse& reply, int row, int& next) {
+    const v1::Crossings& crossings = reply.crossings();
+    const auto begin_row = [&]() -> CsvWriter& {
+      return output_.Text(table_.has_ids() ? ids_.at(row) : absl::StrCat(rows_))
+          .Field(Word(reply.costs().statuses(row)));
+    };
+    if (crossings.counts(row) == 0) begin_row().Field(",,,").EndRow();
+    for (const int end = next + static_cast<int>(crossings.counts(row)); next < end; ++next) {
+      begin_row().Text(crossings.feature_ids(next)).Field(Word(crossings.classes(next)));
+      output_.Number(crossings.entries_m(next), kMetreDecimals)
+          .Number(crossings.exits_m(next), kMetreDecimals)
+          .EndRow();
+    }
+  }
+
+  std::string Wkt(const v1::Points& points, const RouteRange& range) const {
+    if (range.points == 0) return "";
+    std::string text = NeedsHeights(arguments_) ? "LINESTRING Z (" : "LINESTRING (";
+    for (int i = range.first_point; i < range.first_point + range.points; ++i) {
+      const int decimals = DecimalsFor(points.x(i), points.y(i)) + kFinerDecimals;
+      absl::StrAppend(&text, i > range.first_point ? "," : "", AsDecimal(points.x(i), decimals),
+                      " ", AsDecimal(points.y(i), decimals));
+      if (NeedsHeights(arguments_))
+        absl::StrAppend(&text, " ", AsDecimal(points.z(i), kMetreDecimals + kFinerDecimals));
+    }
+    return text + ")";
+  }
+
+  void WritePlans(const v1::PlanRoutesResponse& reply) {
+    const v1::Routes& routes = reply.routes();
+    const v1::Frame& frame = atlas_.frame;
+    // With heights as they were given, so that `cost` can read them with the same flags.
+    const v1::Points points = Flies(arguments_)
+                                  ? Convert(client_, routes.points(), ReplyFrame(frame), frame)
+                                  : routes.points();
+    int row = 0;
+    for (const RouteRange& range : RangesOf(routes)) {
+      const int legs = std::max(range.points - 1, 0);
+      const auto ways = routes.way_ids().begin() + range.first_leg;
+      outcomes_.Add(Word(reply.costs().statuses(row)));
+      WriteCost(reply.costs(), row)
+          .Number(legs > 0 ? legs : NAN, 0)
+          .Number(reply.cell_sizes_m(row), kMetreDecimals);
+      output_.Number(reply.snap_distances_m(row), kMetreDecimals)
+          .Field(absl::StrCat(reply.nodes(row)));
+      output_.Field(frame.has_epsg()  ? absl::StrCat("EPSG:", frame.epsg())
+                    : frame.working() ? "working"
+                                      : "");
+      output_.Text(JoinWays({ways, ways + legs})).Text(Wkt(points, range)).EndRow();
+      ++row;
+    }
+    output_.Flush();
+  }
+
+  v1::Routes AsReplied(v1::Routes routes) const {
+    v1::Frame frame = atlas_.frame;
+    if (!Flies(arguments_)) frame.set_heights(v1::HEIGHT_REFERENCE_AGL);
+    *routes.mutable_points() = Convert(client_, routes.points(), frame, ReplyFrame(atlas_.frame));
+    return routes;
+  }
+
+  void Keep(const v1::Routes& asked, const v1::Routes& routes, const v1::RouteCosts& costs) {
+    atlas_.asked.MergeFrom(asked);
+    atlas_.routes.MergeFrom(routes);
+    atlas_.costs.MergeFrom(costs);
+    if (table_.has_ids()) atlas_.ids.insert(atlas_.ids.end(), ids_.begin(), ids_.end());
+  }
+
+  void Finish() {
+    output_.Flush();
+    table_.ThrowIfCutShort();
+    outcomes_.WarnIfAllOutside(client_, table_.name());
+    if (arguments_.stats) outcomes_.PrintRate("routes");
+    const RouteFiles& files = arguments_.route_files;
+    if (!files.geojson.empty()) WriteGeoJson(client_, atlas_, files.geojson);
+    if (!files.picture.empty()) WritePicture(client_, atlas_, files.picture);
+  }
+
+  const Arguments& arguments_;
+  const Client client_;
+  RouteTable table_;
+  RouteAtlas atlas_;
+  std::vector<std::string> ids_;  // of the rows in hand
+  size_t rows_ = 0;
+  CsvWriter output_;
+  Outcomes outcomes_;
+};
+
+}  // namespace
+
+void RunCost(const Arguments& arguments) { RouteCommand(arguments).Cost(); }
+void RunRoute(const Arguments& arguments) { RouteCommand(arguments).Route(); }
+
+}  // namespace ridgeline::cli

@@ -1,0 +1,135 @@
+#include "cpu_exact/leg_meter.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "terrain/sight.h"
+
+namespace ridgeline {
+
+void LegMeter::Begin(double length_m) {
+  length_m_ = length_m;
+  sliver_ = length_m > 2 * kTouchDepthM ? kTouchDepthM / length_m : 0.5;
+  changes_.clear();
+  next_change_ = 0;
+  depths_ = {};
+  zone_end_ = 0;
+  effort_ = {.length_m = length_m};
+  penalty_s_ = back_s_ = back_exposed_s_ = 0;
+  stop_ = {};
+  stops_back_ = false;
+  first_void_ = HUGE_VAL;
+}
+
+void LegMeter::Cover(const Stretch& stretch, Surface surface, uint32_t feature) {
+  changes_.push_back({stretch.begin, static_cast<uint8_t>(surface), 1, feature});
+  changes_.push_back({stretch.end, static_cast<uint8_t>(surface), -1, feature});
+}
+
+void LegMeter::Expose(const Stretch& stretch) {
+  changes_.push_back({stretch.begin, kExposed, 1, kNoFeature});
+  changes_.push_back({stretch.end, kExposed, -1, kNoFeature});
+}
+
+// A way lies over a ford, and a ford over a forest. Of several ways, the mover takes the fastest.
+void LegMeter::EnterNextZone() {
+  if (zone_end_ == 0) std::ranges::sort(changes_, {}, &Change::at);
+  for (; next_change_ < changes_.size() && changes_[next_change_].at <= zone_end_; ++next_change_) {
+    depths_[changes_[next_change_].layer] += changes_[next_change_].by;
+  }
+  zone_end_ = next_change_ < changes_.size() ? changes_[next_change_].at : HUGE_VAL;
+  surface_ = Surface::kGround;
+  if (next_change_ == 0) return;
+  for (size_t i = 1; i < kSurfaces; ++i) {
+    const auto other = static_cast<Surface>(i);
+    const bool is_slower =
+        IsRoadway(surface_) && travel_.mover.speed(other) <= travel_.mover.speed(surface_);
+    if (depths_[i] > 0 && !is_slower) surface_ = other;
+  }
+}
+
+uint32_t LegMeter::FeatureOfZone() const {
+  const auto so_far = std::span(changes_).first(next_change_);
+  uint32_t least = kNoFeature;
+  for (const Change& change : so_far) {
+    if (change.layer != static_cast<uint8_t>(surface_) || change.feature >= least) continue;
+    int depth = 0;
+    for (const Change& other : so_far) depth += other.feature == change.feature ? other.by : 0;
+    if (depth > 0) least = change.feature;
+  }
+  return least;
+}
+
+void LegMeter::Go(const GroundPiece& piece) {
+  if (piece.is_void()) return MeetVoid(piece);
+  const double rise_m = piece.end_m - piece.begin_m;
+  (rise_m > 0 ? effort_.ascent_m : effort_.descent_m) += std::abs(rise_m);
+  const double share = piece.end - piece.begin;
+  if (share > sliver_ && std::abs(rise_m) > effort_.max_grade * share * length_m_) {
+    effort_.max_grade = std::abs(rise_m) / (share * length_m_);
+  }
+  for (double begin = piece.begin; begin < piece.end;) {
+    while (zone_end_ <= begin) EnterNextZone();
+    const double end = std::min(piece.end, zone_end_);
+    GoInZone(begin, end, end - begin == share ? rise_m : rise_m * (end - begin) / share);
+    begin = end;
+  }
+}
+
+void LegMeter::GoInZone(double begin, double end, double rise_m) {
+  const Mover& mover = travel_.mover;
+  const double run_m = (end - begin) * length_m_;
+  const GradeLimits& most = IsRoadway(surface_) ? mover.on_road : mover.off_road;
+  const auto is_too_steep = [&](double up_m) {
+    return up_m > most.uphill * run_m + kTouchDepthM ||
+           -up_m > most.downhill * run_m + kTouchDepthM;
+  };
+  if (is_too_steep(rise_m)) StopForward({begin, Cause::kTooSteep});
+  if (is_too_steep(-rise_m)) StopBack();
+
+  const double speed = mover.speed(surface_);
+  if (speed == 0) {
+    if (end - begin <= sliver_) return;
+    if (begin <= stop_.fraction) StopForward({begin, Cause::kSurface, FeatureOfZone()});
+    return StopBack();
+  }
+  const double pace = 1 / speed;
+  const double seconds = mover.toll.LevelMetres(run_m, rise_m) * pace;
+  const double back_s = mover.toll.LevelMetres(run_m, -rise_m) * pace;
+  effort_.time_s += seconds;
+  back_s_ += back_s;
+  if (depths_[kExposed] == 0) return;
+  effort_.exposed_m += run_m;
+  effort_.exposed_s += seconds;
+  back_exposed_s_ += back_s;
+}
+
+void LegMeter::Fly(double rise_m) {
+  (rise_m > 0 ? effort_.ascent_m : effort_.descent_m) = std::abs(rise_m);
+  effort_.max_grade = NAN;
+  back_s_ = effort_.time_s = std::hypot(length_m_, rise_m) / travel_.mover.flight->speed_m_per_s;
+  double share = 0;
+  for (const Change& change : changes_) share -= change.by * change.at;
+  effort_.exposed_m = share * length_m_;
+  back_exposed_s_ = effort_.exposed_s = share * effort_.time_s;
+}
+
+void LegMeter::MeetVoid(const GroundPiece& piece) {
+  if (piece.end - piece.begin > sliver_) first_void_ = std::min(first_void_, piece.begin);
+}
+
+LegCost LegMeter::Finish() const {
+  LegCost cost{RouteStatus::kOk, effort_, stop_};
+  cost.effort.penalty_s = penalty_s_ + travel_.exposure_penalty * effort_.exposed_s;
+  if (first_void_ != HUGE_VAL) {
+    cost.effort.ascent_m = cost.effort.descent_m = NAN;
+    cost.status = RouteStatus::kNoData;
+    if (!stop_.exists()) cost.obstruction = {first_void_, Cause::kVoid};
+  } else if (!stops_back_) {
+    cost.back_cost_s = back_s_ + penalty_s_ + travel_.exposure_penalty * back_exposed_s_;
+  }
+  if (stop_.exists()) cost.status = RouteStatus::kImpassable;
+  return cost;
+}
+
+}  // namespace ridgeline

@@ -1,0 +1,74 @@
+// Adds up a leg's time, climb and exposure. It is told what covers the leg, and then the leg's
+// heights piece by piece, so that each surface meets each slope exactly.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "cpu_exact/travel.h"
+#include "terrain/ground_walk.h"
+#include "terrain/leg.h"
+
+namespace ridgeline {
+
+class LegMeter {
+ public:
+  explicit LegMeter(const Travel& travel) : travel_(travel) {}
+
+  void Begin(double length_m);
+  void Cover(const Stretch& stretch, Surface surface, uint32_t feature);
+  void Expose(const Stretch& stretch);
+  void Penalise(double seconds) { penalty_s_ += seconds; }
+  // For what stops the mover whichever way it goes.
+  void Stop(const Obstruction& obstruction) {
+    StopForward(obstruction);
+    StopBack();
+  }
+  void StopForward(const Obstruction& obstruction) { stop_.KeepFirst(obstruction); }
+  void StopBack() { stops_back_ = true; }
+  bool is_stopped() const { return stop_.exists(); }
+
+  // In order, after all that covers or exposes the leg.
+  void Go(const GroundPiece& piece);
+  // In place of going over the ground.
+  void Fly(double rise_m);
+  void MeetVoid(const GroundPiece& piece);
+
+  LegCost Finish() const;
+
+ private:
+  static constexpr size_t kExposed = kSurfaces;
+
+  struct Change {
+    double at;
+    uint8_t layer;  // a Surface, or kExposed
+    int8_t by;
+    uint32_t feature;
+  };
+
+  void EnterNextZone();
+  void GoInZone(double begin, double end, double rise_m);
+  uint32_t FeatureOfZone() const;
+
+  const Travel& travel_;
+  double length_m_ = 0;
+  double sliver_ =
+      0;  // A shorter piece is only touched, and neither stops a leg nor sets its grade.
+
+  std::vector<Change> changes_;
+  size_t next_change_ = 0;
+  std::array<int, kSurfaces + 1> depths_{};
+  double zone_end_ = 0;
+  Surface surface_ = Surface::kGround;
+
+  Effort effort_;
+  double penalty_s_ = 0;
+  double back_s_ = 0;
+  double back_exposed_s_ = 0;
+  Obstruction stop_;
+  bool stops_back_ = false;
+  double first_void_ = HUGE_VAL;
+};
+
+}  // namespace ridgeline

@@ -1,0 +1,294 @@
+#include "cpu_exact/leg_tester.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "cpu_exact/leg_ends.h"
+#include "cpu_exact/obstacle_tester.h"
+#include "cpu_exact/sphere_sweep.h"
+#include "cpu_exact/way_lookup.h"
+#include "terrain/sight.h"
+#include "terrain/volume.h"
+
+namespace ridgeline {
+namespace {
+
+using enum FeatureClass;
+
+// The ground is no feature's class. It keeps a mask from being empty, which would mean unpaired.
+constexpr ClassMask kAlways = MaskOf(kGround);
+constexpr ClassMask kOnGround = MaskOf(kBuilding) | MaskOf(kWall) | MaskOf(kFence) |
+                                MaskOf(kForest) | MaskOf(kWater) | MaskOf(kRoad);
+constexpr ClassMask kInAir = MaskOf(kBuilding) | MaskOf(kWall) | MaskOf(kFence) | MaskOf(kTree) |
+                             MaskOf(kForest) | MaskOf(kBridge);
+
+std::optional<Surface> SurfaceOf(const FeatureSet& set, const Feature& feature,
+                                 const Mover& mover) {
+  if ((MaskOf(feature.feature_class) & mover.classes) == 0 || feature.has(Feature::kUnderground)) {
+    return std::nullopt;
+  }
+  if (feature.feature_class == kForest) return Surface::kForest;
+  if (feature.feature_class == kWater) return Surface::kFord;
+  return feature.feature_class == kRoad ? SurfaceOfWay(set, feature, mover) : std::nullopt;
+}
+
+bool RoadsDiffer(const Mover& mover) {
+  return mover.on_road != mover.off_road ||
+         std::ranges::any_of(
+             std::array{Surface::kPath, Surface::kTrack, Surface::kRoad, Surface::kMainRoad},
+             [&](Surface way) { return mover.speed(way) != mover.speed(Surface::kGround); });
+}
+
+WayPoint NearestOf(const FeatureSet& set, std::span<const TreeItem> segments,
+                   const Vector3& point) {
+  WayPoint nearest;
+  for (const TreeItem segment : segments) {
+    const WayPoint own = NearestOnSegment(set, segment, point);
+    if (own.away_m < nearest.away_m) nearest = own;
+  }
+  return nearest;
+}
+
+}  // namespace
+
+LegTester::LegTester(const World& world, const Travel& travel, ClassMask crossed)
+    : world_(world),
+      travel_(travel),
+      crossed_(crossed),
+      roads_differ_(RoadsDiffer(travel.mover)),
+      meter_(travel) {}
+
+const LegTester::Role& LegTester::RoleOf(uint32_t feature) {
+  Role& role = roles_[feature % roles_.size()];
+  if (role.feature == feature) return role;
+  const FeatureSet& set = world_.features();
+  return role = {feature, IsObstacle(set, set[feature], travel_.mover),
+                 SurfaceOf(set, set[feature], travel_.mover)};
+}
+
+double LegTester::ReachM() const { return std::max(travel_.mover.reach_m(), kWaySlackM); }
+
+ClassMask LegTester::ClassesFor(const Leg& leg) const {
+  const ClassMask usual = travel_.mover.flight.has_value() ? kInAir : kOnGround;
+  const ClassMask named =
+      leg.way < world_.features().size() ? MaskOf(world_.features().ClassOf(leg.way)) : 0;
+  return kAlways | (usual & travel_.mover.classes) | named | crossed_;
+}
+
+PairBatch::Probe LegTester::ProbeFor(const Leg& leg) const {
+  return world_.stencils().ProbeFor(leg.from, leg.to, ReachM(), ClassesFor(leg));
+}
+
+std::span<const TreeItem> LegTester::LookUp(const Leg& leg) {
+  candidates_.clear();
+  if (StatusOfEnds(world_, leg) != RouteStatus::kOk) return candidates_;
+  const ClassMask classes = ClassesFor(leg);
+  PlanLine(leg.from, leg.to).SearchBeside(world_.index().plans, ReachM(), [&](TreeItem item) {
+    if ((MaskOf(world_.features().ClassOf(item.index)) & classes) != 0) candidates_.push_back(item);
+  });
+  std::ranges::sort(candidates_);
+  return candidates_;
+}
+
+std::span<const TreeItem> LegTester::LookUp(const Leg& leg, const PairBatch& pairs, size_t probe) {
+  const PairBatch::Range range = pairs.ranges[probe];
+  if (!range.is_paired()) return LookUp(leg);
+  if (range.count_plus_one == 1) return {};
+  const auto own = std::span(pairs.items).subspan(range.first, range.count_plus_one - 1);
+  numbers_.assign(own.begin(), own.end());
+  std::ranges::sort(numbers_);
+  candidates_.clear();
+  for (size_t i = 0; i < numbers_.size(); ++i) {
+    if (i > 0 && numbers_[i] == numbers_[i - 1]) continue;
+    candidates_.push_back(world_.stencils().items[numbers_[i]]);
+  }
+  return candidates_;
+}
+
+LegCost LegTester::Cost(const Leg& leg, std::span<const TreeItem> candidates) {
+  if (const RouteStatus status = StatusOfEnds(world_, leg); status != RouteStatus::kOk) {
+    return {status};
+  }
+  const PlanLine line(leg.from, leg.to);
+  meter_.Begin(PlanLength(line.step));
+  if (!travel_.areas.empty()) MeetAreas(line);
+  if (travel_.exposure != nullptr) {
+    for (const Stretch& stretch : travel_.exposure->WhereExposed(leg)) meter_.Expose(stretch);
+  }
+  if (travel_.mover.flight.has_value()) {
+    Fly(line, candidates);
+  } else if (leg.way == kNoFeature) {
+    GoOverGround(leg, line, candidates);
+  } else {
+    FollowWay(leg, line, candidates);
+  }
+  return meter_.Finish();
+}
+
+LegCost LegTester::CostIfPassable(const Leg& leg, std::span<const TreeItem> candidates) {
+  stops_early_ = true;
+  const LegCost cost = Cost(leg, candidates);
+  stops_early_ = false;
+  return cost;
+}
+
+void LegTester::MeetAreas(const PlanLine& line) {
+  const double reach_m = travel_.mover.reach_m();
+  const Box box = BoxOf({{line.from, line.from + line.step}}).GrownInPlan(reach_m);
+  for (const AvoidedArea& area : travel_.areas) {
+    if (!area.box.MeetsInPlan(box)) continue;
+    if (area.penalty_s_per_m.has_value()) {
+      for (const Stretch& in : OverRing(line, area.ring, area.within_m)) {
+        meter_.Penalise(*area.penalty_s_per_m * (in.end - in.begin) * PlanLength(line.step));
+      }
+    } else if (const Stretches in = OverRing(line, area.ring, area.within_m + reach_m);
+               !in.empty()) {
+      meter_.Stop({in.front().begin, Cause::kAvoidedArea});
+    }
+  }
+}
+
+void LegTester::Fly(const PlanLine& line, std::span<const TreeItem> candidates) {
+  const Mover& mover = travel_.mover;
+  const Ground& ground = world_.ground();
+  const auto stop_at = [this](double fraction, Cause cause, uint32_t feature = kNoFeature) {
+    if (fraction != HUGE_VAL) meter_.Stop({fraction, cause, feature});
+  };
+  const auto stay_under = [&](const Stretch& part, double begin_m, double end_m, double limit_m) {
+    if (std::max(begin_m, end_m) <= limit_m + kTouchDepthM) return;
+    const double share = begin_m >= limit_m ? 0 : (limit_m - begin_m) / (end_m - begin_m);
+    stop_at(std::lerp(part.begin, part.end, share), Cause::kCeiling);
+  };
+  stay_under({}, line.from.z, line.from.z + line.step.z, mover.flight->max_altitude_m);
+  WalkGround(ground, ground.ToGrid(line.from), ground.ToGrid(line.from + line.step), {},
+             [&](const GroundPiece& piece) {
+               if (piece.is_void()) return meter_.MeetVoid(piece);
+               stay_under({piece.begin, piece.end},
+                          line.from.z + piece.begin * line.step.z - piece.begin_m,
+                          line.from.z + piece.end * line.step.z - piece.end_m,
+                          mover.flight->ceiling_m);
+             });
+  stop_at(FirstTouch({line.from, line.step, mover.reach_m()}, ground, {}), Cause::kObstacle);
+  for (const TreeItem item : candidates) {
+    if ((MaskOf(world_.features().ClassOf(item.index)) & mover.classes) == 0) continue;
+    if (stops_early_ && meter_.is_stopped()) return;
+    stop_at(FirstStopInFlight(world_, line, item, mover.reach_m()), Cause::kObstacle, item.index);
+  }
+  meter_.Fly(line.step.z);
+}
+
+void LegTester::GoOverGround(const Leg& leg, const PlanLine& line,
+                             std::span<const TreeItem> candidates) {
+  for (const TreeItem item : candidates) {
+    if (!RoleOf(item.index).is_obstacle) continue;
+    const double first = FirstStopOnGround(world_, line, item, travel_.mover, leg.way);
+    if (first == HUGE_VAL) continue;
+    meter_.Stop({first, Cause::kObstacle, item.index});
+    if (stops_early_) return;
+  }
+  bool is_covered = false;
+  const auto cover = [&](bool roads) {
+    for (const TreeItem item : candidates) {
+      const Role& role = RoleOf(item.index);
+      if (role.is_obstacle || !role.surface.has_value() || IsRoadway(*role.surface) != roads)
+        continue;
+      for (const Stretch& over : OverItem(world_, line, item, 0)) {
+        meter_.Cover(over, *role.surface, item.index);
+        is_covered = true;
+      }
+    }
+  };
+  // A road lies over all else, so on one, what else is there matters only if it is a faster road.
+  if (leg.way == kNoFeature) cover(/*roads=*/false);
+  if (is_covered || roads_differ_) cover(/*roads=*/true);
+  const Ground& ground = world_.ground();
+  WalkGround(ground, ground.ToGrid(leg.from), ground.ToGrid(leg.to), {},
+             [this](const GroundPiece& piece) { meter_.Go(piece); });
+}
+
+void LegTester::FollowWay(const Leg& leg, const PlanLine& line,
+                          std::span<const TreeItem> candidates) {
+  const FeatureSet& set = world_.features();
+  std::vector<TreeItem> segments;
+  for (const TreeItem item : candidates) {
+    if (item.index == leg.way && !OverItem(world_, line, item, kWaySlackM).empty()) {
+      segments.push_back(item);
+    }
+  }
+  const std::optional<Surface> surface =
+      segments.empty() ? std::nullopt : SurfaceOfWay(set, set[leg.way], travel_.mover);
+  if (!surface.has_value()) {
+    meter_.Stop(segments.empty() ? Obstruction{0, Cause::kOffWay}
+                                 : Obstruction{0, Cause::kClosedWay, leg.way});
+    return meter_.MeetVoid({0, 1, NAN, NAN});
+  }
+  KeepToWay(leg, line, segments);
+  meter_.Cover({}, *surface, leg.way);
+  if (surface == Surface::kWaterway) {
+    meter_.Go({0, 1, 0, 0});
+  } else if (set[leg.way].footing == Footing::kDeck) {
+    GoOverDeck(leg, line, segments);
+  } else {
+    GoOverGround(leg, line, candidates);
+  }
+}
+
+void LegTester::KeepToWay(const Leg& leg, const PlanLine& line,
+                          std::span<const TreeItem> segments) {
+  const FeatureSet& set = world_.features();
+  Stretches on;
+  for (const TreeItem segment : segments) {
+    for (const Stretch& over : OverItem(world_, line, segment, kWaySlackM)) on.push_back(over);
+  }
+  Unite(on);
+  if (on.front() != Stretch{}) {
+    meter_.Stop({on.front().begin > 0 ? 0 : on.front().end, Cause::kOffWay, leg.way});
+  }
+  if (!travel_.mover.obeys_oneway || !set[leg.way].has(Feature::kOneWay)) return;
+  const uint32_t vertex = NearestOf(set, segments, Between(leg.from, leg.to, 0.5)).segment.vertex;
+  const double ahead_m =
+      PlanDot(line.step, PlanDirection(set.vertices[vertex + 1] - set.vertices[vertex]));
+  if (ahead_m < -kTouchDepthM) meter_.StopForward({0, Cause::kOneWay, leg.way});
+  if (ahead_m > kTouchDepthM) meter_.StopBack();
+}
+
+// A deck's slope can change only at its vertices.
+void LegTester::GoOverDeck(const Leg& leg, const PlanLine& line,
+                           std::span<const TreeItem> segments) {
+  const FeatureSet& set = world_.features();
+  std::vector<double> knots{1};
+  for (const TreeItem segment : segments) {
+    const double along_m = line.Along(set.vertices[segment.vertex]);
+    if (along_m > kWaySlackM && along_m < line.plan_length_m - kWaySlackM) {
+      knots.push_back(along_m / line.plan_length_m);
+    }
+  }
+  std::ranges::sort(knots);
+  GroundPiece piece{.end = 0, .end_m = NearestOf(set, segments, leg.from).place.z};
+  for (const double knot : knots) {
+    piece = {piece.end, knot, piece.end_m,
+             NearestOf(set, segments, Between(leg.from, leg.to, knot)).place.z};
+    meter_.Go(piece);
+  }
+}
+
+void LegTester::FindCrossings(const Leg& leg, std::span<const TreeItem> candidates,
+                              std::vector<Crossing>& crossings) const {
+  const PlanLine line(leg.from, leg.to);
+  const double length_m = PlanLength(line.step);
+  Stretches over;
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    const uint32_t feature = candidates[i].index;
+    if ((MaskOf(world_.features().ClassOf(feature)) & crossed_) == 0) continue;
+    for (const Stretch& part : OverItem(world_, line, candidates[i], 0)) over.push_back(part);
+    if (i + 1 < candidates.size() && candidates[i + 1].index == feature) continue;
+    if (over.size() > 1) Unite(over);
+    for (const Stretch& part : over) {
+      if (part.end > part.begin)
+        crossings.push_back({feature, part.begin * length_m, part.end * length_m});
+    }
+    over.clear();
+  }
+}
+
+}  // namespace ridgeline

@@ -1,0 +1,113 @@
+// Three steps, each over the whole batch, and each a test of two stencils:
+//
+//   1. Drop the probes that touch no feature, and draw the rest on the cells.
+//   2. Drop the items that no probe there touches.
+//   3. Pair each probe that is left with the items that are left under it.
+//
+// gpu_kernels/pair_cull.comp takes the same steps.
+#include "cpu_exact/pair_culler.h"
+
+#include <cmath>
+#include <vector>
+
+namespace ridgeline {
+namespace {
+
+class PairCuller {
+ public:
+  void Cull(const StencilMap& map, PairBatch& batch) {
+    batch.ForgetPairs();
+    if (slots_.size() < map.cells.size()) slots_.resize(map.cells.size());
+    visits_.clear();
+    touched_.clear();
+    for (uint32_t i = 0; i < batch.size(); ++i) DrawProbe(map, batch, i);
+    KeepTouchedItems(map);
+    Pair(batch);
+  }
+
+ private:
+  struct Visit {
+    Stencil stencil;
+    uint32_t probe;
+    uint32_t slot;
+  };
+  struct TouchedCell {
+    Stencil stencil;
+    uint32_t cell;
+    uint32_t first_kept = 0;
+    uint32_t end_kept = 0;
+  };
+
+  void DrawProbe(const StencilMap& map, PairBatch& batch, uint32_t index) {
+    const PairBatch::Probe& probe = batch.probes[index];
+    if (probe.classes == 0 || visits_.size() > batch.most_pairs) return;
+    batch.ranges[index].count_plus_one = 1;
+    Capsule<float> shape = probe.shape;
+    for (const StencilMap::Level& level : map.layout.levels) {
+      const CapsulePen<float> pen(shape);
+      shape = shape.Scaled(1.0F / (1 << StencilMap::kLevelBits));
+      if (level.columns == 0) continue;
+      pen.ForEachCell(level.columns * StencilMap::kTileSide, level.rows * StencilMap::kTileSide,
+                      [&](int column, int row) {
+                        const uint32_t cell = map.CellAt(level, column, row);
+                        if ((map.cells[cell].classes & probe.classes) == 0) return;
+                        const Stencil shared = pen.Draw(column, row) & map.cells[cell].stencil;
+                        if (shared != 0) visits_.push_back({shared, index, Touch(cell, shared)});
+                      });
+    }
+  }
+
+  // A slot is believed only if it points back at its cell, so none need ever be cleared.
+  uint32_t Touch(uint32_t cell, Stencil stencil) {
+    uint32_t& slot = slots_[cell];
+    if (slot >= touched_.size() || touched_[slot].cell != cell) {
+      slot = touched_.size();
+      touched_.push_back({0, cell});
+    }
+    touched_[slot].stencil |= stencil;
+    return slot;
+  }
+
+  void KeepTouchedItems(const StencilMap& map) {
+    kept_.clear();
+    for (TouchedCell& touched : touched_) {
+      touched.first_kept = kept_.size();
+      const uint32_t end = map.cells[touched.cell + 1].first_entry;
+      for (uint32_t i = map.cells[touched.cell].first_entry; i < end; ++i) {
+        if ((map.entries[i].stencil & touched.stencil) != 0) kept_.push_back(map.entries[i]);
+      }
+      touched.end_kept = kept_.size();
+    }
+  }
+
+  // A probe's visits are next to each other.
+  void Pair(PairBatch& batch) const {
+    for (const Visit& visit : visits_) {
+      PairBatch::Range& range = batch.ranges[visit.probe];
+      const TouchedCell& cell = touched_[visit.slot];
+      if (batch.items.size() + (cell.end_kept - cell.first_kept) > batch.most_pairs) range = {};
+      if (!range.is_paired()) continue;
+      if (range.count_plus_one == 1) range.first = batch.items.size();
+      const uint32_t classes = batch.probes[visit.probe].classes;
+      for (uint32_t i = cell.first_kept; i < cell.end_kept; ++i) {
+        if ((kept_[i].stencil & visit.stencil) == 0 || (kept_[i].classes & classes) == 0) continue;
+        batch.items.push_back(kept_[i].item);
+        ++range.count_plus_one;
+      }
+    }
+  }
+
+  std::vector<Visit> visits_;
+  std::vector<TouchedCell> touched_;
+  std::vector<uint32_t> slots_;  // in touched_, by cell
+  std::vector<StencilMap::Entry> kept_;
+};
+
+}  // namespace
+
+void CullPairs(const StencilMap& map, PairBatch& batch) {
+  thread_local PairCuller culler;
+  culler.Cull(map, batch);
+}
+
+}  // namespace ridgeline

@@ -1,0 +1,180 @@
+// A* from both ends at once, each with half of the difference of the two estimates, which keeps the
+// two consistent. It visits fewer nodes than a search from the start alone,
+// and a goal that is cut off is known to be so without searching the rest of the world.
+#include "server/planning/a_star.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <queue>
+
+#include "terrain/status_macros.h"
+
+namespace ridgeline {
+namespace {
+
+constexpr Node kNoNode = 0xFFFFFFFF;
+enum Side : uint8_t { kForward, kBackward };
+
+// With no allowance, the least that any route between two places can cost.
+class Estimate {
+ public:
+  Estimate(const Evaluator& evaluator, const RoadmapPlan& plan, double allowance)
+      : allowance_(allowance) {
+    const Mover& mover = evaluator.mover();
+    if (plan.parts == RoadmapPlan::Parts::kWaterways) {
+      pace_ = 1 / mover.speed(Surface::kWaterway);
+      return;
+    }
+    const auto has = [&](FeatureClass of) {
+      return evaluator.world().census().features[static_cast<size_t>(of)] > 0;
+    };
+    const bool has_ways =
+        has(FeatureClass::kRoad) || has(FeatureClass::kBridge) || has(FeatureClass::kTunnel);
+    double fastest = 1e-9;
+    for (size_t i = 0; i < kSurfaces; ++i) {
+      const auto surface = static_cast<Surface>(i);
+      if (IsRoadway(surface) ? has_ways : surface != Surface::kWaterway) {
+        fastest = std::max(fastest, mover.speed(surface));
+      }
+    }
+    pace_ = 1 / fastest;
+    toll_ = mover.toll;
+  }
+
+  double Between(const Vector3& from, const Vector3& to) const {
+    const Vector3 step = to - from;
+    const double run_m = PlanLength(step);
+    return pace_ *
+           (toll_.LeastLevelMetres(run_m, std::isnan(step.z) ? 0 : step.z) + allowance_ * run_m);
+  }
+
+ private:
+  double allowance_;
+  double pace_ = 0;
+  SlopeToll toll_;
+};
+
+class Search {
+ public:
+  Search(Roadmap& roadmap, Evaluator& evaluator, const SearchEnds& ends, double allowance)
+      : roadmap_(roadmap),
+        evaluator_(evaluator),
+        ends_(ends),
+        estimate_(evaluator, roadmap.plan(), allowance),
+        best_s_(ends.direct_cost_s) {
+    MakeRoom();
+  }
+
+  absl::StatusOr<Route> Run() {
+    for (const Gate& entry : ends_.entries) Reach(kForward, entry.node, kNoNode, entry.cost_s);
+    for (const Gate& exit : ends_.exits) Reach(kBackward, exit.node, kNoNode, exit.cost_s);
+    auto& [forward, backward] = frontiers_;
+    while (!forward.empty() && !backward.empty() &&
+           double{forward.top().key} + backward.top().key < best_s_) {
+      RETURN_IF_ERROR(Expand(forward.size() <= backward.size() ? kForward : kBackward));
+    }
+    if (meeting_ != kNoNode) return TraceBack();
+    return ends_.direct.has_value() ? Route{*ends_.direct} : Route();
+  }
+
+ private:
+  // Each member is by Side. Small, since a search's time goes on fetching these.
+  struct Label {
+    std::array<float, 2> cost_s{HUGE_VALF, HUGE_VALF};
+    std::array<Node, 2> parent{kNoNode, kNoNode};
+  };
+  // Nodes' numbers depend on what earlier searches opened, and so must not break ties.
+  struct Waiting {
+    bool operator<(const Waiting& other) const { return key > other.key; }
+
+    float key;
+    Node node;
+  };
+
+  void MakeRoom() {
+    labels_.resize(roadmap_.node_limit());
+    for (std::vector<bool>& is_closed : is_closed_) is_closed.resize(labels_.size());
+  }
+
+  void Reach(Side side, Node node, Node parent, float cost_s) {
+    Label& label = labels_[node];
+    if (cost_s >= label.cost_s[side] || is_closed_[side][node]) return;
+    label.cost_s[side] = cost_s;
+    label.parent[side] = parent;
+    if (cost_s + label.cost_s[1 - side] < best_s_) {
+      best_s_ = cost_s + label.cost_s[1 - side];
+      meeting_ = node;
+    }
+    const Vector3 place = roadmap_.PlaceOf(node);
+    const double lead_s =
+        (estimate_.Between(place, ends_.goal) - estimate_.Between(ends_.start, place)) / 2;
+    frontiers_[side].push(
+        {static_cast<float>(side == kForward ? cost_s + lead_s : cost_s - lead_s), node});
+  }
+
+  absl::Status Expand(Side side) {
+    const Node node = frontiers_[side].top().node;
+    frontiers_[side].pop();
+    if (is_closed_[side][node]) return absl::OkStatus();
+    is_closed_[side][node] = true;
+    RETURN_IF_ERROR(evaluator_.CountNode());
+    if (!roadmap_.IsOpen(node)) {
+      const size_t waiting = frontiers_[kForward].size() + frontiers_[kBackward].size();
+      RETURN_IF_ERROR(
+          roadmap_.Open(node, labels_.capacity() * sizeof(Label) + 2 * waiting * sizeof(Waiting)));
+      MakeRoom();
+    }
+    const float cost_s = labels_[node].cost_s[side];
+    roadmap_.ForEachLink(node, [&](const Roadmap::Link& link) {
+      Reach(side, link.to, node, cost_s + link.costs_s[side]);
+    });
+    return absl::OkStatus();
+  }
+
+  // The legs between the meeting and one side's end, in that order.
+  Route TraceSide(Side side, const std::vector<Gate>& gates) const {
+    Route route;
+    Node node = meeting_;
+    for (; labels_[node].parent[side] != kNoNode; node = labels_[node].parent[side]) {
+      const Node parent = labels_[node].parent[side];
+      Roadmap::Link cheapest{.costs_s = {HUGE_VALF, HUGE_VALF}};
+      roadmap_.ForEachLink(parent, [&](const Roadmap::Link& link) {
+        if (link.to == node && link.costs_s[side] < cheapest.costs_s[side]) cheapest = link;
+      });
+      const Vector3 from = roadmap_.PlaceOf(side == kForward ? parent : node);
+      const Vector3 to = roadmap_.PlaceOf(side == kForward ? node : parent);
+      route.push_back({{from.x, from.y}, {to.x, to.y}, cheapest.way});
+    }
+    route.push_back(std::ranges::min(gates, {}, [node](const Gate& gate) {
+                      return gate.node == node ? gate.cost_s : HUGE_VAL;
+                    }).leg);
+    return route;
+  }
+
+  Route TraceBack() const {
+    Route route = TraceSide(kForward, ends_.entries);
+    std::ranges::reverse(route);
+    std::ranges::copy(TraceSide(kBackward, ends_.exits), std::back_inserter(route));
+    return route;
+  }
+
+  Roadmap& roadmap_;
+  Evaluator& evaluator_;
+  const SearchEnds& ends_;
+  const Estimate estimate_;
+  std::vector<Label> labels_;
+  std::array<std::vector<bool>, 2> is_closed_;
+  std::array<std::priority_queue<Waiting>, 2> frontiers_;
+  double best_s_;
+  Node meeting_ = kNoNode;
+};
+
+}  // namespace
+
+absl::StatusOr<Route> FindCheapest(Roadmap& roadmap, Evaluator& evaluator, const SearchEnds& ends,
+                                   double allowance) {
+  return Search(roadmap, evaluator, ends, allowance).Run();
+}
+
+}  // namespace ridgeline

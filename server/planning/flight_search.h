@@ -1,0 +1,13 @@
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "server/planning/evaluator.h"
+
+namespace ridgeline {
+
+// Any route for a flyer on a lattice of cells in three dimensions, or an empty one if there is
+// none.
+absl::StatusOr<Route> SearchAirspace(Evaluator& evaluator, const Vector3& start,
+                                     const Vector3& goal, double cell_m);
+
+}  // namespace ridgeline

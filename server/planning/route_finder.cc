@@ -1,0 +1,220 @@
+#include "server/planning/route_finder.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/cleanup/cleanup.h"
+#include "cpu_exact/leg_ends.h"
+#include "server/pipeline/route_legs.h"
+#include "server/planning/a_star.h"
+#include "server/planning/flight_search.h"
+#include "server/planning/min_link.h"
+#include "server/planning/search_ends.h"
+#include "server/planning/straighten.h"
+#include "terrain/status_macros.h"
+
+namespace ridgeline {
+namespace {
+
+// Searches use a mover this much wider, so that a route stays passable when its points are rounded.
+constexpr double kSpareWidthM = 1e-3;
+// Default cells are doubled until the ends are no more than this many apart.
+constexpr double kMostCellsApart = 1024;
+// Between ends that are this many cells apart, a search allows for the ground's ups and downs.
+constexpr double kFewestCellsForAllowance = 512;
+constexpr double kMostAllowance = 0.4;
+// A network has no cells; this only sets the size of its tiles.
+constexpr double kNetworkCellM = 64;
+// A flyer that is shut in is searched for in finer cells, as long as that is cheap.
+constexpr uint64_t kMostNodesToRefine = 10'000;
+
+}  // namespace
+
+absl::StatusOr<PlannedRoute> RouteFinder::Plan(const PointColumns& waypoints) {
+  const std::vector<Vector3> ends =
+      ToLegEnds(engine_.world(), waypoints, query_.frame, query_.options.mover);
+  // What earlier routes left behind must not be why this one runs out of memory.
+  for (bool is_fresh = trip_ == nullptr;; is_fresh = true) {
+    if (is_fresh) RETURN_IF_ERROR(StartAfresh());
+    evaluator_->BeginRoute(query_.search.max_nodes, max_bytes_);
+    absl::StatusOr<PlannedRoute> planned = TryToPlan(ends);
+    if (!Evaluator::IsOverBudget(planned.status())) return planned;
+    roadmap_.reset();  // It may be part way through a tile.
+    if (is_fresh || evaluator_->nodes() == query_.search.max_nodes) {
+      return PlannedRoute{.cost = {RouteStatus::kBudgetExhausted}, .nodes = evaluator_->nodes()};
+    }
+  }
+}
+
+absl::Status RouteFinder::StartAfresh() {
+  roadmap_.reset();
+  ASSIGN_OR_RETURN(trip_, Trip::Create(engine_.world(), query_.options, query_.frame));
+  trip_->mover().width_m = 2 * query_.options.mover.reach_m() + 2e-3 + kSpareWidthM;
+  evaluator_.emplace(engine_, *trip_, control_);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<PlannedRoute> RouteFinder::TryToPlan(const std::vector<Vector3>& waypoints) {
+  PlannedRoute planned;
+  RouteStatus status = waypoints.size() < 2 ? RouteStatus::kInvalid : RouteStatus::kOk;
+  for (const Vector3& point : waypoints)
+    status = std::min(status, StatusOfEnds(engine_.world(), {point, point}));
+  if (status != RouteStatus::kOk) return PlannedRoute{{status}};
+
+  Route route;
+  for (size_t i = 1; i < waypoints.size(); ++i) {
+    ASSIGN_OR_RETURN(const bool found, Extend(route, waypoints[i - 1], waypoints[i], planned));
+    planned.nodes = evaluator_->nodes();
+    if (found) continue;
+    // If the mover cannot even stand at one of these waypoints, say why.
+    for (size_t end = i - 1; end <= i && query_.search.mode != PlanMode::kNetwork; ++end) {
+      ASSIGN_OR_RETURN(const RouteCost stay, CostOf({{waypoints[end], waypoints[end]}}));
+      if (stay.cause == Cause::kNone) continue;
+      planned.cost = {.cause = stay.cause,
+                      .feature = stay.feature,
+                      .leg = static_cast<uint32_t>(end),
+                      .place = stay.place};
+      break;
+    }
+    planned.cost.status =
+        planned.cost.cause == Cause::kVoid ? RouteStatus::kNoData : RouteStatus::kNoRoute;
+    ConvertObstructions(query_.frame, {&planned.cost, 1});
+    return planned;
+  }
+  ASSIGN_OR_RETURN(planned.cost, CostOf(route));
+  Describe(route, planned);
+  return planned;
+}
+
+absl::StatusOr<bool> RouteFinder::Extend(Route& route, const Vector3& start, const Vector3& goal,
+                                         PlannedRoute& planned) {
+  Route part{{start, goal}};
+  switch (query_.search.mode) {
+    case PlanMode::kDirect:
+      break;
+    case PlanMode::kCrossCountry: {
+      ASSIGN_OR_RETURN(part, CrossCountry(start, goal, planned));
+      break;
+    }
+    case PlanMode::kMinLink: {
+      ASSIGN_OR_RETURN(part, FewestLinks(start, goal, planned));
+      break;
+    }
+    case PlanMode::kNetwork: {
+      ASSIGN_OR_RETURN(part,
+                       AlongWays(route.empty() ? start : route.back().to, !route.empty(), goal));
+      if (part.empty()) break;
+      if (!route.empty()) part.front().from = route.back().to;
+      planned.snap_m = std::max({planned.snap_m, PlanLength(part.front().from - start),
+                                 PlanLength(part.back().to - goal)});
+    }
+  }
+  route.insert(route.end(), part.begin(), part.end());
+  return !part.empty();
+}
+
+RoadmapPlan RouteFinder::CellsFor(const Vector3& start, const Vector3& goal) const {
+  if (const std::optional<double> cell_m = query_.search.cell_size_m) {
+    return {.cell_x_m = *cell_m, .cell_y_m = *cell_m};
+  }
+  const PostLayout& posts = engine_.world().ground().layout();
+  RoadmapPlan plan{.cell_x_m = posts.spacing_x_m, .cell_y_m = posts.spacing_y_m};
+  while (PlanLength(goal - start) > kMostCellsApart * std::min(plan.cell_x_m, plan.cell_y_m)) {
+    plan.cell_x_m *= 2;
+    plan.cell_y_m *= 2;
+  }
+  return plan;
+}
+
+Roadmap& RouteFinder::RoadmapOf(const RoadmapPlan& plan) {
+  if (!roadmap_.has_value() || roadmap_->plan() != plan) roadmap_.emplace(*evaluator_, plan);
+  return *roadmap_;
+}
+
+// A route avoids some of the straight line's needless climbing, but seldom half of it.
+absl::StatusOr<double> RouteFinder::AllowanceFor(const Leg& straight, const RoadmapPlan& plan) {
+  const double length_m = PlanLength(straight.to - straight.from);
+  if (query_.search.thorough || length_m < kFewestCellsForAllowance * plan.cell_x_m) return 0;
+  ASSIGN_OR_RETURN(const RouteCost cost, CostOf({straight}));
+  const SlopeToll& toll = query_.options.mover.toll;
+  const double needless_m = std::min(cost.effort.ascent_m, cost.effort.descent_m);
+  return std::isnan(needless_m)
+             ? 0
+             : std::min((toll.climb + toll.gentle_descent) * needless_m / length_m / 2,
+                        kMostAllowance);
+}
+
+absl::StatusOr<Route> RouteFinder::CrossCountry(const Vector3& start, const Vector3& goal,
+                                                PlannedRoute& planned) {
+  Roadmap& roadmap = RoadmapOf(CellsFor(start, goal));
+  planned.cell_size_m =
+      std::fmax(planned.cell_size_m, std::max(roadmap.plan().cell_x_m, roadmap.plan().cell_y_m));
+  ASSIGN_OR_RETURN(const SearchEnds ends, JoinAcrossCountry(roadmap, *evaluator_, start, goal));
+  ASSIGN_OR_RETURN(const double allowance, AllowanceFor({start, goal}, roadmap.plan()));
+  ASSIGN_OR_RETURN(const Route route, FindCheapest(roadmap, *evaluator_, ends, allowance));
+  return Straighten(*evaluator_, JoinStraightLegs(route), Aim::kLeastCost);
+}
+
+absl::StatusOr<Route> RouteFinder::AlongWays(const Vector3& start, bool start_is_fixed,
+                                             const Vector3& goal) {
+  const SearchOptions& search = query_.search;
+  Roadmap& roadmap =
+      RoadmapOf({search.waterways ? RoadmapPlan::Parts::kWaterways : RoadmapPlan::Parts::kRoads,
+                 kNetworkCellM, kNetworkCellM});
+  ASSIGN_OR_RETURN(const SearchEnds ends,
+                   SnapToWays(roadmap, *evaluator_, start, start_is_fixed ? 0 : search.max_snap_m,
+                              goal, search.max_snap_m));
+  ASSIGN_OR_RETURN(const Route route, FindCheapest(roadmap, *evaluator_, ends));
+  return JoinStraightLegs(route);
+}
+
+absl::StatusOr<Route> RouteFinder::FewestLinks(const Vector3& start, const Vector3& goal,
+                                               PlannedRoute& planned) {
+  Route route{{start, goal}};
+  ASSIGN_OR_RETURN(const std::vector<LegCost> direct, evaluator_->Cost(route));
+  if (direct[0].is_passable()) return route;
+  ASSIGN_OR_RETURN(route, query_.options.mover.flight.has_value()
+                              ? Fly(start, goal, planned)
+                              : CrossCountry(start, goal, planned));
+  return ReduceLinks(*evaluator_, std::move(route));
+}
+
+absl::StatusOr<Route> RouteFinder::Fly(const Vector3& start, const Vector3& goal,
+                                       PlannedRoute& planned) {
+  std::vector<Vector3> ends{start, goal};
+  RETURN_IF_ERROR(evaluator_->KeepPassable(ends, [](const Vector3& end) { return end; }));
+  if (ends.size() < 2) return Route();
+  ASSIGN_OR_RETURN(Route route, GuessFlight(*evaluator_, start, goal));
+  const RoadmapPlan cells = CellsFor(start, goal);
+  const double finest_m =
+      query_.search.cell_size_m.value_or(std::max(query_.options.mover.width_m / 2, 0.1));
+  for (double cell_m = std::max(cells.cell_x_m, finest_m); route.empty(); cell_m /= 2) {
+    const uint64_t before = evaluator_->nodes();
+    ASSIGN_OR_RETURN(route, SearchAirspace(*evaluator_, start, goal, cell_m));
+    planned.cell_size_m = cell_m;
+    if (cell_m / 2 < finest_m || evaluator_->nodes() - before > kMostNodesToRefine) break;
+  }
+  return route;
+}
+
+absl::StatusOr<RouteCost> RouteFinder::CostOf(const Route& route) {
+  const absl::Cleanup widen = [this, width_m = trip_->mover().width_m] {
+    trip_->mover().width_m = width_m;
+  };
+  trip_->mover().width_m = query_.options.mover.width_m;
+  ASSIGN_OR_RETURN(const std::vector<LegCost> costs, evaluator_->Cost(route, /*in_full=*/true));
+  return SumLegs(engine_.world(), query_.options.mover, route, costs);
+}
+
+void RouteFinder::Describe(const Route& route, PlannedRoute& planned) const {
+  const World& world = engine_.world();
+  planned.points.Add(PlaceOnLeg(world, query_.options.mover, route.front(), 0));
+  for (const Leg& leg : route) {
+    planned.points.Add(PlaceOnLeg(world, query_.options.mover, leg, 1));
+    planned.ways.push_back(leg.way);
+  }
+  query_.frame.FromWorking(planned.points, 0, planned.points.size());
+  ConvertObstructions(query_.frame, {&planned.cost, 1});
+}
+
+}  // namespace ridgeline

@@ -1,0 +1,54 @@
+// Plans the routes of one request, one after another, on the calling thread. They share what has
+// been costed, which changes their speed and never their answers.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "server/pipeline/engine.h"
+#include "server/planning/evaluator.h"
+#include "server/planning/plan_query.h"
+#include "server/planning/roadmap.h"
+
+namespace ridgeline {
+
+class RouteFinder {
+ public:
+  // `query` must outlive it.
+  RouteFinder(Engine& engine, const PlanQuery& query, CallControl control, size_t max_bytes)
+      : engine_(engine), query_(query), control_(std::move(control)), max_bytes_(max_bytes) {}
+
+  // An error ends the whole request.
+  absl::StatusOr<PlannedRoute> Plan(const PointColumns& waypoints);
+
+ private:
+  absl::Status StartAfresh();
+  absl::StatusOr<PlannedRoute> TryToPlan(const std::vector<Vector3>& waypoints);
+  // Appends the route from `start`, or from the end of the route so far. False if there is none.
+  absl::StatusOr<bool> Extend(Route& route, const Vector3& start, const Vector3& goal,
+                              PlannedRoute& planned);
+  absl::StatusOr<Route> CrossCountry(const Vector3& start, const Vector3& goal,
+                                     PlannedRoute& planned);
+  absl::StatusOr<Route> AlongWays(const Vector3& start, bool start_is_fixed, const Vector3& goal);
+  absl::StatusOr<Route> FewestLinks(const Vector3& start, const Vector3& goal,
+                                    PlannedRoute& planned);
+  absl::StatusOr<Route> Fly(const Vector3& start, const Vector3& goal, PlannedRoute& planned);
+
+  RoadmapPlan CellsFor(const Vector3& start, const Vector3& goal) const;
+  absl::StatusOr<double> AllowanceFor(const Leg& straight, const RoadmapPlan& plan);
+  Roadmap& RoadmapOf(const RoadmapPlan& plan);
+  absl::StatusOr<RouteCost> CostOf(const Route& route);
+  void Describe(const Route& route, PlannedRoute& planned) const;
+
+  Engine& engine_;
+  const PlanQuery& query_;
+  const CallControl control_;
+  const size_t max_bytes_;
+  std::unique_ptr<Trip> trip_;
+  std::optional<Evaluator> evaluator_;
+  std::optional<Roadmap> roadmap_;
+};
+
+}  // namespace ridgeline

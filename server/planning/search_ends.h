@@ -1,0 +1,19 @@
+// Joins a route's ends to the roadmap.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "server/planning/a_star.h"
+
+namespace ridgeline {
+
+// The ends stay where they are. One that is on a road or a bridge may start along it.
+absl::StatusOr<SearchEnds> JoinAcrossCountry(Roadmap& roadmap, Evaluator& evaluator,
+                                             const Vector3& start, const Vector3& goal);
+
+// Each end moves to the nearest way within its distance; or if that leads nowhere, to one that is
+// less than twice as far off.
+absl::StatusOr<SearchEnds> SnapToWays(Roadmap& roadmap, Evaluator& evaluator, const Vector3& start,
+                                      double start_within_m, const Vector3& goal,
+                                      double goal_within_m);
+
+}  // namespace ridgeline

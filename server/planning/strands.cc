@@ -1,0 +1,222 @@
+#include "server/planning/strands.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/container/inlined_vector.h"
+#include "cpu_exact/mesh_slice.h"
+#include "terrain/ground_walk.h"
+#include "terrain/volume.h"
+
+namespace ridgeline {
+namespace {
+
+// Between an outline and the nearest that the mover may come.
+constexpr double kClearanceM = 0.01;
+// A leg may head this much into an obstacle, as a cosine, and still be tried.
+constexpr double kFacingSlack = 0.05;
+
+// A strand of any length, and its equal pieces.
+class Cutter {
+ public:
+  // The spots between its ends are as `inner`, but for their places.
+  Cutter(const Strand& whole, const Spot& inner, double longest_m)
+      : whole_(whole),
+        inner_(inner),
+        pieces_(
+            std::max(std::ceil(PlanLength(whole.to.place - whole.from.place) / longest_m), 1.0)) {}
+
+  Strand PieceAt(double fraction) const {
+    return Piece(std::clamp(std::floor(fraction * pieces_), 0.0, pieces_ - 1));
+  }
+
+  void AppendPiecesIn(const Box& area, std::vector<Strand>& strands) const {
+    const Vector3& from = whole_.from.place;
+    const Vector3 step = whole_.to.place - from;
+    const Box near = area.GrownInPlan(kClearanceM);
+    const Stretch in = WhereBetween(from.x, step.x, near.low.x, near.high.x)
+                           .Within(WhereBetween(from.y, step.y, near.low.y, near.high.y))
+                           .Within({});
+    if (in.empty() || PlanDot(step, step) == 0) return;
+    const auto last = static_cast<int64_t>(std::min(std::floor(in.end * pieces_), pieces_ - 1));
+    for (auto i = static_cast<int64_t>(in.begin * pieces_); i <= last; ++i) {
+      strands.push_back(Piece(static_cast<double>(i)));
+    }
+  }
+
+ private:
+  Spot SpotAt(double cut) const {
+    if (cut == 0) return whole_.from;
+    if (cut == pieces_) return whole_.to;
+    Spot spot = inner_;
+    spot.place = Between(whole_.from.place, whole_.to.place, cut / pieces_);
+    return spot;
+  }
+  Strand Piece(double i) const { return {SpotAt(i), SpotAt(i + 1), whole_.way}; }
+
+  Strand whole_;
+  Spot inner_;
+  double pieces_;
+};
+
+Cutter CutterOfWay(const FeatureSet& set, TreeItem segment, double longest_m) {
+  return {{{set.vertices[segment.vertex]}, {set.vertices[segment.vertex + 1]}, segment.index},
+          {.owner = segment.vertex},
+          longest_m};
+}
+
+std::vector<TreeItem> ItemsIn(const BoxTree& tree, const Box& area) {
+  std::vector<TreeItem> items;
+  tree.SearchInPlan(area, [&](TreeItem item) { items.push_back(item); });
+  std::ranges::sort(items);
+  return items;
+}
+
+// Draws outlines to the right of edges, and so round the outside of anticlockwise rings.
+class Outliner {
+ public:
+  Outliner(const Box& area, double longest_m, std::vector<Strand>& strands)
+      : area_(area), longest_m_(longest_m), strands_(strands) {}
+
+  // The corner at `a`, and the side from there to the corner at `b`.
+  void AddEdge(const Vector3& before, const Vector3& a, const Vector3& b, const Vector3& after,
+               double offset_m) {
+    if (!BoxOf({{a, b}}).GrownInPlan(2 * offset_m).MeetsInPlan(area_)) return;
+    const Vector3 ahead = PlanDirection(b - a);
+    const Corner first = CornerAt(a, PlanDirection(a - before), ahead, offset_m);
+    if (first.size() == 2) AddSide(first[0], first[1]);
+    AddSide(first.back(), CornerAt(b, ahead, PlanDirection(after - b), offset_m).front());
+  }
+
+  void AddRing(Path ring, double offset_m) {
+    const size_t edges = ring.size() - 1;
+    if (edges == 1) return AddPoint(ring[0], offset_m);
+    for (size_t i = 0; i < edges; ++i) {
+      AddEdge(ring[(i + edges - 1) % edges], ring[i], ring[i + 1], ring[(i + 2) % edges], offset_m);
+    }
+  }
+
+  // Both sides of one segment of a path, which turns back at its ends.
+  void AddSegment(Path path, size_t i, double offset_m) {
+    const Vector3& a = path[i];
+    const Vector3& b = path[i + 1];
+    if (a == b) return AddPoint(a, offset_m);
+    const Vector3& before = i > 0 ? path[i - 1] : b;
+    const Vector3& after = i + 2 < path.size() ? path[i + 2] : a;
+    AddEdge(before, a, b, after, offset_m);
+    AddEdge(after, b, a, before, offset_m);
+  }
+
+ private:
+  using Corner = absl::InlinedVector<Spot, 2>;
+
+  void AddPoint(const Vector3& point, double offset_m) {
+    AddRing(Box{point, point}.GrownInPlan(kClearanceM).Ring(), offset_m);
+  }
+
+  // A mitre, or two where one would stand more than 1.5 times the offset from the corner.
+  static Corner CornerAt(const Vector3& vertex, const Vector3& in, const Vector3& out,
+                         double offset_m) {
+    const auto mitre = [&](const Vector3& a, const Vector3& b) {
+      const Vector3 outward = -1 * LeftOf(PlanDirection(a + b));
+      const double cosine = std::max(-PlanDot(outward, LeftOf(a)), 0.5);
+      return Spot{Vector3{vertex.x, vertex.y} + offset_m / cosine * outward, Spot::kOnOutline,
+                  outward, -std::max(PlanDot(outward, a), 0.0) - kFacingSlack};
+    };
+    const bool is_sharp = PlanDot(in, out) < -0.1 && PlanCross(in, out) >= 0;
+    if (!is_sharp) return {mitre(in, out)};
+    const Vector3 between = LeftOf(PlanDirection(in - out));
+    return {mitre(in, between), mitre(between, out)};
+  }
+
+  void AddSide(const Spot& from, const Spot& to) {
+    const Spot inner{.owner = Spot::kOnOutline,
+                     .outward = LeftOf(PlanDirection(from.place - to.place)),
+                     .least_cosine = -kFacingSlack};
+    Cutter({from, to}, inner, longest_m_).AppendPiecesIn(area_, strands_);
+  }
+
+  Box area_;
+  double longest_m_;
+  std::vector<Strand>& strands_;
+};
+
+void OutlineFeature(const FeatureSet& set, TreeItem item, double offset_m, Outliner& outliner) {
+  const Feature& feature = set[item.index];
+  for (const PathRange& range : set.PathsOf(feature)) {
+    if (!IsBySegment(feature)) {
+      outliner.AddRing(set.VerticesOf(range), offset_m);
+    } else if (item.vertex - range.first_vertex < range.vertices) {
+      outliner.AddSegment(set.VerticesOf(range), item.vertex - range.first_vertex,
+                          offset_m + feature.width_m / 2);
+    }
+  }
+}
+
+void OutlineRing(std::vector<Vector3> ring, double offset_m, Outliner& outliner) {
+  ring.erase(std::unique(ring.begin(), ring.end()), ring.end());
+  if (ring.size() == 1) ring.push_back(ring.front());
+  if (SignedArea(ring) < 0) std::ranges::reverse(ring);
+  outliner.AddRing(ring, offset_m);
+}
+
+bool MustGoRound(const FeatureSet& set, const Feature& feature, const Mover& mover) {
+  if ((MaskOf(feature.feature_class) & mover.classes) == 0) return false;
+  if (feature.feature_class == FeatureClass::kForest) return mover.speed(Surface::kForest) == 0;
+  return IsObstacle(set, feature, mover) ||
+         (feature.feature_class == FeatureClass::kWater && mover.speed(Surface::kFord) == 0);
+}
+
+}  // namespace
+
+bool IsOpenWay(const World& world, const Mover& mover, bool waterways, TreeItem item) {
+  const Feature& feature = world.features()[item.index];
+  if (feature.shape != Shape::kLine) return false;
+  const std::optional<Surface> surface = SurfaceOfWay(world.features(), feature, mover);
+  return surface.has_value() && (surface == Surface::kWaterway) == waterways;
+}
+
+void FindWayStrands(const World& world, const Mover& mover, bool waterways, const Box& area,
+                    double longest_m, std::vector<Strand>& strands) {
+  for (const TreeItem item : ItemsIn(world.index().plans, area)) {
+    if (!IsOpenWay(world, mover, waterways, item)) continue;
+    CutterOfWay(world.features(), item, longest_m).AppendPiecesIn(area, strands);
+  }
+}
+
+void FindOutlineStrands(const World& world, const Travel& travel, const Box& area, double longest_m,
+                        std::vector<Strand>& strands) {
+  const FeatureSet& set = world.features();
+  const Mover& mover = travel.mover;
+  const double offset_m = mover.width_m / 2 + kClearanceM;
+  Outliner outliner(area, longest_m, strands);
+  // A wide line's mitre stands out from its box by up to half its width.
+  constexpr double kWidestM = 100;
+  for (const TreeItem item :
+       ItemsIn(world.index().plans, area.GrownInPlan(2 * offset_m + kWidestM / 2))) {
+    if (set[item.index].shape != Shape::kMesh && MustGoRound(set, set[item.index], mover)) {
+      OutlineFeature(set, item, offset_m, outliner);
+    }
+  }
+  for (const BoxTree* tree : {&world.index().opaque, &world.index().glass}) {
+    for (const TreeItem item : ItemsIn(*tree, area.GrownInPlan(2 * offset_m))) {
+      const Triangle& triangle = set.triangles[item.index];
+      if (!IsObstacle(set, set[triangle.feature], mover)) continue;
+      std::vector<Vector3> slice = SliceOf(world, triangle, mover.height_m);
+      if (!slice.empty()) OutlineRing(std::move(slice), offset_m, outliner);
+    }
+  }
+  for (const AvoidedArea& avoided : travel.areas) {
+    if (avoided.box.GrownInPlan(avoided.within_m + 2 * offset_m).MeetsInPlan(area)) {
+      OutlineRing(avoided.ring, offset_m + avoided.within_m, outliner);
+    }
+  }
+}
+
+Strand StrandAt(const FeatureSet& set, const WayPoint& point, double longest_m) {
+  const uint32_t vertex = point.segment.vertex;
+  return CutterOfWay(set, point.segment, longest_m)
+      .PieceAt(FractionNearest(point.place, set.vertices[vertex], set.vertices[vertex + 1]));
+}
+
+}  // namespace ridgeline

@@ -1,0 +1,36 @@
+// What writing each kind of reply has in common.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ridgeline/v1/common.pb.h"
+#include "server/pipeline/queries.h"
+#include "terrain/world.h"
+
+namespace ridgeline {
+
+template <typename Number>
+void WriteColumn(const std::vector<Number>& values,
+                 google::protobuf::RepeatedField<Number>* column) {
+  column->Assign(values.begin(), values.end());
+}
+
+inline void WritePoints(const PointColumns& points, v1::Points* message) {
+  message->mutable_x()->Assign(points.x.begin(), points.x.end());
+  message->mutable_y()->Assign(points.y.begin(), points.y.end());
+  message->mutable_z()->Assign(points.z.begin(), points.z.end());
+}
+
+// `classes` may be null.
+inline void AddId(const World& world, uint32_t feature,
+                  google::protobuf::RepeatedField<int>* classes,
+                  google::protobuf::RepeatedPtrField<std::string>* ids) {
+  const FeatureSet& set = world.features();
+  std::string& id = *ids->Add();
+  if (feature < set.size()) id = set.TextOf(set[feature]).id;
+  if (classes == nullptr) return;
+  classes->Add(static_cast<int>(feature == kNothing ? FeatureClass::kNone : set.ClassOf(feature)));
+}
+
+}  // namespace ridgeline
