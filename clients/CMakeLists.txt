@@ -12,7 +12,7 @@ add_executable(ridgeline
   cli/elevation_command.cc cli/features_command.cc cli/info_command.cc cli/los_command.cc cli/main.cc
   cli/matrix_command.cc cli/options.cc cli/picture.cc cli/profile_command.cc cli/query_table.cc
   cli/rays_command.cc cli/route_commands.cc cli/route_geojson.cc cli/route_options.cc
-  cli/route_picture.cc cli/route_table.cc
+  cli/route_picture.cc cli/route_table.cc cli/travel_input.cc
   cli/viewshed_command.cc cli/viewshed_grid.cc cli/viewshed_picture.cc cli/words.cc)
 target_compile_definitions(ridgeline PRIVATE RIDGELINE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ridgeline PRIVATE

@@ -12,7 +12,7 @@ void LegMeter::Begin(double length_m) {
   sliver_ = length_m > 2 * kTouchDepthM ? kTouchDepthM / length_m : 0.5;
   changes_.clear();
   next_change_ = 0;
-  depths_ = {};
+  depths_ = back_depths_ = {};
   zone_end_ = 0;
   effort_ = {.length_m = length_m};
   penalty_s_ = back_s_ = back_exposed_s_ = 0;
@@ -21,31 +21,45 @@ void LegMeter::Begin(double length_m) {
   first_void_ = HUGE_VAL;
 }
 
-void LegMeter::Cover(const Stretch& stretch, Surface surface, uint32_t feature) {
-  changes_.push_back({stretch.begin, static_cast<uint8_t>(surface), 1, feature});
-  changes_.push_back({stretch.end, static_cast<uint8_t>(surface), -1, feature});
+void LegMeter::Cover(const Stretch& stretch, Surface surface, uint32_t feature, int heading) {
+  changes_.push_back(
+      {stretch.begin, static_cast<uint8_t>(surface), 1, static_cast<int8_t>(heading), feature});
+  changes_.push_back(
+      {stretch.end, static_cast<uint8_t>(surface), -1, static_cast<int8_t>(heading), feature});
 }
 
 void LegMeter::Expose(const Stretch& stretch) {
-  changes_.push_back({stretch.begin, kExposed, 1, kNoFeature});
-  changes_.push_back({stretch.end, kExposed, -1, kNoFeature});
+  changes_.push_back({stretch.begin, kExposed, 1, 0, kNoFeature});
+  changes_.push_back({stretch.end, kExposed, -1, 0, kNoFeature});
 }
 
-// A way lies over a ford, and a ford over a forest. Of several ways, the mover takes the fastest.
 void LegMeter::EnterNextZone() {
   if (zone_end_ == 0) std::ranges::sort(changes_, {}, &Change::at);
   for (; next_change_ < changes_.size() && changes_[next_change_].at <= zone_end_; ++next_change_) {
-    depths_[changes_[next_change_].layer] += changes_[next_change_].by;
+    const Change& change = changes_[next_change_];
+    if (change.heading >= 0) depths_[change.layer] += change.by;
+    if (change.heading <= 0) back_depths_[change.layer] += change.by;
   }
   zone_end_ = next_change_ < changes_.size() ? changes_[next_change_].at : HUGE_VAL;
-  surface_ = Surface::kGround;
-  if (next_change_ == 0) return;
+  surface_ = next_change_ == 0 ? Surface::kGround : TopOf(depths_);
+  back_surface_ = next_change_ == 0 ? Surface::kGround : TopOf(back_depths_);
+}
+
+// A way lies over a ford, and a ford over a forest. Of several ways, the mover takes the fastest.
+Surface LegMeter::TopOf(const Depths& depths) const {
+  Surface top = Surface::kGround;
   for (size_t i = 1; i < kSurfaces; ++i) {
     const auto other = static_cast<Surface>(i);
-    const bool is_slower =
-        IsRoadway(surface_) && travel_.mover.speed(other) <= travel_.mover.speed(surface_);
-    if (depths_[i] > 0 && !is_slower) surface_ = other;
+    if (depths[i] > 0 && (!IsRoadway(top) || travel_.mover.speed(other) > travel_.mover.speed(top)))
+      top = other;
   }
+  return top;
+}
+
+bool LegMeter::IsTooSteep(Surface surface, double run_m, double rise_m) const {
+  const GradeLimits& most = IsRoadway(surface) ? travel_.mover.on_road : travel_.mover.off_road;
+  return rise_m > most.uphill * run_m + kTouchDepthM ||
+         -rise_m > most.downhill * run_m + kTouchDepthM;
 }
 
 uint32_t LegMeter::FeatureOfZone() const {
@@ -79,23 +93,16 @@ void LegMeter::Go(const GroundPiece& piece) {
 void LegMeter::GoInZone(double begin, double end, double rise_m) {
   const Mover& mover = travel_.mover;
   const double run_m = (end - begin) * length_m_;
-  const GradeLimits& most = IsRoadway(surface_) ? mover.on_road : mover.off_road;
-  const auto is_too_steep = [&](double up_m) {
-    return up_m > most.uphill * run_m + kTouchDepthM ||
-           -up_m > most.downhill * run_m + kTouchDepthM;
-  };
-  if (is_too_steep(rise_m)) StopForward({begin, Cause::kTooSteep});
-  if (is_too_steep(-rise_m)) StopBack();
-
   const double speed = mover.speed(surface_);
-  if (speed == 0) {
-    if (end - begin <= sliver_) return;
-    if (begin <= stop_.fraction) StopForward({begin, Cause::kSurface, FeatureOfZone()});
-    return StopBack();
-  }
-  const double pace = 1 / speed;
-  const double seconds = mover.toll.LevelMetres(run_m, rise_m) * pace;
-  const double back_s = mover.toll.LevelMetres(run_m, -rise_m) * pace;
+  const double back_speed = mover.speed(back_surface_);
+  const bool counts = end - begin > sliver_;
+  if (IsTooSteep(surface_, run_m, rise_m)) StopForward({begin, Cause::kTooSteep});
+  if (speed == 0 && counts && begin <= stop_.fraction)
+    StopForward({begin, Cause::kSurface, FeatureOfZone()});
+  if (IsTooSteep(back_surface_, run_m, -rise_m) || (back_speed == 0 && counts)) StopBack();
+
+  const double seconds = speed == 0 ? 0 : mover.toll.LevelMetres(run_m, rise_m) / speed;
+  const double back_s = back_speed == 0 ? 0 : mover.toll.LevelMetres(run_m, -rise_m) / back_speed;
   effort_.time_s += seconds;
   back_s_ += back_s;
   if (depths_[kExposed] == 0) return;

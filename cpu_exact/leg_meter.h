@@ -17,7 +17,8 @@ class LegMeter {
   explicit LegMeter(const Travel& travel) : travel_(travel) {}
 
   void Begin(double length_m);
-  void Cover(const Stretch& stretch, Surface surface, uint32_t feature);
+  // `heading` is 1 for what serves this way alone, and −1 for what serves only the way back.
+  void Cover(const Stretch& stretch, Surface surface, uint32_t feature, int heading = 0);
   void Expose(const Stretch& stretch);
   void Penalise(double seconds) { penalty_s_ += seconds; }
   // For what stops the mover whichever way it goes.
@@ -40,14 +41,18 @@ class LegMeter {
  private:
   static constexpr size_t kExposed = kSurfaces;
 
+  using Depths = std::array<int, kSurfaces + 1>;
   struct Change {
     double at;
     uint8_t layer;  // a Surface, or kExposed
     int8_t by;
+    int8_t heading;
     uint32_t feature;
   };
 
   void EnterNextZone();
+  Surface TopOf(const Depths& depths) const;
+  bool IsTooSteep(Surface surface, double run_m, double rise_m) const;
   void GoInZone(double begin, double end, double rise_m);
   uint32_t FeatureOfZone() const;
 
@@ -58,9 +63,11 @@ class LegMeter {
 
   std::vector<Change> changes_;
   size_t next_change_ = 0;
-  std::array<int, kSurfaces + 1> depths_{};
+  Depths depths_{};
+  Depths back_depths_{};
   double zone_end_ = 0;
   Surface surface_ = Surface::kGround;
+  Surface back_surface_ = Surface::kGround;
 
   Effort effort_;
   double penalty_s_ = 0;

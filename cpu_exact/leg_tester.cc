@@ -177,6 +177,18 @@ void LegTester::Fly(const PlanLine& line, std::span<const TreeItem> candidates) 
   meter_.Fly(line.step.z);
 }
 
+// Against its direction, a one-way road is no better than its verge.
+int LegTester::HeadingOn(const PlanLine& line, TreeItem road) const {
+  constexpr double kAcross = 0.01;  // as a cosine
+  const FeatureSet& set = world_.features();
+  if (!travel_.mover.obeys_oneway || !set[road.index].has(Feature::kOneWay) ||
+      PlanDot(line.step, line.step) == 0)
+    return 0;
+  const double cosine =
+      PlanDot(line.ahead, PlanDirection(set.vertices[road.vertex + 1] - set.vertices[road.vertex]));
+  return cosine > kAcross ? 1 : cosine < -kAcross ? -1 : 0;
+}
+
 void LegTester::GoOverGround(const Leg& leg, const PlanLine& line,
                              std::span<const TreeItem> candidates) {
   for (const TreeItem item : candidates) {
@@ -193,7 +205,8 @@ void LegTester::GoOverGround(const Leg& leg, const PlanLine& line,
       if (role.is_obstacle || !role.surface.has_value() || IsRoadway(*role.surface) != roads)
         continue;
       for (const Stretch& over : OverItem(world_, line, item, 0)) {
-        meter_.Cover(over, *role.surface, item.index);
+        meter_.Cover(over, *role.surface, item.index,
+                     roads && item.index != leg.way ? HeadingOn(line, item) : 0);
         is_covered = true;
       }
     }

@@ -51,6 +51,7 @@ class LegTester {
 
   void MeetAreas(const PlanLine& line);
   void Fly(const PlanLine& line, std::span<const TreeItem> candidates);
+  int HeadingOn(const PlanLine& line, TreeItem road) const;
   void GoOverGround(const Leg& leg, const PlanLine& line, std::span<const TreeItem> candidates);
   void FollowWay(const Leg& leg, const PlanLine& line, std::span<const TreeItem> candidates);
   void KeepToWay(const Leg& leg, const PlanLine& line, std::span<const TreeItem> segments);

@@ -5,6 +5,7 @@
 
 #include "cpu_exact/mesh_slice.h"
 #include "cpu_exact/sphere_sweep.h"
+#include "cpu_exact/way_lookup.h"
 #include "terrain/volume.h"
 
 namespace ridgeline {
@@ -50,10 +51,17 @@ double FirstGroundAbove(const Ground& ground, const PlanLine& line, const Stretc
   return first;
 }
 
-bool HasVertexAt(const FeatureSet& set, const Feature& road, const Vector3& place) {
-  return std::ranges::any_of(set.PathsOf(road), [&](const PathRange& path) {
-    return std::ranges::count(set.VerticesOf(path), place) > 0;
-  });
+// Maps show a gate, a tunnel's portal or a passage as a vertex that its obstacle shares with the
+// road.
+bool OpensFor(const FeatureSet& set, TreeItem item, const Feature& road) {
+  const Feature& obstacle = set[item.index];
+  const auto is_shared = [&](const Vector3& vertex) { return HasVertexAt(set, road, vertex); };
+  if (IsBySegment(obstacle))
+    return std::ranges::any_of(set.vertices.span().subspan(item.vertex, 2), is_shared);
+  return set.TextOf(obstacle).kind == "roof" ||
+         std::ranges::any_of(set.PathsOf(obstacle), [&](const PathRange& ring) {
+           return std::ranges::any_of(set.VerticesOf(ring), is_shared);
+         });
 }
 
 // How near an obstacle must be to stop a mover that follows a road, or NaN if it cannot. A mapped
@@ -61,14 +69,7 @@ bool HasVertexAt(const FeatureSet& set, const Feature& road, const Vector3& plac
 double ReachOnRoad(const FeatureSet& set, TreeItem item, const Feature& road) {
   constexpr double kTouchM = 1e-6;
   const Feature& obstacle = set[item.index];
-  if (obstacle.feature_class != FeatureClass::kWater) {
-    // Maps show a gate, or a tunnel's portal, as a vertex that a barrier shares with the road.
-    const bool is_open = IsBySegment(obstacle)
-                             ? HasVertexAt(set, road, set.vertices[item.vertex]) ||
-                                   HasVertexAt(set, road, set.vertices[item.vertex + 1])
-                             : set.TextOf(obstacle).kind == "roof";
-    return is_open ? NAN : kTouchM;
-  }
+  if (obstacle.feature_class != FeatureClass::kWater) return kTouchM;
   // Bridges often end a little short of the bank, so the whole road must be in the water.
   if (!IsBySegment(obstacle)) return -road.width_m / 2;
   // A stream goes under it. A river's guessed banks would cut the roads that run along them.
@@ -90,6 +91,9 @@ double FirstStopOnGround(const World& world, const PlanLine& line, TreeItem item
     });
   }
   const Stretches over = OverItem(world, line, item, reach_m);
+  if (over.empty() || (road != kNoFeature && feature.feature_class != FeatureClass::kWater &&
+                       OpensFor(set, item, set[road])))
+    return HUGE_VAL;
   const bool is_raised = feature.footing == Footing::kLevel && feature.bottom_m != -HUGE_VAL;
   if (!is_raised) return BeginOf(over);
   return FirstGroundAbove(world.ground(), line, over, feature.bottom_m - mover.height_m + 1e-3);

@@ -74,6 +74,7 @@ double FirstTouch(const SphereSweep& sweep, const Ground& ground, Stretch during
     const Stretch part{std::lerp(during.begin, during.end, 1.0 * i / strides),
                        std::lerp(during.begin, during.end, (i + 1.0) / strides)};
     const Box box = BoxOf({{sweep.At(part.begin), sweep.At(part.end)}}).GrownInPlan(sweep.radius_m);
+    if (box.low.z - sweep.radius_m > ground.highest_m()) continue;
     const GridPoint low = ground.ToGrid(box.low);
     const GridPoint high = ground.ToGrid(box.high);
     double first = HUGE_VAL;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "terrain/ground_walk.h"
 #include "terrain/volume.h"
 
 namespace ridgeline {
@@ -21,6 +22,39 @@ WayPoint NearestOnWay(const FeatureSet& set, uint32_t way, const Vector3& point)
     if (own.away_m < nearest.away_m) nearest = own;
   });
   return nearest;
+}
+
+bool HasVertexAt(const FeatureSet& set, const Feature& feature, const Vector3& place,
+                 double within_m) {
+  const auto is_there = [&](const Vector3& vertex) {
+    return PlanDot(vertex - place, vertex - place) <= within_m * within_m;
+  };
+  return std::ranges::any_of(set.PathsOf(feature), [&](const PathRange& path) {
+    return std::ranges::any_of(set.VerticesOf(path), is_there);
+  });
+}
+
+// Where the map joins two ways they are joined, whatever the ground's heights make of it.
+bool LegsJoin(const World& world, const Leg& leg, const Leg& next) {
+  const FeatureSet& set = world.features();
+  if (leg.way == next.way || (!IsOnDeck(set, leg) && !IsOnDeck(set, next))) return true;
+  const Vector3& joint = next.from;
+  const auto height_m = [&](const Leg& own) {
+    return IsOnDeck(set, own) ? NearestOnWay(set, own.way, joint).place.z
+                              : GroundNearest(world.ground(), joint);
+  };
+  if (!(std::abs(height_m(leg) - height_m(next)) > kDeckStepM)) return true;
+  const auto is_mapped_there = [&](const Leg& own) {
+    if (IsOnDeck(set, own)) return HasVertexAt(set, set[own.way], joint, kWaySlackM);
+    bool has_road = false;
+    world.index().plans.SearchInPlan(Box{joint, joint}.GrownInPlan(kWaySlackM), [&](TreeItem item) {
+      const Feature& way = set[item.index];
+      has_road = has_road || (way.shape == Shape::kLine && way.footing == Footing::kDraped &&
+                              HasVertexAt(set, way, joint, kWaySlackM));
+    });
+    return has_road;
+  };
+  return is_mapped_there(leg) && is_mapped_there(next);
 }
 
 uint32_t FindWay(const World& world, std::string_view id, const Vector3& point) {

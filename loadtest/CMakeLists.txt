@@ -1,6 +1,6 @@
 add_compile_definitions(RIDGELINE_VERSION="${PROJECT_VERSION}")
 
-add_library(ridgeline_cull_audit STATIC gpu_check/cull_audit.cc town_lines.cc)
+add_library(ridgeline_cull_audit STATIC gpu_check/cull_audit.cc gpu_check/pair_audit.cc town_lines.cc)
 target_link_libraries(ridgeline_cull_audit PUBLIC ridgeline_cpu_exact)
 
 add_executable(ridgeline-gpu-check gpu_check/main.cc)

@@ -21,6 +21,10 @@ struct Leg {
   uint32_t way = kNoFeature;  // that it follows; with none, it lies on the ground
 };
 
+inline bool IsOnDeck(const FeatureSet& set, const Leg& leg) {
+  return leg.way < set.size() && set[leg.way].footing == Footing::kDeck;
+}
+
 // In order of precedence: a route has the first status that any of its legs has.
 enum class RouteStatus : uint8_t {
   kInvalid,
@@ -44,6 +48,7 @@ enum class Cause : uint8_t {
   kOneWay,
   kCeiling,
   kVoid,
+  kNoWayNear,
 };
 
 struct Obstruction {

@@ -84,8 +84,7 @@ std::optional<Surface> SurfaceOfWay(const FeatureSet& set, const Feature& featur
   Surface surface = Surface::kWaterway;
   if (of == kRoad || (is_line && feature.has(Feature::kHighway))) {
     surface = SurfaceOfHighway(set.TextOf(feature).kind);
-  } else if (!is_line || feature.has(Feature::kUnderground) ||
-             (of != kWater && (of != kBridge || set.TextOf(feature).kind.empty()))) {
+  } else if (!is_line || (of != kWater && (of != kBridge || set.TextOf(feature).kind.empty()))) {
     // A bridge that has a kind and carries no road is an aqueduct.
     return std::nullopt;
   }

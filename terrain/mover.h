@@ -71,9 +71,11 @@ struct Mover {
   double& speed(Surface surface) { return speeds_m_per_s[static_cast<size_t>(surface)]; }
   double speed(Surface surface) const { return speeds_m_per_s[static_cast<size_t>(surface)]; }
   // How near its centre may come to an obstacle. As with sight, a millimetre is only touching.
-  double reach_m() const { return std::max(width_m / 2 - 1e-3, 1e-6); }
+  double reach_m() const { return std::max(width_m / 2 - 1e-3, 1e-6) + spare_m; }
 
   double width_m = 0;
+  double spare_m =
+      0;  // Planners keep a little further off, so that rounding leaves a route passable.
   double height_m = 0;
   GradeLimits off_road;
   // They may be the greater, since terrain is seldom fine enough to show a cutting.

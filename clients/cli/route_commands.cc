@@ -8,6 +8,7 @@
 #include "clients/cli/query_table.h"
 #include "clients/cli/route_atlas.h"
 #include "clients/cli/route_table.h"
+#include "clients/cli/travel_input.h"
 #include "clients/cli/wkt.h"
 
 namespace ridgeline::cli {
@@ -23,10 +24,6 @@ class RouteCommand {
       : arguments_(CheckFiles(arguments)), client_(arguments.client), table_(arguments) {
     atlas_.frame = table_.frame();
     atlas_.options = ReadTravelOptions(client_, arguments, table_.frame());
-    if (!has_threats() &&
-        arguments.travel.threats().ByteSizeLong() + arguments.sight.ByteSizeLong() > 0) {
-      Warn("there are no threats, so the options about what they see change nothing");
-    }
   }
 
   void Cost() {
@@ -57,17 +54,24 @@ class RouteCommand {
   void Route() {
     auto request = arguments_.plans;
     Prepare(request);
+    const bool has_penalties =
+        has_threats() ||
+        std::ranges::any_of(atlas_.options.avoid(), &v1::AvoidedArea::has_penalty_s_per_m);
+    if (has_penalties && (request.mode() == v1::PLAN_MODE_MIN_LINK ||
+                          (Flies(arguments_) && request.mode() == v1::PLAN_MODE_UNSPECIFIED))) {
+      Warn(
+          "min-link puts few legs first, so threats and penalties only choose among routes with as "
+          "few");
+    }
     WriteCostHeader();
-    output_.Field("legs,cell_size_m,snap_m,nodes,crs,ways,wkt").EndRow();
+    output_.Field("legs,cell_size_m,snap_m,nodes,crs,heights,ways,wkt").EndRow();
     for (size_t most = 2; table_.ReadRows(most, *request.mutable_waypoints(), ids_);) {
       request.mutable_waypoints()->clear_way_ids();
       const auto start = std::chrono::steady_clock::now();
-      const v1::PlanRoutesResponse reply = Plan(request);
+      PlanRows(request);
       const bool was_quick =
           std::chrono::steady_clock::now() - start < arguments_.client.timeout / 30;
       most = std::clamp<size_t>(was_quick ? 2 * most : most / 2, 2, kMostRoutesInACall);
-      WritePlans(reply);
-      if (has_files()) Keep(request.waypoints(), reply.routes(), reply.costs());
     }
     Finish();
   }
@@ -90,22 +94,39 @@ class RouteCommand {
   }
 
   // The time allowed is for each route, so routes that run out of it together are tried apart.
-  v1::PlanRoutesResponse Plan(const v1::PlanRoutesRequest& request) const {
+  void PlanRows(const v1::PlanRoutesRequest& request) {
     absl::StatusOr<v1::PlanRoutesResponse> reply = client_.PlanRoutes(request);
-    if (!absl::IsDeadlineExceeded(reply.status()) || ids_.size() == 1)
-      return Require(std::move(reply));
-    v1::PlanRoutesResponse joined;
-    v1::PlanRoutesRequest one = request;
+    if (absl::IsDeadlineExceeded(reply.status()) && ids_.size() > 1) return PlanApart(request);
+    if (absl::IsDeadlineExceeded(reply.status())) {
+      // With no budget at all, a server that is alive says at once what a route that failed is
+      // like.
+      v1::PlanRoutesRequest starved = request;
+      starved.set_max_nodes(0);
+      reply = client_.PlanRoutes(starved);
+      if (reply.ok())
+        Warn("route ", table_.has_ids() ? ids_[0] : absl::StrCat(rows_),
+             " ran out of time; try a longer --timeout or a larger --cell-size");
+    }
+    Require(reply.status());
+    WritePlans(*reply);
+    rows_ += ids_.size();
+    if (has_files()) Keep(request.waypoints(), reply->routes(), reply->costs());
+  }
+
+  void PlanApart(const v1::PlanRoutesRequest& request) {
+    const std::vector<std::string> ids = ids_;
     const v1::Points& points = request.waypoints().points();
+    v1::PlanRoutesRequest one = request;
+    size_t row = 0;
     for (const RouteRange& range : RangesOf(request.waypoints())) {
       one.clear_waypoints();
       one.mutable_waypoints()->add_point_counts(range.points);
       for (int i = range.first_point; i < range.first_point + range.points; ++i) {
         AddPoint(*one.mutable_waypoints()->mutable_points(), points.x(i), points.y(i), points.z(i));
       }
-      joined.MergeFrom(Require(client_.PlanRoutes(one)));
+      ids_ = {ids[row++]};
+      PlanRows(one);
     }
-    return joined;
   }
 
   void WriteCostHeader() {
@@ -149,12 +170,12 @@ class RouteCommand {
 
   std::string Wkt(const v1::Points& points, const RouteRange& range) const {
     if (range.points == 0) return "";
-    std::string text = NeedsHeights(arguments_) ? "LINESTRING Z (" : "LINESTRING (";
+    std::string text = NeedsHeights(arguments_, atlas_.frame) ? "LINESTRING Z (" : "LINESTRING (";
     for (int i = range.first_point; i < range.first_point + range.points; ++i) {
       const int decimals = DecimalsFor(points.x(i), points.y(i)) + kFinerDecimals;
       absl::StrAppend(&text, i > range.first_point ? "," : "", AsDecimal(points.x(i), decimals),
                       " ", AsDecimal(points.y(i), decimals));
-      if (NeedsHeights(arguments_))
+      if (NeedsHeights(arguments_, atlas_.frame))
         absl::StrAppend(&text, " ", AsDecimal(points.z(i), kMetreDecimals + kFinerDecimals));
     }
     return text + ")";
@@ -180,6 +201,7 @@ class RouteCommand {
       output_.Field(frame.has_epsg()  ? absl::StrCat("EPSG:", frame.epsg())
                     : frame.working() ? "working"
                                       : "");
+      output_.Field(Word(frame.heights()));
       output_.Text(JoinWays({ways, ways + legs})).Text(Wkt(points, range)).EndRow();
       ++row;
     }

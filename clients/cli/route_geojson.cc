@@ -40,15 +40,18 @@ Json Properties(const RouteAtlas& atlas, int row, const RouteRange& range,
                      {"descent_m", costs.descents_m(row)},
                      {"time_s", costs.times_s(row)},
                      {"max_grade", costs.max_grades(row)},
-                     {"penalty_s", costs.penalties_s(row)},
-                     {"exposed_m", costs.exposed_m(row)},
-                     {"exposed_s", costs.exposed_s(row)}});
+                     {"penalty_s", costs.penalties_s(row)}});
+  if (atlas.options.threats().observers().x_size() > 0) {
+    properties.update({{"exposed_m", costs.exposed_m(row)}, {"exposed_s", costs.exposed_s(row)}});
+  }
   if (const v1::Cause cause = costs.obstructions().causes(row); cause != v1::CAUSE_UNSPECIFIED) {
     properties.update({{"cause", Word(cause)},
                        {"stop_distance_m", costs.obstructions().distances_m(row)},
                        {"stop_x", stops.x(row)},
                        {"stop_y", stops.y(row)},
-                       {"feature_id", costs.obstructions().feature_ids(row)}});
+                       {"stop_z", stops.z(row)},
+                       {"feature_id", costs.obstructions().feature_ids(row)},
+                       {"feature_class", Word(costs.obstructions().classes(row))}});
   }
   for (int leg = 0; leg + 1 < range.points && !atlas.routes.way_ids().empty(); ++leg) {
     properties["ways"].push_back(atlas.routes.way_ids(range.first_leg + leg));

@@ -14,6 +14,7 @@ constexpr int kLongerSide = 1100;
 constexpr double kLeastSpanM = 60;
 constexpr Colour kInk{30, 30, 40};
 constexpr Colour kDanger{215, 25, 35};
+constexpr Colour kCaution{120, 85, 20};
 constexpr Colour kStart{40, 175, 75};
 constexpr std::array<Colour, 5> kRouteColours{
     {{20, 70, 210}, {235, 120, 0}, {150, 30, 180}, {0, 140, 130}, {220, 40, 140}}};
@@ -178,7 +179,7 @@ class RouteMap {
   void DrawArea(const v1::AvoidedArea& area) {
     std::vector<Pixel> ring = PixelsOf(ToWorking(area.corners(), atlas_.frame));
     const double radius = area.within_m() / pixel_m_;
-    const Colour& colour = area.has_penalty_s_per_m() ? kRouteColours[1] : kDanger;
+    const Colour& colour = area.has_penalty_s_per_m() ? kCaution : kDanger;
     for (size_t i = 0; i < ring.size() && radius > 1; ++i) {
       std::vector<Pixel> circle;
       for (int degrees = 0; degrees <= 360; degrees += 5) {

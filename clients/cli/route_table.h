@@ -1,18 +1,20 @@
-// The tables that `cost` and `route` read: of routes, of areas to avoid and of threats.
+// The table of routes that `cost` and `route` read.
 #pragma once
 
 #include <exception>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "clients/cli/commands.h"
 #include "clients/cli/table_reader.h"
+#include "clients/cli/wkt.h"
 
 namespace ridgeline::cli {
 
 bool Flies(const Arguments& arguments);
 // Whether the positions of routes have three coordinates that matter.
-bool NeedsHeights(const Arguments& arguments);
+bool NeedsHeights(const Arguments& arguments, const v1::Frame& frame);
 
 // One of a request's routes, with its share of the columns.
 struct RouteRange {
@@ -37,17 +39,19 @@ class RouteTable {
  private:
   void AddRow(v1::Routes& routes) const;
 
-  const bool needs_heights_;
+  bool needs_heights_;
   TableReader table_;
   v1::Frame frame_;
-  std::optional<std::string> crs_;  // of every row, if the frame comes from that column
+  std::map<std::string, std::string>
+      stated_;  // the columns that set the frame, with their one value
   bool has_row_in_hand_ = false;
   std::exception_ptr failure_;
 };
 
-// Those of the flags, with what their files hold, in `frame`.
-v1::TravelOptions ReadTravelOptions(const Client& client, const Arguments& arguments,
-                                    const v1::Frame& frame);
+// These read the row's wkt, and throw Failure if it will not do.
+WktShape ShapeOf(const TableReader& table);
+void AddPoints(const TableReader& table, const std::vector<WktPoint>& part, bool needs_heights,
+               v1::Points& points);
 
 v1::Points Convert(const Client& client, const v1::Points& points, const v1::Frame& frame,
                    const v1::Frame& target);

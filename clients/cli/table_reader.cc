@@ -35,6 +35,8 @@ std::string Simplify(const std::string& name) {
 // The column's own name first.
 std::vector<std::string> NamesFor(const std::string& column) {
   if (column == "wkt") return {column, "geometry", "geom", "thegeom", "wktgeom"};
+  if (column == "within_m") return {"within", "radius"};
+  if (column == "heights") return {column};
   if (column == "penalty_s_per_m") return {"penaltysper", "penalty"};
   const std::string end = column.substr(1);
   if (column[0] == 'x') return {column, "lon" + end, "lng" + end, "long" + end, "longitude" + end};

@@ -39,6 +39,7 @@ std::string_view Word(v1::Substance substance) { return WordFor(substance); }
 std::string_view Word(v1::Footing footing) { return WordFor(footing); }
 std::string_view Word(v1::RouteStatus status) { return WordFor(status); }
 std::string_view Word(v1::Cause cause) { return WordFor(cause); }
+std::string_view Word(v1::HeightReference heights) { return WordFor(heights); }
 std::string_view Word(v1::PlanMode mode) { return WordFor(mode); }
 std::string_view Word(v1::MoverProfile profile) { return WordFor(profile); }
 std::string_view Word(v1::Surface surface) { return WordFor(surface); }

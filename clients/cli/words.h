@@ -17,6 +17,7 @@ std::string_view Word(v1::Substance substance);
 std::string_view Word(v1::Footing footing);
 std::string_view Word(v1::RouteStatus status);
 std::string_view Word(v1::Cause cause);
+std::string_view Word(v1::HeightReference heights);
 std::string_view Word(v1::PlanMode mode);
 std::string_view Word(v1::MoverProfile profile);
 std::string_view Word(v1::Surface surface);

@@ -2,7 +2,7 @@
 // prints its throughput. It needs neither gRPC nor GDAL.
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <array>
+
 #include <chrono>
 #include <iostream>
 #include <string>
@@ -12,6 +12,7 @@
 #include "gpu_kernels/egl_context.h"
 #include "gpu_kernels/gpu_culler.h"
 #include "loadtest/gpu_check/cull_audit.h"
+#include "loadtest/gpu_check/pair_audit.h"
 #include "loadtest/town_lines.h"
 #include "terrain/demo_world.h"
 #include "terrain/status_macros.h"
@@ -89,14 +90,32 @@ absl::StatusOr<bool> CheckSightKernel(const World& world, const char* world_name
   return passed;
 }
 
-// With the device kept fed as the server feeds it, and both transfers included.
-absl::StatusOr<double> LinesPerSecond(Culler& culler, const World& world, const LineSample& sample,
-                                      double seconds) {
-  std::array<CullBatch, Culler::kMaxInFlight> batches;
-  for (CullBatch& batch : batches) {
-    AppendLines(world, AsColumns(sample), batch.lines);
-    RETURN_IF_ERROR(culler.Cull(batch));
+absl::StatusOr<bool> CheckPairKernel(const World& world, const Settings& settings) {
+  GpuOptions options = settings.gpu;
+  options.debug = true;
+  ASSIGN_OR_RETURN(const std::unique_ptr<Culler> culler,
+                   MakeGpuCuller(world, CullMargin::For(world), options));
+  const std::vector<Sweep> sweeps = AwkwardSweeps(world, settings.lines / 4, settings.seed);
+  bool passed = true;
+  for (const bool overflows : {false, true}) {
+    ASSIGN_OR_RETURN(
+        const PairAudit audit,
+        AuditPairs(*culler, world, sweeps, overflows ? sweeps.size() : PairBatch().most_pairs));
+    const bool ok = audit.lost == 0 && audit.touching > 0 &&
+                    (overflows ? audit.unpaired > 0 : audit.unpaired <= sweeps.size() / 2);
+    std::cout << absl::StrFormat("  %-31s %8d probes, %d unpaired, %d pairs for %d, %d lost  %s\n",
+                                 overflows ? "with too little room" : "in town", sweeps.size(),
+                                 audit.unpaired, audit.offered, audit.touching, audit.lost,
+                                 ok ? "ok" : "FAILED");
+    passed = passed && ok;
   }
+  return passed;
+}
+
+// With the device kept fed as the server feeds it, and both transfers included.
+absl::StatusOr<double> ItemsPerSecond(Culler& culler, const CullBatch& sample, double seconds) {
+  std::vector<CullBatch> batches(Culler::kMaxInFlight, sample);
+  for (CullBatch& batch : batches) RETURN_IF_ERROR(culler.Cull(batch));
   const auto start = std::chrono::steady_clock::now();
   const auto elapsed = [start] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -109,27 +128,36 @@ absl::StatusOr<double> LinesPerSecond(Culler& culler, const World& world, const 
     }
     RETURN_IF_ERROR(culler.Collect(batches[collected++ % batches.size()]));
   } while (collected < submitted);
-  return static_cast<double>(collected * sample.from.size()) / elapsed();
+  return static_cast<double>(collected * (sample.lines.size() + sample.pairs.size())) / elapsed();
 }
 
 absl::Status PrintThroughput(const World& world, const Settings& settings) {
   const CullMargin margin = CullMargin::For(world);
   ASSIGN_OR_RETURN(const std::unique_ptr<Culler> gpu, MakeGpuCuller(world, margin, settings.gpu));
   SimdCuller cpu(world, margin);
-  std::cout << "\nThroughput in M lines/s, transfers included, on " << gpu->hardware() << '\n';
+  std::cout << "\nThroughput in M lines or probes a second, transfers included, on "
+            << gpu->hardware() << '\n';
+  const auto print = [&](const std::string& name, size_t size,
+                         const CullBatch& batch) -> absl::Status {
+    ASSIGN_OR_RETURN(const double gpu_rate, ItemsPerSecond(*gpu, batch, settings.seconds));
+    ASSIGN_OR_RETURN(const double cpu_rate, ItemsPerSecond(cpu, batch, settings.seconds / 4));
+    std::cout << absl::StrFormat("  %-10s batches of %7d: %8.1f   (one %s core: %.1f)\n", name,
+                                 size, gpu_rate / 1e6, cpu.hardware(), cpu_rate / 1e6)
+              << std::flush;
+    return absl::OkStatus();
+  };
   for (const LineShape& shape : kLineShapes) {
-    for (const size_t batch : {size_t{4'096}, size_t{65'536}, size_t{1'048'576}}) {
-      if (batch > 16 * settings.lines) continue;
-      const LineSample sample = SampleLines(world, shape, batch, settings.seed);
-      ASSIGN_OR_RETURN(const double gpu_rate,
-                       LinesPerSecond(*gpu, world, sample, settings.seconds));
-      ASSIGN_OR_RETURN(const double cpu_rate,
-                       LinesPerSecond(cpu, world, sample, settings.seconds / 4));
-      std::cout << absl::StrFormat("  %-10s batches of %7d: %8.1f   (one %s core: %.1f)\n",
-                                   shape.name, batch, gpu_rate / 1e6, cpu.hardware(),
-                                   cpu_rate / 1e6)
-                << std::flush;
+    for (const size_t size : {size_t{4'096}, size_t{65'536}, size_t{1'048'576}}) {
+      if (size > 16 * settings.lines) continue;
+      CullBatch batch;
+      AppendLines(world, AsColumns(SampleLines(world, shape, size, settings.seed)), batch.lines);
+      RETURN_IF_ERROR(print(shape.name, size, batch));
     }
+  }
+  for (const size_t size : {size_t{4'096}, size_t{65'536}}) {
+    if (size <= 16 * settings.lines)
+      RETURN_IF_ERROR(
+          print("pairs", size, BatchOf(world, AwkwardSweeps(world, size, settings.seed))));
   }
   return absl::OkStatus();
 }
@@ -146,7 +174,9 @@ absl::Status Run(const Settings& settings) {
   ASSIGN_OR_RETURN(const bool whole_passed, CheckSightKernel(*demo, "demo", settings));
   ASSIGN_OR_RETURN(const bool voids_passed,
                    CheckSightKernel(WithVoids(demo->ground()), "voids", settings));
-  if (!whole_passed || !voids_passed) {
+  std::cout << "\nPair kernel against the exact index\n";
+  ASSIGN_OR_RETURN(const bool pairs_passed, CheckPairKernel(*demo, settings));
+  if (!whole_passed || !voids_passed || !pairs_passed) {
     return absl::InternalError("a kernel FAILED on this device; serve with --culler cpu");
   }
   RETURN_IF_ERROR(PrintThroughput(*demo, settings));

@@ -25,7 +25,13 @@ size_t WeightOf(const World& world, const LegQuery& query) {
     metres +=
         std::fmin(std::abs(leg.to.x - leg.from.x) + std::abs(leg.to.y - leg.from.y), longest_m);
   }
-  const double cells = metres / std::min({posts.spacing_x_m, posts.spacing_y_m, 32.0});
+  const double cell_m = std::min({posts.spacing_x_m, posts.spacing_y_m, 32.0});
+  double cells = metres / cell_m;
+  // A flyer looks at every cell under its width, if only for an instant.
+  if (const Mover& mover = query.trip->travel().mover; mover.flight.has_value()) {
+    const double across = mover.width_m / cell_m;
+    cells += (cells + across * static_cast<double>(query.legs.size())) * across / 4;
+  }
   size_t corners = 0;
   for (const AvoidedArea& area : query.trip->travel().areas) corners += area.ring.size();
   return 1 + corners / 256 + static_cast<size_t>(cells) / std::max<size_t>(query.legs.size(), 1);

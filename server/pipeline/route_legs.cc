@@ -28,9 +28,8 @@ Vector3 PlaceOnLeg(const World& world, const Mover& mover, const Leg& leg, doubl
   Vector3 place = fraction == 1 ? leg.to : Between(leg.from, leg.to, fraction);
   if (mover.flight.has_value()) return place;
   const FeatureSet& set = world.features();
-  place.z = leg.way < set.size() && set[leg.way].footing == Footing::kDeck
-                ? NearestOnWay(set, leg.way, place).place.z
-                : GroundNearest(world.ground(), place);
+  place.z = IsOnDeck(set, leg) ? NearestOnWay(set, leg.way, place).place.z
+                               : GroundNearest(world.ground(), place);
   // As a feature's vertex does, so that it can still be converted.
   if (std::isnan(place.z)) place.z = world.ground().lowest_m();
   return place;
@@ -43,8 +42,14 @@ RouteCost SumLegs(const World& world, const Mover& mover, std::span<const Leg> l
   if (route.status < RouteStatus::kImpassable) return route;
   route.effort = {.max_grade = NAN};
   for (size_t i = 0; i < legs.size(); ++i) {
-    const Obstruction& stop = costs[i].obstruction;
-    if (stop.exists() && costs[i].status == route.status && route.cause == Cause::kNone) {
+    Obstruction stop = costs[i].obstruction;
+    if (i > 0 && !LegsJoin(world, legs[i - 1], legs[i])) {
+      stop = {0, Cause::kOffWay, legs[IsOnDeck(world.features(), legs[i]) ? i : i - 1].way};
+      route.status = RouteStatus::kImpassable;
+    }
+    // Anything that is known to stop it comes before a void.
+    if (stop.exists() && (route.cause == Cause::kNone ||
+                          (route.cause == Cause::kVoid && stop.cause != Cause::kVoid))) {
       route.cause = stop.cause;
       route.feature = stop.feature;
       route.leg = i;

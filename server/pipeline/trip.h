@@ -26,8 +26,7 @@ class Trip {
 
   const World& world() const { return world_; }
   const Travel& travel() const { return travel_; }
-  // Planners widen it a little, so that their routes stay passable when rounded.
-  Mover& mover() { return travel_.mover; }
+  void set_spare_m(double spare_m) { travel_.mover.spare_m = spare_m; }
   size_t bytes() const { return exposure_.has_value() ? exposure_->bytes() : 0; }
 
   // Finds, through the sight pipeline, whatever is not yet known of the legs' exposure.

@@ -1,6 +1,7 @@
 // A search's one way of learning what legs cost: the same jobs that answer a request for costs.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -53,6 +54,9 @@ class Evaluator {
   absl::Status CountNode() {
     if (nodes_ == max_nodes_) return absl::OutOfRangeError("nodes");
     return ++nodes_ % kNodesBetweenChecks == 0 ? CheckWanted(control_) : absl::OkStatus();
+  }
+  size_t RoomBeside(size_t search_bytes) const {
+    return max_bytes_ - std::min(max_bytes_, search_bytes);
   }
   absl::Status CheckMemory(size_t search_bytes) const {
     const bool fits =

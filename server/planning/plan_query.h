@@ -29,7 +29,7 @@ struct PlannedRoute {
   std::vector<uint32_t> ways;  // of each leg
   uint64_t nodes = 0;
   double cell_size_m = NAN;  // the finest that was searched
-  double snap_m = 0;         // the furthest that a waypoint was moved
+  double snap_m = NAN;       // the furthest that a waypoint was moved
 };
 
 struct PlanAnswer {

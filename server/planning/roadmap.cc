@@ -16,12 +16,16 @@ constexpr double kFullReach = 1.25;
 // Where spots crowd, all but this many in a square of half their reach look half as far. The links
 // of a spot are then bounded in number, however large the cells or fine the features.
 constexpr int kSpotsInASquare = 3;
-constexpr size_t kMostNearSpots = 96;
+constexpr size_t kMostNearSpots = 2'048;
+// With its spots, and all that is held for a moment to sort and test them.
+constexpr size_t kBytesPerStrand = 4 * sizeof(Strand);
 
 // What meets at a way's spot.
 struct Junction {
   // A deck can be left where it ends, as in decks.cc, or where a road on the ground meets it.
-  bool IsOnGround() const { return has_ground_way || !goes_both_ways; }
+  bool IsOnGround(double above_m) const {
+    return !has_deck || has_ground_way || (!goes_both_ways && std::abs(above_m) <= kDeckStepM);
+  }
   bool IsMereBend() const { return strands == 2 && !has_deck; }
   void Add(bool is_deck, const Vector3& toward) {
     ++strands;
@@ -71,11 +75,13 @@ absl::Status Roadmap::FindStops(Tile& tile) {
   const World& world = evaluator_.world();
   const Box area = BoxOf({{CentreOf(tile.column * kSide, tile.row * kSide),
                            CentreOf((tile.column + 1) * kSide, (tile.row + 1) * kSide)}});
-  FindWayStrands(world, evaluator_.mover(), plan_.parts == RoadmapPlan::Parts::kWaterways, area,
-                 longest_strand_m(), tile.strands);
-  if (plan_.parts == RoadmapPlan::Parts::kAll) {
-    FindOutlineStrands(world, evaluator_.travel(), area, longest_strand_m(), tile.strands);
-  }
+  const StrandSearch search{area, longest_strand_m(),
+                            evaluator_.RoomBeside(bytes_) / kBytesPerStrand};
+  FindWayStrands(world, evaluator_.mover(), plan_.parts == RoadmapPlan::Parts::kWaterways, search,
+                 tile.strands);
+  if (plan_.parts == RoadmapPlan::Parts::kAll)
+    FindOutlineStrands(world, evaluator_.travel(), search, tile.strands);
+  RETURN_IF_ERROR(evaluator_.CheckMemory(bytes_ + tile.strands.size() * kBytesPerStrand));
 
   std::vector<Spot> way_spots;
   std::vector<Junction> junctions;
@@ -105,8 +111,9 @@ absl::Status Roadmap::FindStops(Tile& tile) {
     return std::exchange(has_ramp[CellNumber(column, row)], true);
   };
   const auto keep = [&](Spot spot, const Junction& junction) {
-    const bool is_on_ground = junction.IsOnGround();
-    if (is_on_ground) spot.place.z = GroundNearest(world.ground(), spot.place);
+    const double ground_m = GroundNearest(world.ground(), spot.place);
+    const bool is_on_ground = junction.IsOnGround(spot.place.z - ground_m);
+    if (is_on_ground) spot.place.z = ground_m;
     tile.stop_numbers.emplace(spot.key(), tile.stops.size());
     const bool reaches = is_on_ground && plan_.parts == RoadmapPlan::Parts::kAll &&
                          !(junction.IsMereBend() && is_spare(spot));
@@ -152,7 +159,8 @@ absl::StatusOr<std::vector<Node>> Roadmap::NodesNear(const Vector3& point) {
     for (uint32_t i = 0; i < tile->stops.size(); ++i) {
       const auto& [spot, reach_m] = tile->stops[i];
       const double away_m = PlanLength(spot.place - point);
-      if (reach_m > 0 && away_m <= 2 * longest_strand_m()) {
+      if (reach_m > 0 && away_m <= 2 * longest_strand_m() &&
+          (spot.Faces(point) || away_m < evaluator_.mover().width_m)) {
         spots.emplace_back(away_m, spot.key(), tile->first + kCells + i);
       }
     }

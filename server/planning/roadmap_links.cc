@@ -13,6 +13,7 @@ class Roadmap::Linker {
   Linker(const Roadmap& roadmap, Tile& tile) : roadmap_(roadmap), tile_(tile) {}
 
   absl::Status Run(Evaluator& evaluator, size_t other_bytes) {
+    most_legs_ = evaluator.RoomBeside(other_bytes) / kBytesPerProposal;
     const bool has_cells = roadmap_.plan_.parts == RoadmapPlan::Parts::kAll;
     if (has_cells) ProposeMoves();
     const size_t moves = legs_.size();
@@ -56,7 +57,7 @@ class Roadmap::Linker {
   }
 
   void Propose(Node a, Node b, uint32_t way = kNoFeature) {
-    if (!IsOwn(a) && !IsOwn(b)) return;
+    if ((!IsOwn(a) && !IsOwn(b)) || legs_.size() > most_legs_) return;
     const Vector3 from = roadmap_.PlaceOf(a);
     const Vector3 to = roadmap_.PlaceOf(b);
     legs_.push_back({{from.x, from.y}, {to.x, to.y}, way});
@@ -180,6 +181,7 @@ class Roadmap::Linker {
 
   const Roadmap& roadmap_;
   Tile& tile_;
+  size_t most_legs_ = 0;  // With more the search is over its budget, so the rest need not be held.
   std::vector<Leg> legs_;
   std::vector<std::pair<uint32_t, uint32_t>> ends_;
 };

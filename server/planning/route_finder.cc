@@ -16,8 +16,7 @@
 namespace ridgeline {
 namespace {
 
-// Searches use a mover this much wider, so that a route stays passable when its points are rounded.
-constexpr double kSpareWidthM = 1e-3;
+constexpr double kSpareM = 5e-4;
 // Default cells are doubled until the ends are no more than this many apart.
 constexpr double kMostCellsApart = 1024;
 // Between ends that are this many cells apart, a search allows for the ground's ups and downs.
@@ -25,6 +24,7 @@ constexpr double kFewestCellsForAllowance = 512;
 constexpr double kMostAllowance = 0.4;
 // A network has no cells; this only sets the size of its tiles.
 constexpr double kNetworkCellM = 64;
+constexpr int kMostResnaps = 16;
 // A flyer that is shut in is searched for in finer cells, as long as that is cheap.
 constexpr uint64_t kMostNodesToRefine = 10'000;
 
@@ -49,7 +49,7 @@ absl::StatusOr<PlannedRoute> RouteFinder::Plan(const PointColumns& waypoints) {
 absl::Status RouteFinder::StartAfresh() {
   roadmap_.reset();
   ASSIGN_OR_RETURN(trip_, Trip::Create(engine_.world(), query_.options, query_.frame));
-  trip_->mover().width_m = 2 * query_.options.mover.reach_m() + 2e-3 + kSpareWidthM;
+  trip_->set_spare_m(kSpareM);
   evaluator_.emplace(engine_, *trip_, control_);
   return absl::OkStatus();
 }
@@ -61,56 +61,50 @@ absl::StatusOr<PlannedRoute> RouteFinder::TryToPlan(const std::vector<Vector3>& 
     status = std::min(status, StatusOfEnds(engine_.world(), {point, point}));
   if (status != RouteStatus::kOk) return PlannedRoute{{status}};
 
-  Route route;
-  for (size_t i = 1; i < waypoints.size(); ++i) {
-    ASSIGN_OR_RETURN(const bool found, Extend(route, waypoints[i - 1], waypoints[i], planned));
-    planned.nodes = evaluator_->nodes();
-    if (found) continue;
-    // If the mover cannot even stand at one of these waypoints, say why.
-    for (size_t end = i - 1; end <= i && query_.search.mode != PlanMode::kNetwork; ++end) {
-      ASSIGN_OR_RETURN(const RouteCost stay, CostOf({{waypoints[end], waypoints[end]}}));
-      if (stay.cause == Cause::kNone) continue;
-      planned.cost = {.cause = stay.cause,
-                      .feature = stay.feature,
-                      .leg = static_cast<uint32_t>(end),
-                      .place = stay.place};
-      break;
-    }
-    planned.cost.status =
-        planned.cost.cause == Cause::kVoid ? RouteStatus::kNoData : RouteStatus::kNoRoute;
-    ConvertObstructions(query_.frame, {&planned.cost, 1});
+  ASSIGN_OR_RETURN(const Route route, query_.search.mode == PlanMode::kNetwork
+                                          ? AlongWays(waypoints, planned)
+                                          : InTurn(waypoints, planned));
+  planned.nodes = evaluator_->nodes();
+  if (!route.empty()) {
+    ASSIGN_OR_RETURN(planned.cost, CostOf(route));
+    Describe(route, planned);
     return planned;
   }
-  ASSIGN_OR_RETURN(planned.cost, CostOf(route));
-  Describe(route, planned);
+  for (size_t i = 0; i < waypoints.size() && planned.cost.cause == Cause::kNone; ++i) {
+    ASSIGN_OR_RETURN(planned.cost, FaultOf(waypoints[i]));
+    if (planned.cost.cause != Cause::kNone) planned.cost.leg = i;
+  }
+  planned.cost.status =
+      planned.cost.cause == Cause::kVoid ? RouteStatus::kNoData : RouteStatus::kNoRoute;
+  ConvertObstructions(query_.frame, {&planned.cost, 1});
   return planned;
 }
 
-absl::StatusOr<bool> RouteFinder::Extend(Route& route, const Vector3& start, const Vector3& goal,
-                                         PlannedRoute& planned) {
-  Route part{{start, goal}};
-  switch (query_.search.mode) {
-    case PlanMode::kDirect:
-      break;
-    case PlanMode::kCrossCountry: {
-      ASSIGN_OR_RETURN(part, CrossCountry(start, goal, planned));
-      break;
-    }
-    case PlanMode::kMinLink: {
-      ASSIGN_OR_RETURN(part, FewestLinks(start, goal, planned));
-      break;
-    }
-    case PlanMode::kNetwork: {
-      ASSIGN_OR_RETURN(part,
-                       AlongWays(route.empty() ? start : route.back().to, !route.empty(), goal));
-      if (part.empty()) break;
-      if (!route.empty()) part.front().from = route.back().to;
-      planned.snap_m = std::max({planned.snap_m, PlanLength(part.front().from - start),
-                                 PlanLength(part.back().to - goal)});
-    }
+absl::StatusOr<RouteCost> RouteFinder::FaultOf(const Vector3& waypoint) {
+  const Leg stay{waypoint, waypoint};
+  if (query_.search.mode != PlanMode::kNetwork) {
+    ASSIGN_OR_RETURN(const RouteCost cost, CostOf({stay}));
+    return RouteCost{.cause = cost.cause, .feature = cost.feature, .place = cost.place};
   }
-  route.insert(route.end(), part.begin(), part.end());
-  return !part.empty();
+  if (HasWayNear(*roadmap_, *evaluator_, {waypoint, query_.search.max_snap_m})) return RouteCost();
+  return RouteCost{.cause = Cause::kNoWayNear,
+                   .place = PlaceOnLeg(engine_.world(), query_.options.mover, stay, 0)};
+}
+
+absl::StatusOr<Route> RouteFinder::InTurn(const std::vector<Vector3>& waypoints,
+                                          PlannedRoute& planned) {
+  Route route;
+  for (size_t i = 1; i < waypoints.size(); ++i) {
+    Route part{{waypoints[i - 1], waypoints[i]}};
+    if (query_.search.mode != PlanMode::kDirect) {
+      ASSIGN_OR_RETURN(part, query_.search.mode == PlanMode::kMinLink
+                                 ? FewestLinks(waypoints[i - 1], waypoints[i], planned)
+                                 : CrossCountry(waypoints[i - 1], waypoints[i], planned));
+    }
+    if (part.empty()) return part;
+    route.insert(route.end(), part.begin(), part.end());
+  }
+  return route;
 }
 
 RoadmapPlan RouteFinder::CellsFor(const Vector3& start, const Vector3& goal) const {
@@ -155,17 +149,40 @@ absl::StatusOr<Route> RouteFinder::CrossCountry(const Vector3& start, const Vect
   return Straighten(*evaluator_, JoinStraightLegs(route), Aim::kLeastCost);
 }
 
-absl::StatusOr<Route> RouteFinder::AlongWays(const Vector3& start, bool start_is_fixed,
-                                             const Vector3& goal) {
+// If the way that a waypoint was snapped to leads no further, it is snapped again without it.
+absl::StatusOr<Route> RouteFinder::AlongWays(const std::vector<Vector3>& waypoints,
+                                             PlannedRoute& planned) {
   const SearchOptions& search = query_.search;
   Roadmap& roadmap =
       RoadmapOf({search.waterways ? RoadmapPlan::Parts::kWaterways : RoadmapPlan::Parts::kRoads,
                  kNetworkCellM, kNetworkCellM});
-  ASSIGN_OR_RETURN(const SearchEnds ends,
-                   SnapToWays(roadmap, *evaluator_, start, start_is_fixed ? 0 : search.max_snap_m,
-                              goal, search.max_snap_m));
-  ASSIGN_OR_RETURN(const Route route, FindCheapest(roadmap, *evaluator_, ends));
-  return JoinStraightLegs(route);
+  std::vector<Route> parts;
+  std::vector<std::vector<uint32_t>> dead_ends(waypoints.size());
+  for (int retries = 0; parts.size() + 1 < waypoints.size();) {
+    const size_t next = parts.size() + 1;
+    const Snapping start = parts.empty()
+                               ? Snapping{waypoints[0], search.max_snap_m}
+                               : Snapping{parts.back().back().to, 0, parts.back().back().way};
+    ASSIGN_OR_RETURN(const SearchEnds ends,
+                     SnapToWays(roadmap, *evaluator_, start,
+                                {waypoints[next], search.max_snap_m, kNoFeature, dead_ends[next]}));
+    ASSIGN_OR_RETURN(const Route part, FindCheapest(roadmap, *evaluator_, ends));
+    if (!part.empty()) {
+      parts.push_back(JoinStraightLegs(part));
+      continue;
+    }
+    if (parts.empty() || ++retries > kMostResnaps) return part;
+    dead_ends[next - 1].push_back(start.only_way);
+    parts.pop_back();
+  }
+  Route route;
+  planned.snap_m = PlanLength(parts[0][0].from - waypoints[0]);
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (i > 0) parts[i].front().from = route.back().to;
+    route.insert(route.end(), parts[i].begin(), parts[i].end());
+    planned.snap_m = std::max(planned.snap_m, PlanLength(route.back().to - waypoints[i + 1]));
+  }
+  return route;
 }
 
 absl::StatusOr<Route> RouteFinder::FewestLinks(const Vector3& start, const Vector3& goal,
@@ -198,10 +215,8 @@ absl::StatusOr<Route> RouteFinder::Fly(const Vector3& start, const Vector3& goal
 }
 
 absl::StatusOr<RouteCost> RouteFinder::CostOf(const Route& route) {
-  const absl::Cleanup widen = [this, width_m = trip_->mover().width_m] {
-    trip_->mover().width_m = width_m;
-  };
-  trip_->mover().width_m = query_.options.mover.width_m;
+  trip_->set_spare_m(0);
+  const absl::Cleanup restore = [this] { trip_->set_spare_m(kSpareM); };
   ASSIGN_OR_RETURN(const std::vector<LegCost> costs, evaluator_->Cost(route, /*in_full=*/true));
   return SumLegs(engine_.world(), query_.options.mover, route, costs);
 }

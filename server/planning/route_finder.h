@@ -26,12 +26,13 @@ class RouteFinder {
  private:
   absl::Status StartAfresh();
   absl::StatusOr<PlannedRoute> TryToPlan(const std::vector<Vector3>& waypoints);
-  // Appends the route from `start`, or from the end of the route so far. False if there is none.
-  absl::StatusOr<bool> Extend(Route& route, const Vector3& start, const Vector3& goal,
-                              PlannedRoute& planned);
+  // Why no route can start or end there, if that is so.
+  absl::StatusOr<RouteCost> FaultOf(const Vector3& waypoint);
+  // These give an empty route if there is none.
+  absl::StatusOr<Route> InTurn(const std::vector<Vector3>& waypoints, PlannedRoute& planned);
   absl::StatusOr<Route> CrossCountry(const Vector3& start, const Vector3& goal,
                                      PlannedRoute& planned);
-  absl::StatusOr<Route> AlongWays(const Vector3& start, bool start_is_fixed, const Vector3& goal);
+  absl::StatusOr<Route> AlongWays(const std::vector<Vector3>& waypoints, PlannedRoute& planned);
   absl::StatusOr<Route> FewestLinks(const Vector3& start, const Vector3& goal,
                                     PlannedRoute& planned);
   absl::StatusOr<Route> Fly(const Vector3& start, const Vector3& goal, PlannedRoute& planned);

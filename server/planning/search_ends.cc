@@ -132,10 +132,13 @@ absl::StatusOr<std::vector<Terminus>> StayAt(const Roadmap& roadmap, Evaluator& 
   return ends;
 }
 
-std::vector<Terminus> Snap(const Roadmap& roadmap, const Evaluator& evaluator, const Vector3& point,
-                           double within_m) {
-  std::vector<WayPoint> near = WaysNear(roadmap, evaluator, point, within_m);
-  std::erase_if(near, [&](const WayPoint& at) { return at.away_m > within_m + kWaySlackM; });
+std::vector<Terminus> Snap(const Roadmap& roadmap, const Evaluator& evaluator,
+                           const Snapping& end) {
+  std::vector<WayPoint> near = WaysNear(roadmap, evaluator, end.point, end.within_m);
+  std::erase_if(near, [&](const WayPoint& at) {
+    return at.away_m > end.within_m + kWaySlackM ||
+           (end.only_way != kNoFeature && at.segment.index != end.only_way);
+  });
   // Someone above a tunnel does not mean the tunnel, unless they are on its very line.
   const auto is_buried = [&](const WayPoint& at) {
     return at.away_m > kWaySlackM &&
@@ -145,6 +148,7 @@ std::vector<Terminus> Snap(const Roadmap& roadmap, const Evaluator& evaluator, c
   std::vector<Terminus> ends;
   for (const WayPoint& at : near) {
     if (at.away_m > 2 * near.front().away_m + kWaySlackM || ends.size() == kMostSnaps) break;
+    if (std::ranges::count(end.shunned_ways, at.segment.index) > 0) continue;
     ends.push_back({InPlan(at.place), at, kSnapSecondsPerM * (at.away_m - near.front().away_m)});
   }
   return ends;
@@ -159,11 +163,13 @@ absl::StatusOr<SearchEnds> JoinAcrossCountry(Roadmap& roadmap, Evaluator& evalua
   return Join(roadmap, evaluator, starts, goals);
 }
 
-absl::StatusOr<SearchEnds> SnapToWays(Roadmap& roadmap, Evaluator& evaluator, const Vector3& start,
-                                      double start_within_m, const Vector3& goal,
-                                      double goal_within_m) {
-  return Join(roadmap, evaluator, Snap(roadmap, evaluator, start, start_within_m),
-              Snap(roadmap, evaluator, goal, goal_within_m));
+absl::StatusOr<SearchEnds> SnapToWays(Roadmap& roadmap, Evaluator& evaluator, const Snapping& start,
+                                      const Snapping& goal) {
+  return Join(roadmap, evaluator, Snap(roadmap, evaluator, start), Snap(roadmap, evaluator, goal));
+}
+
+bool HasWayNear(const Roadmap& roadmap, const Evaluator& evaluator, const Snapping& end) {
+  return !Snap(roadmap, evaluator, end).empty();
 }
 
 }  // namespace ridgeline

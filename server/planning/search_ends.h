@@ -10,10 +10,17 @@ namespace ridgeline {
 absl::StatusOr<SearchEnds> JoinAcrossCountry(Roadmap& roadmap, Evaluator& evaluator,
                                              const Vector3& start, const Vector3& goal);
 
+struct Snapping {
+  Vector3 point;
+  double within_m = 0;
+  uint32_t only_way = kNoFeature;
+  std::vector<uint32_t> shunned_ways;
+};
+
 // Each end moves to the nearest way within its distance; or if that leads nowhere, to one that is
 // less than twice as far off.
-absl::StatusOr<SearchEnds> SnapToWays(Roadmap& roadmap, Evaluator& evaluator, const Vector3& start,
-                                      double start_within_m, const Vector3& goal,
-                                      double goal_within_m);
+absl::StatusOr<SearchEnds> SnapToWays(Roadmap& roadmap, Evaluator& evaluator, const Snapping& start,
+                                      const Snapping& goal);
+bool HasWayNear(const Roadmap& roadmap, const Evaluator& evaluator, const Snapping& end);
 
 }  // namespace ridgeline

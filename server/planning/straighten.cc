@@ -13,10 +13,6 @@ constexpr size_t kLongestShortcut = 12;
 // So that of two routes that differ only by rounding, the one with fewer legs wins.
 constexpr double kSecondsForABend = 1e-7;
 
-bool IsOnDeck(const FeatureSet& set, const Leg& leg) {
-  return leg.way != kNoFeature && set[leg.way].footing == Footing::kDeck;
-}
-
 struct Shortcuts {
   std::vector<Leg> legs;
   std::vector<std::pair<size_t, size_t>> ends;  // points of the route, in order of the first

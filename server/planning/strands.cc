@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "cpu_exact/mesh_slice.h"
@@ -15,6 +16,7 @@ namespace {
 constexpr double kClearanceM = 0.01;
 // A leg may head this much into an obstacle, as a cosine, and still be tried.
 constexpr double kFacingSlack = 0.05;
+constexpr int kMostMitres = 256;  // in one corner
 
 // A strand of any length, and its equal pieces.
 class Cutter {
@@ -30,16 +32,17 @@ class Cutter {
     return Piece(std::clamp(std::floor(fraction * pieces_), 0.0, pieces_ - 1));
   }
 
-  void AppendPiecesIn(const Box& area, std::vector<Strand>& strands) const {
+  void AppendPieces(const StrandSearch& search, std::vector<Strand>& strands) const {
     const Vector3& from = whole_.from.place;
     const Vector3 step = whole_.to.place - from;
-    const Box near = area.GrownInPlan(kClearanceM);
+    const Box near = search.area.GrownInPlan(kClearanceM);
     const Stretch in = WhereBetween(from.x, step.x, near.low.x, near.high.x)
                            .Within(WhereBetween(from.y, step.y, near.low.y, near.high.y))
                            .Within({});
     if (in.empty() || PlanDot(step, step) == 0) return;
     const auto last = static_cast<int64_t>(std::min(std::floor(in.end * pieces_), pieces_ - 1));
-    for (auto i = static_cast<int64_t>(in.begin * pieces_); i <= last; ++i) {
+    for (auto i = static_cast<int64_t>(in.begin * pieces_);
+         i <= last && strands.size() <= search.most; ++i) {
       strands.push_back(Piece(static_cast<double>(i)));
     }
   }
@@ -75,16 +78,17 @@ std::vector<TreeItem> ItemsIn(const BoxTree& tree, const Box& area) {
 // Draws outlines to the right of edges, and so round the outside of anticlockwise rings.
 class Outliner {
  public:
-  Outliner(const Box& area, double longest_m, std::vector<Strand>& strands)
-      : area_(area), longest_m_(longest_m), strands_(strands) {}
+  // A corner's spots stand no more than `overshoot_m` further out than they need to.
+  Outliner(const StrandSearch& search, double overshoot_m, std::vector<Strand>& strands)
+      : search_(search), overshoot_m_(overshoot_m), strands_(strands) {}
 
   // The corner at `a`, and the side from there to the corner at `b`.
   void AddEdge(const Vector3& before, const Vector3& a, const Vector3& b, const Vector3& after,
                double offset_m) {
-    if (!BoxOf({{a, b}}).GrownInPlan(2 * offset_m).MeetsInPlan(area_)) return;
+    if (!BoxOf({{a, b}}).GrownInPlan(2 * offset_m).MeetsInPlan(search_.area)) return;
     const Vector3 ahead = PlanDirection(b - a);
     const Corner first = CornerAt(a, PlanDirection(a - before), ahead, offset_m);
-    if (first.size() == 2) AddSide(first[0], first[1]);
+    for (size_t i = 1; i < first.size(); ++i) AddSide(first[i - 1], first[i]);
     AddSide(first.back(), CornerAt(b, ahead, PlanDirection(after - b), offset_m).front());
   }
 
@@ -114,30 +118,39 @@ class Outliner {
     AddRing(Box{point, point}.GrownInPlan(kClearanceM).Ring(), offset_m);
   }
 
-  // A mitre, or two where one would stand more than 1.5 times the offset from the corner.
-  static Corner CornerAt(const Vector3& vertex, const Vector3& in, const Vector3& out,
-                         double offset_m) {
+  // Mitres round an arc.
+  Corner CornerAt(const Vector3& vertex, const Vector3& in, const Vector3& out,
+                  double offset_m) const {
     const auto mitre = [&](const Vector3& a, const Vector3& b) {
       const Vector3 outward = -1 * LeftOf(PlanDirection(a + b));
       const double cosine = std::max(-PlanDot(outward, LeftOf(a)), 0.5);
       return Spot{Vector3{vertex.x, vertex.y} + offset_m / cosine * outward, Spot::kOnOutline,
                   outward, -std::max(PlanDot(outward, a), 0.0) - kFacingSlack};
     };
-    const bool is_sharp = PlanDot(in, out) < -0.1 && PlanCross(in, out) >= 0;
-    if (!is_sharp) return {mitre(in, out)};
-    const Vector3 between = LeftOf(PlanDirection(in - out));
-    return {mitre(in, between), mitre(between, out)};
+    const double cross = PlanCross(in, out);
+    const double turn = cross < 0 ? 0 : std::atan2(std::abs(cross), PlanDot(in, out));
+    const double widest = 2 * std::acos(offset_m / (offset_m + overshoot_m_));
+    const auto count =
+        static_cast<int>(std::clamp<double>(std::ceil(turn / widest), 1, kMostMitres));
+    Corner corner;
+    Vector3 before = in;
+    for (int i = 1; i <= count; ++i) {
+      const double angle = turn * i / count;
+      const Vector3 after = i == count ? out : std::cos(angle) * in + std::sin(angle) * LeftOf(in);
+      corner.push_back(mitre(std::exchange(before, after), after));
+    }
+    return corner;
   }
 
   void AddSide(const Spot& from, const Spot& to) {
     const Spot inner{.owner = Spot::kOnOutline,
                      .outward = LeftOf(PlanDirection(from.place - to.place)),
                      .least_cosine = -kFacingSlack};
-    Cutter({from, to}, inner, longest_m_).AppendPiecesIn(area_, strands_);
+    Cutter({from, to}, inner, search_.longest_m).AppendPieces(search_, strands_);
   }
 
-  Box area_;
-  double longest_m_;
+  StrandSearch search_;
+  double overshoot_m_;
   std::vector<Strand>& strands_;
 };
 
@@ -176,20 +189,21 @@ bool IsOpenWay(const World& world, const Mover& mover, bool waterways, TreeItem 
   return surface.has_value() && (surface == Surface::kWaterway) == waterways;
 }
 
-void FindWayStrands(const World& world, const Mover& mover, bool waterways, const Box& area,
-                    double longest_m, std::vector<Strand>& strands) {
-  for (const TreeItem item : ItemsIn(world.index().plans, area)) {
+void FindWayStrands(const World& world, const Mover& mover, bool waterways,
+                    const StrandSearch& search, std::vector<Strand>& strands) {
+  for (const TreeItem item : ItemsIn(world.index().plans, search.area)) {
     if (!IsOpenWay(world, mover, waterways, item)) continue;
-    CutterOfWay(world.features(), item, longest_m).AppendPiecesIn(area, strands);
+    CutterOfWay(world.features(), item, search.longest_m).AppendPieces(search, strands);
   }
 }
 
-void FindOutlineStrands(const World& world, const Travel& travel, const Box& area, double longest_m,
+void FindOutlineStrands(const World& world, const Travel& travel, const StrandSearch& search,
                         std::vector<Strand>& strands) {
+  const Box& area = search.area;
   const FeatureSet& set = world.features();
   const Mover& mover = travel.mover;
   const double offset_m = mover.width_m / 2 + kClearanceM;
-  Outliner outliner(area, longest_m, strands);
+  Outliner outliner(search, offset_m / 2, strands);
   // A wide line's mitre stands out from its box by up to half its width.
   constexpr double kWidestM = 100;
   for (const TreeItem item :

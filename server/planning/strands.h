@@ -43,10 +43,16 @@ struct Strand {
 // Whether a mover may follow this item: as a waterway if those are wanted, and otherwise as a road.
 bool IsOpenWay(const World& world, const Mover& mover, bool waterways, TreeItem item);
 
-// These append at least the strands that have an end in `area`. None is longer than `longest_m`.
-void FindWayStrands(const World& world, const Mover& mover, bool waterways, const Box& area,
-                    double longest_m, std::vector<Strand>& strands);
-void FindOutlineStrands(const World& world, const Travel& travel, const Box& area, double longest_m,
+struct StrandSearch {
+  Box area;
+  double longest_m;
+  size_t most;  // Once there are more strands than this, the rest are left out.
+};
+
+// These append at least the strands that have an end in the area.
+void FindWayStrands(const World& world, const Mover& mover, bool waterways,
+                    const StrandSearch& search, std::vector<Strand>& strands);
+void FindOutlineStrands(const World& world, const Travel& travel, const StrandSearch& search,
                         std::vector<Strand>& strands);
 
 Strand StrandAt(const FeatureSet& set, const WayPoint& point, double longest_m);

@@ -191,9 +191,9 @@ TEST(Programs, EveryBenchmarkAgreesWithItsPeer) {
     EXPECT_EQ(result.at("disagreements"), 0);
     EXPECT_TRUE(result.at("peer").is_string() && result.at("ratio").is_number());
   }
-  EXPECT_THAT(workloads,
-              testing::ElementsAre("los-ground", "los-air", "los-high", "matrix", "memory", "wire",
-                                   "latency", "scale", "viewshed", "los-town", "buildings"));
+  EXPECT_THAT(workloads, testing::ElementsAre("los-ground", "los-air", "los-high", "matrix",
+                                              "memory", "wire", "latency", "scale", "viewshed",
+                                              "los-town", "buildings", "route-cost", "route-plan"));
 }
 #endif
 

@@ -133,7 +133,7 @@ double Entry(const Terrain& terrain, const Curve& curve, const Body& body, doubl
 
 // As Entry. The line must cross the triangle's plane from over `depth_m` on one side to as much on
 // the other.
-double Crossing(const Curve& curve, const std::array<Vector3, 3>& corners, double depth_m) {
+double CrossingOf(const Curve& curve, const std::array<Vector3, 3>& corners, double depth_m) {
   const Vector3 normal = Normalised(Cross(corners[1] - corners[0], corners[2] - corners[0]));
   const auto off_plane = [&](double t) { return Dot(curve.At(t) - corners[0], normal); };
   if (off_plane(0) * off_plane(1) > 0 ||
@@ -192,7 +192,7 @@ std::optional<TownAnswer> AskOracle(const Terrain& terrain, const FeatureSet& fe
         (MaskOf(features[triangle.feature].feature_class) & classes) == 0)
       continue;
     consider(triangle.feature, [&](double depth_m) {
-      return Crossing(curve, features.CornersOf(triangle), depth_m);
+      return CrossingOf(curve, features.CornersOf(triangle), depth_m);
     });
   }
   if (hits.empty()) return in_doubt ? std::nullopt : std::optional(TownAnswer{ground->status});

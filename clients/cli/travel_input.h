@@ -1,0 +1,12 @@
+#pragma once
+
+#include "clients/cli/commands.h"
+
+namespace ridgeline::cli {
+
+// Those of the flags, with the areas and threats that their files hold, in `frame`. It warns of any
+// that can have no effect.
+v1::TravelOptions ReadTravelOptions(const Client& client, const Arguments& arguments,
+                                    const v1::Frame& frame);
+
+}  // namespace ridgeline::cli

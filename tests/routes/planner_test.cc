@@ -1,0 +1,140 @@
+// Budgets, deadlines and fairness.
+#include <atomic>
+#include <future>
+
+#include "tests/support/gate.h"
+#include "tests/support/routes.h"
+
+namespace ridgeline {
+namespace {
+
+using absl::StatusCode;
+using enum RouteStatus;
+
+// The way round the wall is long, so a search for it visits most of the world.
+class PlannerTest : public testing::Test {
+ protected:
+  // Holds each planner's thread in its first batch, until `released_` opens.
+  std::unique_ptr<Engine> HoldingEngine(int threads) {
+    EngineOptions options{.pipeline = {.threads = threads}};
+    options.pipeline.on_batch = [this](const BatchReport& batch) {
+      if (batch.probes.total() == 0) return;
+      if (batches_++ == 0) searching_.Open();
+      released_.Await();
+    };
+    return Must(Engine::Create(world_, options));
+  }
+  static std::future<absl::StatusOr<PlanAnswer>> Start(Planner& planner, const Points& ends,
+                                                       const CallControl& control = {}) {
+    const auto promise = std::make_shared<std::promise<absl::StatusOr<PlanAnswer>>>();
+    planner.Start({{ends.view()}}, control,
+                  [promise](auto answer) { promise->set_value(std::move(answer)); });
+    return promise->get_future();
+  }
+
+  const std::shared_ptr<const World> world_ =
+      Terrain::Flat(301, 301, 10, 0).MakeWorld({Wall("wall", {{1500, -20}, {1500, 2950}}, 2, 1)});
+  const Points long_ = PointsFrom({{1400, 100}, {1600, 100}});
+  const Points short_ = PointsFrom({{100, 100}, {150, 100}});
+  std::atomic<int> batches_ = 0;
+  Gate searching_;
+  Gate released_;
+};
+
+TEST_F(PlannerTest, MemoryIsABudgetOfEachRouteWhateverCameBefore) {
+  Points ends = long_;
+  for (int i = 0; i < 40; ++i) {
+    ends.Add({100.0 + 250 * (i % 5), 100.0 + 70 * i});
+    ends.Add(ends.view()[ends.size() - 1] + Vector3{70, 30});
+  }
+  Router router(world_, CullerMode::kCpu, {.search_bytes = 400'000});
+  const std::vector<PlannedRoute> routes = Must(router.planner().Ask({{ends.view()}})).routes;
+  EXPECT_EQ(routes[0].cost.status, kBudgetExhausted);
+  EXPECT_EQ(
+      std::ranges::count(routes, kOk, [](const PlannedRoute& route) { return route.cost.status; }),
+      40);
+  EXPECT_EQ(Router(world_, CullerMode::kCpu).Plan({long_.view()[0], long_.view()[1]}).cost.status,
+            kOk);
+}
+
+TEST_F(PlannerTest, OnlyWhereTheSearchGoesIsCosted) {
+  Router router(world_, CullerMode::kCpu);
+  router.Plan({{1000, 2800}, {2000, 2800}});
+  ProbeTally tally;
+  for (const BatchReport& report : router.engine().reports()) tally += report.probes;
+  EXPECT_LT(tally.total(), 301 * 301 * 4 / 10);
+  EXPECT_GT(tally.total(), 50 * router.engine().reports().size())
+      << "legs should be costed in batches";
+}
+
+TEST_F(PlannerTest, ASearchStopsAtItsNextBatchOnceCancelled) {
+  const auto engine = HoldingEngine(1);
+  Planner planner(*engine, {});
+  std::stop_source cancel;
+  auto answer = Start(planner, long_, {.cancelled = cancel.get_token()});
+  searching_.Await();
+  cancel.request_stop();
+  released_.Open();
+  EXPECT_EQ(answer.get().status().code(), StatusCode::kCancelled);
+  EXPECT_EQ(batches_, 1);
+  EXPECT_EQ(
+      Start(planner, long_, {.deadline = std::chrono::system_clock::now()}).get().status().code(),
+      StatusCode::kDeadlineExceeded);
+  EXPECT_EQ(batches_, 1);
+}
+
+TEST_F(PlannerTest, SightIsAnsweredWhileEveryPlannerIsBusyAndTheRestAreRefused) {
+  const auto engine = HoldingEngine(1);
+  Planner planner(*engine, {.requests = 2});
+  auto first = Start(planner, long_);
+  auto second = Start(planner, short_);
+  searching_.Await();
+  const LineSample lines = SampleLines(*world_, kAirLines, 5000, 1);
+  EXPECT_EQ(Must(engine->Ask(AbsoluteQuery(lines))).statuses.size(), 5000);
+  EXPECT_THAT(Start(planner, short_).get().status(),
+              IsError(StatusCode::kResourceExhausted, "busy"));
+  released_.Open();
+  EXPECT_TRUE(first.get().ok() && second.get().ok());
+  EXPECT_TRUE(Start(planner, short_).get().ok());
+}
+
+TEST_F(PlannerTest, RequestsTakeTurnsARouteAtATime) {
+  const auto engine = HoldingEngine(1);
+  Points many;
+  for (int i = 0; i < 50; ++i) many.Write(many.size(), short_);
+  std::string order;
+  {
+    Planner planner(*engine, {});
+    planner.Start({{many.view()}}, {}, [&](const auto& /*answer*/) { order += "many "; });
+    searching_.Await();
+    planner.Start({{short_.view()}}, {}, [&](const auto& /*answer*/) { order += "one "; });
+    released_.Open();
+  }
+  EXPECT_EQ(order, "one many ");
+}
+
+TEST_F(PlannerTest, AReplyThatWouldBeTooLargeIsRefused) {
+  Points many;
+  for (int i = 0; i < 50; ++i) many.Write(many.size(), short_);
+  EXPECT_THAT(Router(world_, CullerMode::kCpu, {.reply_points = 99})
+                  .planner()
+                  .Ask({{many.view()}})
+                  .status(),
+              IsError(StatusCode::kResourceExhausted, "over 99 points"));
+}
+
+TEST_F(PlannerTest, ALongSearchInHillsSavesNodesAndCostsLittleMore) {
+  Router router(Terrain::FromFunction(600, 120, 10,
+                                      [](double x, double y) {
+                                        return 40 * std::sin(x / 110) * std::cos(y / 170 + x / 900);
+                                      })
+                    .MakeWorld(),
+                CullerMode::kCpu);
+  const PlannedRoute usual = router.Plan({{100, 600}, {5900, 600}});
+  const PlannedRoute thorough = router.Plan({{100, 600}, {5900, 600}}, {.thorough = true});
+  EXPECT_LT(usual.nodes, 0.9 * thorough.nodes);
+  EXPECT_LT(usual.cost.effort.time_s, 1.03 * thorough.cost.effort.time_s);
+}
+
+}  // namespace
+}  // namespace ridgeline
