@@ -35,9 +35,10 @@ std::string Simplify(const std::string& name) {
 // The column's own name first.
 std::vector<std::string> NamesFor(const std::string& column) {
   if (column == "wkt") return {column, "geometry", "geom", "thegeom", "wktgeom"};
-  if (column == "within_m") return {"within", "radius"};
+  if (column == "within_m") return {"within", "withinm", "radius", "radiusm"};
   if (column == "heights") return {column};
-  if (column == "penalty_s_per_m") return {"penaltysper", "penalty"};
+  if (column == "penalty_s_per_m")
+    return {"penaltysper", "penaltysperm", "penalty(s/m)", "penalty[s/m]", "penalty"};
   const std::string end = column.substr(1);
   if (column[0] == 'x') return {column, "lon" + end, "lng" + end, "long" + end, "longitude" + end};
   if (column[0] == 'y') return {column, "lat" + end, "latitude" + end};
@@ -213,6 +214,7 @@ std::optional<double> TableReader::Number(const std::string& column) {
   if (Text(column).empty()) return std::nullopt;
   const absl::StatusOr<double> value = numbers_.Read(Text(column));
   if (!value.ok()) Refuse(column, value.status().message());
+  if (!std::isfinite(*value)) Refuse(column, "is not finite");
   return *value;
 }
 

@@ -24,6 +24,10 @@ void ReadAreas(const std::string& path, const Arguments& arguments, const v1::Fr
     like.set_within_m(table.Number("within_m").value_or(0));
     if (const std::optional<double> penalty = table.Number("penalty_s_per_m"))
       like.set_penalty_s_per_m(*penalty);
+    if (like.has_penalty_s_per_m() && like.within_m() == 0 &&
+        shape.type != WktShape::Type::kPolygon) {
+      table.Refuse("wkt", "has no inside for its penalty; give within_m");
+    }
     for (std::vector<WktPoint> part : shape.parts) {
       // There and back, a line is a polygon with no inside.
       if (shape.type == WktShape::Type::kLine && part.size() > 2) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -35,7 +36,8 @@ class WktReader {
     if (is_read && absl::StripAsciiWhitespace(rest_).empty()) return std::move(shape_);
     return absl::InvalidArgumentError(
         rest_.empty() ? "ends too soon"
-                      : absl::StrCat("cannot be read from \"", rest_.substr(0, 24), "\" on"));
+                      : absl::StrCat("cannot be read from \"",
+                                     absl::Utf8SafeCHexEscape(rest_.substr(0, 24)), "\" on"));
   }
 
  private:

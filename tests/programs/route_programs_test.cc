@@ -103,7 +103,7 @@ TEST_F(RoutePrograms, WhatRouteWritesCostReadsToTheSameFigures) {
 TEST_F(RoutePrograms, AreasAndThreatsComeFromFlagsOrTables) {
   const std::string north = "x1,y1,x2,y2\n500010,40,500010,200\n";
   const std::string areas = scratch_.Write("areas.csv",
-                                           "name;geometry;within (m);penalty_s_per_m\n"
+                                           "name;geometry;Within M;Penalty S Per M\n"
                                            "a;POINT (500010 60);5;1,5\nb;LINESTRING (500000 90, "
                                            "500050 90, 500050 130, 500000 130);1;10\n");
   EXPECT_THAT(Rows(server_.Ask({"cost", "--avoid", areas, "--avoid-box", "500000,150,500020,160,1",
@@ -176,6 +176,8 @@ TEST_F(RoutePrograms, BadInputIsNamedAndEarlierRowsAreKept) {
               FailsInOneLineWith("cannot be read from \"3 x)\""));
   EXPECT_THAT(with_row("\"LINESTRING (1,5 2,5,3,5 4,5)\","), FailsInOneLineWith("cannot be read"));
   EXPECT_THAT(with_row("\"LINESTRING (1 2,3 4\","), FailsInOneLineWith("ends too soon"));
+  EXPECT_THAT(with_row("\"LINESTRING (1 2,3 4)\nand\nmore\","),
+              FailsInOneLineWith("cannot be read"));
   EXPECT_THAT(with_row("\"LINESTRING (1 2,3 4)\",a|b"),
               FailsInOneLineWith("names 2 ways for 1 legs"));
   EXPECT_THAT(server_.Ask({"route"}, "x,y\n1,2\n"), FailsInOneLineWith("x1,y1,x2,y2, or wkt"));
