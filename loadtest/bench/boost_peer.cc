@@ -40,12 +40,13 @@ struct PostGraph {
 
 class Problem {
  public:
-  struct Found {};
+  struct Ended {};
 
   Problem(const World& world, const Mover& mover, uint32_t goal)
       : graph{{1, -1, ColumnsOf(world), -ColumnsOf(world), ColumnsOf(world) + 1,
                ColumnsOf(world) - 1, 1 - ColumnsOf(world), -1 - ColumnsOf(world)}},
         colours(world.ground().posts().values().size(), boost::white_color),
+        totals_s(colours.size(), HUGE_VAL),
         world_(world),
         travel_{mover},
         tester_(world, travel_),
@@ -56,8 +57,9 @@ class Problem {
     return world_.ground().ToWorking({1.0 * column, 1.0 * row});
   }
 
+  // Boost queues the far ends of impassable edges too, after all that can be reached.
   void Examine(uint32_t post) {
-    if (post == goal_) throw Found();
+    if (post == goal_ || totals_s[post] == HUGE_VAL) throw Ended();
     ++nodes;
     std::array<Leg, 8> legs;
     std::array<size_t, 8> steps{};
@@ -78,6 +80,7 @@ class Problem {
 
   PostGraph graph;
   std::vector<boost::default_color_type> colours;
+  std::vector<double> totals_s;
   std::array<double, 8> costs_s{};  // of the edges of the vertex in hand
   size_t nodes = 0;
 
@@ -115,19 +118,18 @@ PeerRoute PlanWithBoost(const World& world, const Mover& mover, const Vector3& s
   const size_t posts = problem.colours.size();
   std::vector<uint32_t> parents(posts);
   std::vector<double> ranks(posts, HUGE_VAL);
-  std::vector<double> costs_s(posts, HUGE_VAL);
-  costs_s[post_at(start)] = 0;
+  problem.totals_s[post_at(start)] = 0;
   ranks[post_at(start)] = estimate(post_at(start));
   try {
     boost::astar_search_no_init(
         problem.graph, post_at(start), estimate, Examiner{.problem = &problem}, parents.data(),
-        ranks.data(), costs_s.data(),
+        ranks.data(), problem.totals_s.data(),
         boost::make_function_property_map<uint64_t>(
             [&](uint64_t edge) { return problem.costs_s[edge % 8]; }),
         problem.colours.data(), boost::typed_identity_property_map<uint32_t>(), std::less<>(),
         std::plus<>(), HUGE_VAL, 0.0);
-  } catch (const Problem::Found&) {
-    return {costs_s[post_at(goal)], problem.nodes};
+  } catch (const Problem::Ended&) {
+    return {problem.totals_s[post_at(goal)], problem.nodes};
   }
   return {HUGE_VAL, problem.nodes};
 }

@@ -170,11 +170,13 @@ Result RunRoutePlan(Site& site) {
   std::vector<double> cost_ratios;
   std::vector<double> node_ratios;
   double over_thorough = 1;
+  double missed_by_peer = 0;
   for (const auto& [ends, ours, theirs, thorough] : trials) {
     over_thorough =
         std::fmax(over_thorough, ours.cost.effort.cost_s() / thorough.cost.effort.cost_s());
     const double cost_s =
         ours.cost.status == RouteStatus::kOk ? ours.cost.effort.cost_s() : HUGE_VAL;
+    missed_by_peer += theirs.cost_s == HUGE_VAL ? 1 : 0;
     result.disagreements += cost_s > 1.01 * theirs.cost_s ? 1 : 0;
     cost_ratios.push_back(cost_s == theirs.cost_s ? 1 : cost_s / theirs.cost_s);
     node_ratios.push_back(static_cast<double>(ours.nodes) / static_cast<double>(theirs.nodes));
@@ -183,6 +185,7 @@ Result RunRoutePlan(Site& site) {
   result.culler = engine->culler().Summary();
   result.unit = "ms a route";
   result.beside = {{"route_m", apart_m},
+                   {"routes_that_the_peer_missed", missed_by_peer},
                    {"median_cost_ratio", Median(cost_ratios)},
                    {"worst_cost_ratio", std::ranges::max(cost_ratios)},
                    {"median_node_ratio", Median(node_ratios)},

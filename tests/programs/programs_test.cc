@@ -168,7 +168,7 @@ TEST_F(ProgramsTest, SoftwareRenderingIsNamedInTheLogInfoAndMetrics) {
 TEST(Programs, TheGpuCheckPassesWithoutGrpcOrGdal) {
   const Outcome check = Execute({{"ridgeline-gpu-check", "--lines", "3000", "--seconds", "0"}});
   EXPECT_EQ(check.exit_status, 0) << check.err;
-  EXPECT_THAT(check.out, AllOf(HasSubstr("EGL devices"), HasSubstr("M lines/s"),
+  EXPECT_THAT(check.out, AllOf(HasSubstr("EGL devices"), HasSubstr("M lines or probes"),
                                HasSubstr("All kernels passed")));
   const std::string libraries =
       Execute({{"ridgeline-gpu-check"}, "", {"LD_TRACE_LOADED_OBJECTS=1"}}).out;
