@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Ridgeline VERSION 0.1.0 LANGUAGES C CXX)
 
 option(RIDGELINE_TESTS "Build the tests" ON)
-option(RIDGELINE_BENCH "Build ridgeline-bench, which needs Embree and Boost" ON)
+option(RIDGELINE_BENCH "Build ridgeline-bench, which needs Embree, Boost and Bullet" ON)
 option(RIDGELINE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

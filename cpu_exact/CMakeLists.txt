@@ -1,7 +1,12 @@
 add_library(ridgeline_cpu_exact STATIC
-  cull_input.cc exposure_map.cc feature_lookup.cc ground_tester.cc leg_meter.cc leg_tester.cc
-  mesh_slice.cc obstacle_tester.cc pair_culler.cc plan_crossing.cc profile.cc sight_tester.cc
-  simd_culler.cc solid_tester.cc sphere_sweep.cc transmittance.cc volume_crossing.cc way_lookup.cc)
+  candidates.cc crowd_culler.cc cull_input.cc exposure_map.cc feature_lookup.cc ground_tester.cc
+  leg_meter.cc leg_tester.cc mesh_slice.cc obstacle_tester.cc pair_culler.cc plan_crossing.cc
+  profile.cc sight_tester.cc simd_culler.cc solid_tester.cc sphere_sweep.cc transmittance.cc
+  volume_crossing.cc way_lookup.cc
+  collision/approach.cc collision/body_pair.cc collision/convex_parts.cc collision/feature_pieces.cc
+  collision/ground_pieces.cc collision/hull_distance.cc collision/hull_gap.cc
+  collision/moving_hull.cc collision/piece_search.cc collision/terrain_collider.cc
+  collision/volume_pieces.cc)
 target_link_libraries(ridgeline_cpu_exact
   PUBLIC ridgeline_terrain absl::flat_hash_map absl::inlined_vector
   PRIVATE hwy::hwy)

@@ -80,29 +80,12 @@ PairBatch::Probe LegTester::ProbeFor(const Leg& leg) const {
 }
 
 std::span<const TreeItem> LegTester::LookUp(const Leg& leg) {
-  candidates_.clear();
-  if (StatusOfEnds(world_, leg) != RouteStatus::kOk) return candidates_;
-  const ClassMask classes = ClassesFor(leg);
-  PlanLine(leg.from, leg.to).SearchBeside(world_.index().plans, ReachM(), [&](TreeItem item) {
-    if ((MaskOf(world_.features().ClassOf(item.index)) & classes) != 0) candidates_.push_back(item);
-  });
-  std::ranges::sort(candidates_);
-  return candidates_;
+  if (StatusOfEnds(world_, leg) != RouteStatus::kOk) return {};
+  return candidates_.FromIndex({leg.from, leg.to}, ReachM(), ClassesFor(leg));
 }
 
 std::span<const TreeItem> LegTester::LookUp(const Leg& leg, const PairBatch& pairs, size_t probe) {
-  const PairBatch::Range range = pairs.ranges[probe];
-  if (!range.is_paired()) return LookUp(leg);
-  if (range.count_plus_one == 1) return {};
-  const auto own = std::span(pairs.items).subspan(range.first, range.count_plus_one - 1);
-  numbers_.assign(own.begin(), own.end());
-  std::ranges::sort(numbers_);
-  candidates_.clear();
-  for (size_t i = 0; i < numbers_.size(); ++i) {
-    if (i > 0 && numbers_[i] == numbers_[i - 1]) continue;
-    candidates_.push_back(world_.stencils().items[numbers_[i]]);
-  }
-  return candidates_;
+  return pairs.ranges[probe].is_paired() ? candidates_.FromPairs(pairs, probe) : LookUp(leg);
 }
 
 LegCost LegTester::Cost(const Leg& leg, std::span<const TreeItem> candidates) {

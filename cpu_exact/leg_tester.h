@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "cpu_exact/candidates.h"
 #include "cpu_exact/leg_meter.h"
 #include "cpu_exact/plan_crossing.h"
 #include "cpu_exact/travel.h"
@@ -66,8 +67,7 @@ class LegTester {
   LegMeter meter_;
   std::array<Role, 128>
       roles_;  // the last that each place was used for, since finding one reads text
-  std::vector<uint32_t> numbers_;
-  std::vector<TreeItem> candidates_;
+  Candidates candidates_{world_};
 };
 
 }  // namespace ridgeline

@@ -18,6 +18,7 @@
 #include <memory>
 #include <tuple>
 
+#include "cpu_exact/crowd_culler.h"
 #include "cpu_exact/pair_culler.h"
 
 // Highway compiles this file once for each instruction set.
@@ -373,6 +374,7 @@ std::string SimdCuller::hardware() const { return HWY_DYNAMIC_DISPATCH(Instructi
 absl::Status SimdCuller::Submit(CullBatch& batch) {
   if (batch.lines.size() > 0) HWY_DYNAMIC_DISPATCH(CullSight)(world_, margin_, batch.lines);
   if (batch.pairs.size() > 0) CullPairs(world_.stencils(), batch.pairs);
+  CullCrowds(batch.crowds);
   return absl::OkStatus();
 }
 

@@ -15,11 +15,13 @@ function(embed_shader file name)
 endfunction()
 
 embed_shader(sight_cull.comp kSightCullSource edge_cull.glsl)
-embed_shader(pair_cull.comp kPairCullSource)
+embed_shader(pair_cull.comp kPairCullSource loop_guard.glsl)
+embed_shader(crowd_cull.comp kCrowdCullSource loop_guard.glsl)
+embed_shader(prefix_sum.comp kPrefixSumSource)
 
 add_library(ridgeline_gpu_kernels STATIC
-  device_choice.cc egl_context.cc gl_objects.cc gpu_culler.cc pair_kernel.cc sight_kernel.cc
-  tiled_map.cc)
+  crowd_kernel.cc device_choice.cc egl_context.cc gl_objects.cc gpu_culler.cc pair_kernel.cc
+  prefix_sum.cc sight_kernel.cc tiled_map.cc)
 target_include_directories(ridgeline_gpu_kernels SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(ridgeline_gpu_kernels PRIVATE EGL_NO_X11)
 target_link_libraries(ridgeline_gpu_kernels PUBLIC ridgeline_terrain PRIVATE PkgConfig::epoxy ${CMAKE_DL_LIBS})

@@ -47,8 +47,15 @@ absl::Status DeviceBuffer::Reserve(size_t bytes, GLbitfield flags) {
   return absl::OkStatus();
 }
 
-void DeviceBuffer::Clear() const {
-  glClearNamedBufferData(buffer_.get(), GL_R32UI, GL_RED_INTEGER, GL_UNSIGNED_INT, nullptr);
+absl::Status DeviceBuffer::Upload(std::span<const std::byte> bytes) {
+  RETURN_IF_ERROR(Reserve(bytes.size(), GL_DYNAMIC_STORAGE_BIT));
+  glNamedBufferSubData(buffer_.get(), 0, static_cast<GLsizeiptr>(bytes.size()), bytes.data());
+  return absl::OkStatus();
+}
+
+void DeviceBuffer::Clear(size_t bytes) const {
+  glClearNamedBufferSubData(buffer_.get(), GL_R32UI, 0, static_cast<GLsizeiptr>(bytes),
+                            GL_RED_INTEGER, GL_UNSIGNED_INT, nullptr);
 }
 
 absl::Status MappedBuffer::Reserve(size_t bytes) {

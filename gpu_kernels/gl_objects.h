@@ -47,12 +47,14 @@ inline GLint Uniform(const GlProgram& program, const char* name) {
   return glGetUniformLocation(program.get(), name);
 }
 
-// A storage buffer that only kernels use.
+// A storage buffer that only kernels read.
 class DeviceBuffer {
  public:
   // Growing loses the contents.
   absl::Status Reserve(size_t bytes) { return Reserve(bytes, 0); }
-  void Clear() const;
+  // For a buffer that is never reserved in any other way.
+  absl::Status Upload(std::span<const std::byte> bytes);
+  void Clear(size_t bytes) const;
   void BindStorage(GLuint binding) const {
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, binding, buffer_.get());
   }

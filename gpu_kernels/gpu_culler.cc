@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "gpu_kernels/crowd_kernel.h"
 #include "gpu_kernels/egl_context.h"
 #include "gpu_kernels/pair_kernel.h"
 #include "gpu_kernels/sight_kernel.h"
@@ -24,15 +25,16 @@ class GpuCuller final : public Culler {
   absl::Status Load(const World& world, const CullMargin& margin, int max_texture_side) {
     RETURN_IF_ERROR(sight_.Load(world, margin, max_texture_side));
     RETURN_IF_ERROR(pairs_.Load(world.stencils()));
+    RETURN_IF_ERROR(crowds_.Load());
     return context_->Check("loading the terrain");
   }
 
   std::string hardware() const override { return Describe(context_->device()); }
 
   absl::Status Submit(CullBatch& batch) override {
-    if (std::max(batch.lines.size(), batch.pairs.size()) > kMaxBatchLines) {
+    if (std::max({batch.lines.size(), batch.pairs.size(), batch.crowds.size()}) > kMaxBatchLines) {
       return absl::InvalidArgumentError(
-          absl::StrCat("a GPU batch holds at most ", kMaxBatchLines, " lines or probes"));
+          absl::StrCat("a GPU batch holds at most ", kMaxBatchLines, " lines, probes or boxes"));
     }
     if (submitted_ - collected_ == kMaxInFlight) {
       return absl::FailedPreconditionError("collect a batch before submitting another");
@@ -40,6 +42,7 @@ class GpuCuller final : public Culler {
     const size_t slot = submitted_ % kMaxInFlight;
     if (batch.lines.size() > 0) RETURN_IF_ERROR(sight_.Dispatch(slot, batch.lines));
     if (batch.pairs.size() > 0) RETURN_IF_ERROR(pairs_.Dispatch(slot, batch.pairs));
+    if (batch.crowds.size() > 0) RETURN_IF_ERROR(crowds_.Dispatch(slot, batch.crowds));
     glMemoryBarrier(GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT);
     fences_[slot].Place();
     RETURN_IF_ERROR(context_->Check("starting a batch"));
@@ -54,6 +57,7 @@ class GpuCuller final : public Culler {
     RETURN_IF_ERROR(context_->Check("finishing a batch"));
     sight_.Read(slot, batch.lines);
     pairs_.Read(slot, batch.pairs);
+    crowds_.Read(slot, batch.crowds);
     return absl::OkStatus();
   }
 
@@ -61,6 +65,7 @@ class GpuCuller final : public Culler {
   std::unique_ptr<EglContext> context_;  // First, so that it outlives the GL objects.
   SightKernel sight_;
   PairKernel pairs_;
+  CrowdKernel crowds_;
   std::array<Fence, kMaxInFlight> fences_;
   size_t submitted_ = 0;
   size_t collected_ = 0;

@@ -1,4 +1,5 @@
 #version 450
+#extension GL_GOOGLE_include_directive : require
 
 // Pairs probes with features in three dispatches, the steps of cpu_exact/pair_culler.cc. The map is
 // that of terrain/stencil_map.h, the drawing that of terrain/stencil.h, and a probe whose range is
@@ -33,7 +34,8 @@ layout(binding = 8) uniform usamplerBuffer entries;  // (stencil, item, classes)
 uniform ivec3 levels[3];                             // (first tile, columns, rows)
 uniform uint cell_count, entry_count, probe_count, pair_room;
 uniform int step_number;
-uniform int two;
+
+#include "loop_guard.glsl"
 
 const int kSide = 8;
 const float kNextLevel = 1.0 / 16.0;
@@ -66,13 +68,6 @@ uvec2 Draw(ivec2 cell) {
 }
 
 bool Meet(uvec2 a, uvec2 b) { return (a & b) != uvec2(0u); }
-
-// llvmpipe silently ends every loop once a shader has gone round 65,535 times in all.
-bool LoopsStillRun() {
-  int rounds = 0;
-  for (int doubled = 1; doubled <= two; doubled *= 2) ++rounds;
-  return rounds == 2;
-}
 
 bool in_doubt = false;
 

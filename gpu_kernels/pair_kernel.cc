@@ -48,7 +48,7 @@ absl::Status PairKernel::Dispatch(size_t slot, const PairBatch& batch) {
   RETURN_IF_ERROR(lists_.Reserve((entries_ + batch.size()) * sizeof(uint32_t)));
   std::ranges::copy(input, probes.bytes().begin());
   std::memset(ranges.bytes().data(), 0, batch.size() * sizeof(PairBatch::Range));
-  touched_.Clear();
+  touched_.Clear(kCounterBytes + cells_ * kBytesPerTouchedCell);
 
   probes.BindStorage(kFirstBinding);
   ranges.BindStorage(kFirstBinding + 1);

@@ -1,6 +1,7 @@
 add_compile_definitions(RIDGELINE_VERSION="${PROJECT_VERSION}")
 
-add_library(ridgeline_cull_audit STATIC gpu_check/cull_audit.cc gpu_check/pair_audit.cc town_lines.cc)
+add_library(ridgeline_cull_audit STATIC
+  gpu_check/crowd_audit.cc gpu_check/cull_audit.cc gpu_check/pair_audit.cc town_lines.cc)
 target_link_libraries(ridgeline_cull_audit PUBLIC ridgeline_cpu_exact)
 
 add_executable(ridgeline-gpu-check gpu_check/main.cc)
@@ -13,13 +14,22 @@ pkg_check_modules(geos REQUIRED IMPORTED_TARGET geos)
 add_library(ridgeline_geos_crossings STATIC geos_crossings.cc)
 target_link_libraries(ridgeline_geos_crossings PUBLIC ridgeline_terrain PRIVATE PkgConfig::geos)
 
+find_package(fcl CONFIG REQUIRED)
+add_library(ridgeline_collision_peers STATIC entities.cc fcl_peer.cc solid_meshes.cc)
+target_link_libraries(ridgeline_collision_peers
+  PUBLIC ridgeline_terrain
+  PRIVATE Eigen3::Eigen fcl PkgConfig::geos)
+
 if(RIDGELINE_BENCH)
+  pkg_check_modules(bullet REQUIRED IMPORTED_TARGET bullet)
   find_package(Boost CONFIG REQUIRED)
   find_package(embree 3 CONFIG REQUIRED)
   add_executable(ridgeline-bench
-    bench/bench.cc bench/boost_peer.cc bench/buildings_workload.cc bench/embree_peer.cc bench/main.cc
-    bench/route_workloads.cc bench/rpc_workloads.cc bench/sight_workloads.cc bench/viewshed_workload.cc)
+    bench/bench.cc bench/boost_peer.cc bench/buildings_workload.cc bench/bullet_peer.cc
+    bench/collision_workloads.cc bench/embree_peer.cc bench/main.cc bench/route_workloads.cc
+    bench/rpc_workloads.cc bench/sight_workloads.cc bench/viewshed_workload.cc)
   target_link_libraries(ridgeline-bench PRIVATE
-    ridgeline_client ridgeline_cull_audit ridgeline_geos_crossings ridgeline_gpu_kernels
-    ridgeline_rpc embree Boost::headers CLI11::CLI11 GDAL::GDAL nlohmann_json::nlohmann_json)
+    ridgeline_client ridgeline_collision_peers ridgeline_cull_audit ridgeline_geos_crossings
+    ridgeline_gpu_kernels ridgeline_rpc embree Boost::headers CLI11::CLI11 GDAL::GDAL
+    nlohmann_json::nlohmann_json PkgConfig::bullet)
 endif()

@@ -1,4 +1,4 @@
-set(protos common terrain features sight rays profile viewshed travel routes service)
+set(protos common terrain features sight rays profile viewshed travel routes collisions service)
 list(TRANSFORM protos PREPEND ridgeline/v1/)
 list(APPEND protos grpc/health/v1/health)
 list(TRANSFORM protos APPEND .proto OUTPUT_VARIABLE sources)

@@ -11,7 +11,7 @@ BUILD_PACKAGES=(
   libepoxy-dev libegl1 libopengl0 libegl-mesa0 libgl1-mesa-dri
   prometheus-cpp-dev libcivetweb-dev libcpp-httplib-dev libbrotli-dev
   libcli11-dev libspdlog-dev nlohmann-json3-dev
-  libembree-dev libboost-dev libgtest-dev libgmock-dev
+  libembree-dev libboost-dev libbullet-dev libfcl-dev libgtest-dev libgmock-dev
 )
 
 install_missing() {

@@ -3,11 +3,12 @@ find_package(spdlog CONFIG REQUIRED)
 add_compile_definitions(RIDGELINE_VERSION="${PROJECT_VERSION}")
 
 add_library(ridgeline_pipeline STATIC
-  pipeline/calibration.cc pipeline/conversion_job.cc pipeline/cost_job.cc pipeline/elevation_job.cc
-  pipeline/engine.cc pipeline/feature_job.cc pipeline/gpu_thread.cc pipeline/job_queue.cc
-  pipeline/leg_job.cc pipeline/line_judge.cc pipeline/matrix_job.cc pipeline/pipeline.cc
-  pipeline/profile_job.cc pipeline/ray_job.cc pipeline/route_legs.cc pipeline/sight_job.cc
-  pipeline/trip.cc pipeline/viewshed.cc pipeline/viewshed_job.cc)
+  pipeline/bodies.cc pipeline/calibration.cc pipeline/collision_job.cc pipeline/conversion_job.cc
+  pipeline/cost_job.cc pipeline/elevation_job.cc pipeline/engine.cc pipeline/feature_job.cc
+  pipeline/findings.cc pipeline/gpu_thread.cc pipeline/job_queue.cc pipeline/leg_job.cc
+  pipeline/line_judge.cc pipeline/matrix_job.cc pipeline/pipeline.cc pipeline/profile_job.cc
+  pipeline/ray_job.cc pipeline/route_legs.cc pipeline/sight_job.cc pipeline/trip.cc
+  pipeline/viewshed.cc pipeline/viewshed_job.cc)
 target_link_libraries(ridgeline_pipeline PUBLIC ridgeline_cpu_exact Threads::Threads)
 
 add_library(ridgeline_planning STATIC
@@ -22,8 +23,8 @@ target_link_libraries(ridgeline_monitoring
   PRIVATE PkgConfig::httplib prometheus-cpp::core)
 
 add_library(ridgeline_rpc STATIC
-  rpc/handlers.cc rpc/replies.cc rpc/request_fields.cc rpc/requests.cc rpc/route_replies.cc
-  rpc/route_requests.cc rpc/rpc_server.cc)
+  rpc/collision_replies.cc rpc/collision_requests.cc rpc/handlers.cc rpc/replies.cc
+  rpc/request_fields.cc rpc/requests.cc rpc/route_replies.cc rpc/route_requests.cc rpc/rpc_server.cc)
 target_link_libraries(ridgeline_rpc
   PUBLIC ridgeline_monitoring ridgeline_planning ridgeline_proto ridgeline_terrain_io
   PRIVATE gRPC::grpc++_reflection)

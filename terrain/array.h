@@ -28,6 +28,13 @@ class Array {
   Array(std::span<const T> values, std::shared_ptr<const void> owner)
       : values_(const_cast<T*>(values.data()), values.size()), owner_(std::move(owner)) {}
 
+  // Its pages stay untouched until they are written, by whichever threads do that.
+  static Array ForOverwrite(size_t size) {
+    Array array;
+    array.Allocate(size);
+    return array;
+  }
+
   Array(const Array& other) : Array(other.span()) {}
   Array(Array&& other) noexcept
       : values_(std::exchange(other.values_, {})), owner_(std::move(other.owner_)) {}

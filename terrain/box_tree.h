@@ -46,6 +46,7 @@ class BoxTree {
 
   bool empty() const { return nodes_.empty(); }
   const Vector3& origin() const { return origin_; }
+  double HighestM() const { return empty() ? -HUGE_VAL : origin_.z + nodes_[0].box.high[2]; }
 
   // Calls `visit(item)` for each item whose box the search may meet, nearer ones first.
   // `distance(box)` is +∞ for a box that it misses. `visit` returns the distance beyond which the

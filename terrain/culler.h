@@ -6,21 +6,23 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "terrain/crowd_batch.h"
 #include "terrain/pair_batch.h"
 #include "terrain/sight_batch.h"
 
 namespace ridgeline {
 
 struct CullBatch {
-  bool empty() const { return lines.size() == 0 && pairs.size() == 0; }
+  bool empty() const { return lines.size() == 0 && pairs.size() == 0 && crowds.parts.empty(); }
 
   SightBatch lines;
   PairBatch pairs;
+  CrowdBatch crowds;
 };
 
-// Settles the lines that it can prove clear or blocked, and pairs each probe with the features that
-// it may touch. It changes speed and never answers: a verdict is always the one that the exact
-// tester would give, and a probe that is paired misses no feature.
+// Settles the lines that it can prove clear or blocked, pairs each probe with the features that it
+// may touch, and pairs the boxes of a crowd. It changes speed and never answers: a verdict is
+// always the one that the exact tester would give, and what is paired misses nothing.
 //
 // Culling has two steps so that a device can work on one batch while the next is handed over:
 //

@@ -6,14 +6,17 @@ include(GoogleTest)
 add_compile_options(-O0)
 
 add_library(ridgeline_test_support STATIC
+  support/collision_oracle.cc support/collisions.cc
   support/drafts.cc support/feature_oracle.cc support/files.cc support/oracle.cc
   support/route_oracle.cc support/routes.cc support/towns.cc support/trials.cc support/worlds.cc)
-set_source_files_properties(support/feature_oracle.cc support/oracle.cc support/route_oracle.cc
+set_source_files_properties(
+  support/collision_oracle.cc support/feature_oracle.cc support/oracle.cc support/route_oracle.cc
   PROPERTIES COMPILE_OPTIONS -O2)
 target_compile_definitions(ridgeline_test_support PRIVATE
   RIDGELINE_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 target_link_libraries(ridgeline_test_support PUBLIC
-  ridgeline_gpu_kernels ridgeline_planning absl::synchronization GDAL::GDAL GTest::gmock)
+  ridgeline_collision_peers ridgeline_gpu_kernels ridgeline_planning absl::synchronization
+  GDAL::GDAL GTest::gmock)
 
 function(ridgeline_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
@@ -37,6 +40,10 @@ ridgeline_tests(route_tests
           routes/planner_test.cc routes/property_test.cc routes/real_data_test.cc
   LIBRARIES ridgeline_cull_audit ridgeline_geos_crossings ridgeline_terrain_io)
 
+ridgeline_tests(collision_tests
+  SOURCES collisions/cases_test.cc collisions/convex_test.cc collisions/property_test.cc
+  LIBRARIES ridgeline_cull_audit)
+
 ridgeline_tests(import_tests
   SOURCES terrain/coordinate_systems_test.cc terrain/database_test.cc terrain/import_test.cc
           terrain/map_import_test.cc terrain/mesh_import_test.cc terrain/real_data_test.cc
@@ -45,13 +52,13 @@ ridgeline_tests(import_tests
 target_compile_definitions(import_tests PRIVATE RIDGELINE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
 ridgeline_tests(service_tests
-  SOURCES clients/client_test.cc clients/table_test.cc server/feature_service_test.cc
-          server/route_service_test.cc server/service_test.cc
+  SOURCES clients/client_test.cc clients/table_test.cc server/collision_service_test.cc
+          server/feature_service_test.cc server/route_service_test.cc server/service_test.cc
   LIBRARIES ridgeline_client ridgeline_rpc ridgeline_tables)
 
 ridgeline_tests(program_tests
-  SOURCES programs/feature_programs_test.cc programs/process.cc programs/programs_test.cc
-          programs/route_programs_test.cc
+  SOURCES programs/collide_programs_test.cc programs/feature_programs_test.cc programs/process.cc
+          programs/programs_test.cc programs/route_programs_test.cc
   LIBRARIES nlohmann_json::nlohmann_json PkgConfig::httplib)
 target_compile_definitions(program_tests PRIVATE
   RIDGELINE_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" $<$<BOOL:${RIDGELINE_BENCH}>:RIDGELINE_BENCH>)

@@ -44,6 +44,8 @@ struct Arguments {
   v1::CostRoutesRequest costs;
   v1::PlanRoutesRequest plans;
   RouteFiles route_files;
+  v1::CollisionOptions collisions;
+  std::string statuses_file;
 };
 
 void RunInfo(const Arguments& arguments);
@@ -56,5 +58,6 @@ void RunViewshed(const Arguments& arguments);
 void RunFeatures(const Arguments& arguments);
 void RunCost(const Arguments& arguments);
 void RunRoute(const Arguments& arguments);
+void RunCollide(const Arguments& arguments);
 
 }  // namespace ridgeline::cli

@@ -17,6 +17,7 @@ constexpr const char* kExamples =
     "  ridgeline los lines.csv --crs EPSG:4326 --detail > answers.csv\n"
     "  ridgeline matrix observers.csv targets.csv --max-range 5000\n"
     "  ridgeline route ends.csv --profile wheeled --picture route.png\n"
+    "  ridgeline collide entities.csv --within 5\n"
     "  ridgeline viewshed --at 1.52,42.51,30 --radius 8000 --picture view.png --grid view.tif";
 
 CLI::App& AddCommand(CLI::App& app, const char* name, const char* help,
@@ -159,6 +160,52 @@ void AddRouteCommands(CLI::App& app, Arguments& arguments) {
   }
 }
 
+void AddCollide(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = AddCommand(
+      app, "collide", "Every contact of entities with each other, features and the ground",
+      RunCollide, arguments);
+  AddTable(command, "x,y,z,radius", arguments);
+  v1::CollisionOptions& options = arguments.collisions;
+  AddNumber(command, "--within", "M", "Also list the pairs that come this near without touching",
+            [&options](double metres) { options.set_proximity_m(metres); });
+  AddNumber(command, "--support-tolerance", "M",
+            "How far a resting entity may sink into what bears it (default 0.25)",
+            [&options](double metres) { options.set_support_tolerance_m(metres); });
+  AddClasses(command, "--ignore", "Features that nothing collides with",
+             *options.mutable_ignored_classes());
+  CLI::Option* ground_layers = command.add_option_function<uint32_t>(
+      "--ground-layers", [&options](uint32_t bits) { options.set_ground_layers(bits); },
+      "Test the ground only for entities whose mask has one of these bits");
+  command.add_option_function<uint32_t>(
+      "--feature-layers", [&options](uint32_t bits) { options.set_feature_layers(bits); },
+      "The same for features");
+  command
+      .add_flag_callback(
+          "--no-ground", [&options] { options.set_ground_layers(0); }, "Do not test the ground")
+      ->excludes(ground_layers);
+  command.add_flag_callback(
+      "--no-entities", [&options] { options.set_ignore_entities(true); },
+      "Do not test entities against each other");
+  command
+      .add_option_function<uint32_t>(
+          "--max-contacts", [&options](uint32_t most) { options.set_max_contacts(most); },
+          "Fail if there are more rows than this")
+      ->check(CLI::Range(1U, UINT32_MAX))
+      ->type_name("N");
+  command.add_option("--statuses", arguments.statuses_file, "Write each entity's status")
+      ->type_name("FILE.csv");
+  command.add_flag("--stats", arguments.stats, kStatsHelp);
+  command.footer(
+      "x,y,z is a shape's centre. More columns, of which any cell may be empty:\n"
+      "  shape                 sphere (radius), cylinder (radius, height), box (length, width,\n"
+      "                        height) or capsule (radius, and length or height from tip to tip)\n"
+      "  heading,pitch,roll    degrees: clockwise from north, nose up, right side down\n"
+      "  x2,y2,z2,heading2,... the pose at the end of the step\n"
+      "  layers,mask           bits; two are tested if each one's mask meets the other's layers\n\n"
+      "Example:\n"
+      "  printf 'id,x,y,z,radius,z2\\nball,9000,9000,50,1,-50\\n' | ridgeline collide -");
+}
+
 int Main(int argc, char** argv) {
   Arguments arguments;
   CLI::App app(
@@ -184,6 +231,7 @@ int Main(int argc, char** argv) {
   AddViewshed(app, arguments);
   AddFeatures(app, arguments);
   AddRouteCommands(app, arguments);
+  AddCollide(app, arguments);
 
   try {
     app.parse(argc, argv);

@@ -21,7 +21,9 @@ constexpr size_t kMostRoutesInACall = 1'024;
 class RouteCommand {
  public:
   explicit RouteCommand(const Arguments& arguments)
-      : arguments_(CheckFiles(arguments)), client_(arguments.client), table_(arguments) {
+      : arguments_(arguments), client_(arguments.client), table_(arguments) {
+    CheckOutput(arguments.route_files.geojson, {".geojson", ".json"});
+    CheckOutput(arguments.route_files.picture, {".png"});
     atlas_.frame = table_.frame();
     atlas_.options = ReadTravelOptions(client_, arguments, table_.frame());
   }
@@ -77,11 +79,6 @@ class RouteCommand {
   }
 
  private:
-  static const Arguments& CheckFiles(const Arguments& arguments) {
-    CheckOutput(arguments.route_files.geojson, {".geojson", ".json"});
-    CheckOutput(arguments.route_files.picture, {".png"});
-    return arguments;
-  }
   bool has_files() const {
     return !(arguments_.route_files.geojson + arguments_.route_files.picture).empty();
   }

@@ -36,7 +36,8 @@ std::string Simplify(const std::string& name) {
 std::vector<std::string> NamesFor(const std::string& column) {
   if (column == "wkt") return {column, "geometry", "geom", "thegeom", "wktgeom"};
   if (column == "within_m") return {"within", "withinm", "radius", "radiusm"};
-  if (column == "heights") return {column};
+  if (column == "heights" || column == "yaw") return {column};
+  if (column == "layers") return {"layer", column};
   if (column == "penalty_s_per_m")
     return {"penaltysper", "penaltysperm", "penalty(s/m)", "penalty[s/m]", "penalty"};
   const std::string end = column.substr(1);
@@ -184,16 +185,31 @@ void TableReader::ReadValues() {
   }
   if (fields_.size() < header_.size()) fields_.resize(header_.size());
   for (size_t column = 0; column < field_of_column_.size(); ++column) {
-    const std::string& text = fields_[field_of_column_[column]];
-    const std::string& name = header_[field_of_column_[column]];
-    if (text.empty() && !std::exchange(warned_of_empty_cell_, true)) {
-      Warn(Where(), name, " is empty; rows with an empty cell are `invalid`");
+    const size_t field = field_of_column_[column];
+    if (fields_[field].empty() && !std::exchange(warned_of_empty_cell_, true)) {
+      Warn(Where(), header_[field], " is empty; rows with an empty cell are `invalid`");
     }
-    const absl::StatusOr<double> value = text.empty() ? NAN : numbers_.Read(text);
-    if (!value.ok())
-      throw Failure(Where(), name, " is ", Quote(text), ", which ", value.status().message());
-    values_[column] = *value;
+    values_[column] = NumberAt(field).value_or(NAN);
   }
+}
+
+std::optional<double> TableReader::NumberAt(std::optional<size_t> field) {
+  if (!field.has_value() || fields_[*field].empty()) return std::nullopt;
+  const absl::StatusOr<double> value = numbers_.Read(fields_[*field]);
+  if (value.ok()) return *value;
+  throw Failure(Where(), header_[*field], " is ", Quote(fields_[*field]), ", which ",
+                value.status().message());
+}
+
+std::optional<size_t> TableReader::Find(const std::string& column) const {
+  const std::vector<std::string> names = NamesFor(column);
+  std::optional<size_t> found;
+  for (size_t field = 0; field < header_.size(); ++field) {
+    if (std::ranges::count(names, header_[field]) == 0) continue;
+    if (found.has_value()) throw Failure(Where(), "two columns are called ", names.back());
+    found = field;
+  }
+  return found;
 }
 
 std::optional<size_t> TableReader::FieldOf(const std::string& column) const {

@@ -36,6 +36,10 @@ class TableReader {
   bool Has(const std::string& column) const { return FieldOf(column).has_value(); }
   const std::string& Text(const std::string& column) const;
   std::optional<double> Number(const std::string& column);
+  // The same for a long table, by a column's place. An empty cell has no value, and NaN is one.
+  std::optional<size_t> Find(const std::string& column) const;
+  const std::string& TextAt(size_t field) const { return fields_[field]; }
+  std::optional<double> NumberAt(std::optional<size_t> field);
   // `fault` continues a sentence that begins with the field's text.
   [[noreturn]] void Refuse(const std::string& column, absl::string_view fault) const;
 

@@ -22,6 +22,9 @@ std::string_view Word(v1::PlanMode mode);
 std::string_view Word(v1::MoverProfile profile);
 std::string_view Word(v1::Surface surface);
 std::string_view Word(v1::Fording fording);
+std::string_view Word(v1::EntityShape shape);
+std::string_view Word(v1::EntityStatus status);
+std::string_view Word(v1::ContactKind kind);
 
 // Takes "EPSG:N" or "working". False for anything else.
 bool ReadCrs(const std::string& text, v1::Frame& frame);

@@ -25,6 +25,12 @@ absl::StatusOr<Response> Call(const Connection& connection,
   return response;
 }
 
+template <typename Request, typename Response>
+absl::StatusOr<Response> CallOnce(Stream<Request, Response>& stream, const Request& request) {
+  if (absl::Status sent = stream.Send(request); !sent.ok()) return sent;
+  return stream.Receive();
+}
+
 // Asks for `items` in messages of `most`. `cut(first, part)` puts the columns from `first` on in a
 // copy of the request.
 template <typename Request, typename Response, typename Cut>
@@ -94,9 +100,7 @@ absl::StatusOr<v1::CheckSightResponse> Client::CheckSight(
   if (request.observers().x_size() <= connection_->options().max_items_per_message) {
     return Call(*connection_, &Stub::CheckSight, request, deadline);
   }
-  const std::unique_ptr<SightStream> stream = StreamSight(connection_, deadline);
-  if (absl::Status sent = stream->Send(request); !sent.ok()) return sent;
-  return stream->Receive();
+  return CallOnce(*StreamSight(connection_, deadline), request);
 }
 
 absl::StatusOr<v1::CheckSightMatrixResponse> Client::CheckSightMatrix(
@@ -184,9 +188,7 @@ absl::StatusOr<v1::CostRoutesResponse> Client::CostRoutes(
       connection_->options().max_items_per_message) {
     return Call(*connection_, &Stub::CostRoutes, request, deadline);
   }
-  const std::unique_ptr<RouteCostStream> stream = StreamRouteCosts(connection_, deadline);
-  if (absl::Status sent = stream->Send(request); !sent.ok()) return sent;
-  return stream->Receive();
+  return CallOnce(*StreamRouteCosts(connection_, deadline), request);
 }
 
 absl::StatusOr<v1::PlanRoutesResponse> Client::PlanRoutes(
@@ -202,6 +204,16 @@ absl::StatusOr<v1::PlanRoutesResponse> Client::PlanRoutes(
                               });
   if (!status.ok()) return status;
   return response;
+}
+
+absl::StatusOr<v1::DetectCollisionsResponse> Client::DetectCollisions(
+    const v1::DetectCollisionsRequest& request) const {
+  const Deadline deadline = connection_->NextDeadline();
+  if (request.entities().start().positions().x_size() <=
+      connection_->options().max_items_per_message) {
+    return Call(*connection_, &Stub::DetectCollisions, request, deadline);
+  }
+  return CallOnce(*StreamCollisions(connection_, deadline), request);
 }
 
 absl::StatusOr<v1::ListFeaturesResponse> Client::ListFeatures(
@@ -227,6 +239,10 @@ std::unique_ptr<SightStream> Client::OpenSightStream() const {
 
 std::unique_ptr<RouteCostStream> Client::OpenRouteCostStream() const {
   return StreamRouteCosts(connection_, std::nullopt);
+}
+
+std::unique_ptr<CollisionStream> Client::OpenCollisionStream() const {
+  return StreamCollisions(connection_, std::nullopt);
 }
 
 }  // namespace ridgeline

@@ -54,6 +54,7 @@ class Stream {
 };
 using SightStream = Stream<v1::CheckSightRequest, v1::CheckSightResponse>;
 using RouteCostStream = Stream<v1::CostRoutesRequest, v1::CostRoutesResponse>;
+using CollisionStream = Stream<v1::DetectCollisionsRequest, v1::DetectCollisionsResponse>;
 
 class Connection;
 
@@ -74,6 +75,8 @@ class Client {
       const v1::ConvertPointsRequest& request) const;
   absl::StatusOr<v1::CostRoutesResponse> CostRoutes(const v1::CostRoutesRequest& request) const;
   absl::StatusOr<v1::PlanRoutesResponse> PlanRoutes(const v1::PlanRoutesRequest& request) const;
+  absl::StatusOr<v1::DetectCollisionsResponse> DetectCollisions(
+      const v1::DetectCollisionsRequest& request) const;
   // One page.
   absl::StatusOr<v1::ListFeaturesResponse> ListFeatures(
       const v1::ListFeaturesRequest& request) const;
@@ -83,6 +86,7 @@ class Client {
       const std::function<void(const v1::StreamViewshedResponse&)>& take) const;
   std::unique_ptr<SightStream> OpenSightStream() const;
   std::unique_ptr<RouteCostStream> OpenRouteCostStream() const;
+  std::unique_ptr<CollisionStream> OpenCollisionStream() const;
 
  private:
   std::shared_ptr<const Connection> connection_;

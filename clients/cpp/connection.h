@@ -37,5 +37,7 @@ std::unique_ptr<SightStream> StreamSight(std::shared_ptr<const Connection> conne
                                          std::optional<Deadline> deadline);
 std::unique_ptr<RouteCostStream> StreamRouteCosts(std::shared_ptr<const Connection> connection,
                                                   std::optional<Deadline> deadline);
+std::unique_ptr<CollisionStream> StreamCollisions(std::shared_ptr<const Connection> connection,
+                                                  std::optional<Deadline> deadline);
 
 }  // namespace ridgeline

@@ -47,6 +47,28 @@ absl::Status SplitRoutes(const Request& request, const v1::Routes& whole,
   return absl::OkStatus();
 }
 
+// Calls `visit(column, slice)` for each column of the one, with the same column of the other.
+template <typename Visit>
+void ForEachColumn(const v1::Entities& whole, v1::Entities& part, Visit visit) {
+  visit(whole.ids(), *part.mutable_ids());
+  visit(whole.shapes(), *part.mutable_shapes());
+  visit(whole.radii_m(), *part.mutable_radii_m());
+  visit(whole.lengths_m(), *part.mutable_lengths_m());
+  visit(whole.widths_m(), *part.mutable_widths_m());
+  visit(whole.heights_m(), *part.mutable_heights_m());
+  visit(whole.layers(), *part.mutable_layers());
+  visit(whole.masks(), *part.mutable_masks());
+  for (const auto& [poses, own] :
+       {std::pair(&whole.start(), part.mutable_start()), {&whole.end(), part.mutable_end()}}) {
+    visit(poses->positions().x(), *own->mutable_positions()->mutable_x());
+    visit(poses->positions().y(), *own->mutable_positions()->mutable_y());
+    visit(poses->positions().z(), *own->mutable_positions()->mutable_z());
+    visit(poses->headings_deg(), *own->mutable_headings_deg());
+    visit(poses->pitches_deg(), *own->mutable_pitches_deg());
+    visit(poses->rolls_deg(), *own->mutable_rolls_deg());
+  }
+}
+
 }  // namespace
 
 absl::Status Split(const v1::CheckSightRequest& request, int most,
@@ -77,6 +99,29 @@ absl::Status Split(const v1::PlanRoutesRequest& request, int most,
                    const TakePart<v1::PlanRoutesRequest>& take) {
   return SplitRoutes(request, request.waypoints(), &v1::PlanRoutesRequest::mutable_waypoints, most,
                      take);
+}
+
+absl::Status Split(const v1::DetectCollisionsRequest& request, int most,
+                   const TakePart<v1::DetectCollisionsRequest>& take) {
+  const int entities = request.entities().start().positions().x_size();
+  if (entities <= most) return take(request);
+  v1::DetectCollisionsRequest part;
+  *part.mutable_frame() = request.frame();
+  *part.mutable_options() = request.options();
+  absl::Status status;
+  ForEachColumn(request.entities(), *part.mutable_entities(), [&](const auto& column, auto&) {
+    if (column.empty() || column.size() == entities) return;
+    status = absl::InvalidArgumentError(absl::StrCat(
+        "a column has ", column.size(), " values, and must have none or one for each of the ",
+        entities, " start.positions"));
+  });
+  for (int first = 0; first < entities && status.ok(); first += most) {
+    ForEachColumn(request.entities(), *part.mutable_entities(),
+                  [&](const auto& column, auto& slice) { CopySlice(column, first, most, slice); });
+    part.set_more(request.more() || first + most < entities);
+    status = take(part);
+  }
+  return status;
 }
 
 }  // namespace ridgeline

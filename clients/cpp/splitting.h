@@ -22,8 +22,9 @@ inline absl::Status CheckColumns(const v1::Points& points, int count, bool needs
 }
 
 // These copy up to `count` items, from `first` on.
-inline void CopySlice(const google::protobuf::RepeatedField<double>& column, int first, int count,
-                      google::protobuf::RepeatedField<double>& slice) {
+template <typename Number>
+void CopySlice(const google::protobuf::RepeatedField<Number>& column, int first, int count,
+               google::protobuf::RepeatedField<Number>& slice) {
   slice.Assign(column.begin() + std::min(first, column.size()),
                column.begin() + std::min(first + count, column.size()));
 }
@@ -44,5 +45,8 @@ absl::Status Split(const v1::CostRoutesRequest& request, int most,
                    const TakePart<v1::CostRoutesRequest>& take);
 absl::Status Split(const v1::PlanRoutesRequest& request, int most,
                    const TakePart<v1::PlanRoutesRequest>& take);
+// These parts are one request, joined by `more`.
+absl::Status Split(const v1::DetectCollisionsRequest& request, int most,
+                   const TakePart<v1::DetectCollisionsRequest>& take);
 
 }  // namespace ridgeline

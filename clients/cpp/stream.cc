@@ -11,6 +11,13 @@
 namespace ridgeline {
 namespace {
 
+// Whether the next message belongs with this one.
+template <typename Message>
+bool Continues([[maybe_unused]] const Message& message) {
+  if constexpr (requires { message.more(); }) return message.more();
+  return false;
+}
+
 template <typename Request, typename Response>
 class QueueStream final : public Stream<Request, Response> {
  public:
@@ -39,10 +46,10 @@ class QueueStream final : public Stream<Request, Response> {
     size_t messages = 0;
     absl::Status sent =
         Split(request, connection_->options().max_items_per_message, [&](const Request& part) {
-          ++messages;
+          if (!Continues(part)) ++messages;
           return Write(part, deadline);
         });
-    if (sent.ok()) messages_of_request_.push_back(messages);
+    if (sent.ok() && messages > 0) messages_of_request_.push_back(messages);
     return sent;
   }
 
@@ -108,11 +115,22 @@ class QueueStream final : public Stream<Request, Response> {
       failure_ = final_status_.ok() ? absl::InternalError("the server ended the stream early")
                                     : connection_->Explain(final_status_);
     } else if (ok) {
-      if (tag == &reading_) replies_.push_back(std::move(incoming_));
+      if (tag == &reading_) TakeIncoming();
       call_->Read(&incoming_, Begin(reading_));
     } else {
       call_->Finish(&final_status_, Begin(finishing_));
     }
+  }
+
+  void TakeIncoming() {
+    const bool continues = Continues(incoming_);
+    if constexpr (requires { incoming_.more(); }) incoming_.clear_more();
+    if (arriving_.has_value()) {
+      arriving_->MergeFrom(incoming_);
+    } else {
+      arriving_ = std::move(incoming_);
+    }
+    if (!continues) replies_.push_back(*std::exchange(arriving_, std::nullopt));
   }
 
   const std::shared_ptr<const Connection> connection_;
@@ -126,6 +144,7 @@ class QueueStream final : public Stream<Request, Response> {
 
   std::deque<size_t> messages_of_request_;
   Response incoming_;
+  std::optional<Response> arriving_;  // whose last message has not come
   std::deque<Response> replies_;
   bool broken_ = false;
   grpc::Status final_status_;
@@ -144,6 +163,12 @@ std::unique_ptr<RouteCostStream> StreamRouteCosts(std::shared_ptr<const Connecti
                                                   std::optional<Deadline> deadline) {
   return std::make_unique<QueueStream<v1::CostRoutesRequest, v1::CostRoutesResponse>>(
       std::move(connection), &v1::TerrainService::Stub::AsyncStreamRouteCosts, deadline);
+}
+
+std::unique_ptr<CollisionStream> StreamCollisions(std::shared_ptr<const Connection> connection,
+                                                  std::optional<Deadline> deadline) {
+  return std::make_unique<QueueStream<v1::DetectCollisionsRequest, v1::DetectCollisionsResponse>>(
+      std::move(connection), &v1::TerrainService::Stub::AsyncStreamCollisions, deadline);
 }
 
 }  // namespace ridgeline

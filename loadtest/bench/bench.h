@@ -85,6 +85,8 @@ Result RunViewshed(Site& site);
 Result RunBuildings(Site& site);
 Result RunRouteCost(Site& site);
 Result RunRoutePlan(Site& site);
+Result RunCollideTown(Site& site);
+Result RunCollideSpheres(Site& site);
 Result RunMemory(Site& site);
 Result RunScale(Site& site);
 Result RunWire(Site& site);

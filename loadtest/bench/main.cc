@@ -51,6 +51,8 @@ std::vector<Workload> Workloads() {
                                      {"los-town", RunTownLines, Terrain::Kind::kTown},
                                      {"buildings", RunBuildings, Terrain::Kind::kTown},
                                      {"route-cost", RunRouteCost, Terrain::Kind::kTown},
+                                     {"collide-town", RunCollideTown, Terrain::Kind::kTown},
+                                     {"collide-spheres", RunCollideSpheres, Terrain::Kind::kTown},
                                      {"route-plan", RunRoutePlan, Terrain::Kind::kCountry}});
   return workloads;
 }
@@ -83,7 +85,7 @@ void PrintJson(const std::string& workload, const std::string& terrain, const Se
 }
 
 void PrintText(const std::string& workload, const std::string& terrain, const Result& result) {
-  std::cout << absl::StrFormat("%-10s %-9s %6.2fx  %.1f against %.1f %s, %d disagreements\n",
+  std::cout << absl::StrFormat("%-15s %-9s %6.2fx  %.1f against %.1f %s, %d disagreements\n",
                                workload, terrain, result.ratio, result.ours, result.theirs,
                                result.unit, result.disagreements);
   std::cout << "    peer: " << result.peer << '\n';

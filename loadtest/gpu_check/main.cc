@@ -2,15 +2,16 @@
 // prints its throughput. It needs neither gRPC nor GDAL.
 #include <CLI/CLI.hpp>
 #include <algorithm>
-
 #include <chrono>
 #include <iostream>
 #include <string>
+#include <tuple>
 
 #include "absl/strings/str_format.h"
 #include "cpu_exact/simd_culler.h"
 #include "gpu_kernels/egl_context.h"
 #include "gpu_kernels/gpu_culler.h"
+#include "loadtest/gpu_check/crowd_audit.h"
 #include "loadtest/gpu_check/cull_audit.h"
 #include "loadtest/gpu_check/pair_audit.h"
 #include "loadtest/town_lines.h"
@@ -43,14 +44,18 @@ LineColumns AsColumns(const LineSample& sample, bool above_ground = false) {
   return {sample.from.view(), sample.to.view(), above_ground};
 }
 
+absl::StatusOr<std::unique_ptr<Culler>> MakeDebugCuller(const World& world,
+                                                        const Settings& settings) {
+  GpuOptions options = settings.gpu;
+  options.debug = true;
+  return MakeGpuCuller(world, CullMargin::For(world), options);
+}
+
 // Returns whether every verdict was right, and enough lines were settled for that to mean
 // something.
 absl::StatusOr<bool> CheckSightKernel(const World& world, const char* world_name,
                                       const Settings& settings) {
-  GpuOptions options = settings.gpu;
-  options.debug = true;
-  ASSIGN_OR_RETURN(const std::unique_ptr<Culler> culler,
-                   MakeGpuCuller(world, CullMargin::For(world), options));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Culler> culler, MakeDebugCuller(world, settings));
   bool passed = true;
   const auto check = [&](const std::string& name, const LineColumns& lines,
                          double least_settled) -> absl::Status {
@@ -91,10 +96,7 @@ absl::StatusOr<bool> CheckSightKernel(const World& world, const char* world_name
 }
 
 absl::StatusOr<bool> CheckPairKernel(const World& world, const Settings& settings) {
-  GpuOptions options = settings.gpu;
-  options.debug = true;
-  ASSIGN_OR_RETURN(const std::unique_ptr<Culler> culler,
-                   MakeGpuCuller(world, CullMargin::For(world), options));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Culler> culler, MakeDebugCuller(world, settings));
   const std::vector<Sweep> sweeps = AwkwardSweeps(world, settings.lines / 4, settings.seed);
   bool passed = true;
   for (const bool overflows : {false, true}) {
@@ -110,6 +112,44 @@ absl::StatusOr<bool> CheckPairKernel(const World& world, const Settings& setting
     passed = passed && ok;
   }
   return passed;
+}
+
+absl::StatusOr<bool> CheckCrowdKernel(const World& world, const Settings& settings) {
+  ASSIGN_OR_RETURN(const std::unique_ptr<Culler> culler, MakeDebugCuller(world, settings));
+  const size_t count = std::clamp<size_t>(settings.lines, 3'000, 100'000);
+  const size_t ample = CrowdBatch().most_pairs;
+  bool passed = true;
+  for (const auto& [name, kind, room] : {std::tuple("even", CrowdKind::kEven, ample),
+                                         {"huge among small", CrowdKind::kMixed, ample},
+                                         {"in a crush", CrowdKind::kCrush, ample},
+                                         {"with too little room", CrowdKind::kEven, count / 2}}) {
+    ASSIGN_OR_RETURN(const CrowdAudit audit,
+                     AuditCrowd(*culler, *MakeCrowd(kind, count, settings.seed), room));
+    const bool overflows = kind == CrowdKind::kCrush || room != ample;
+    const bool ok = audit.wrong == 0 && audit.pairs > 0 && (audit.unpaired > 0) == overflows;
+    std::cout << absl::StrFormat("  %-31s %8d boxes, %d unpaired, %d pairs, %d wrong  %s\n", name,
+                                 count, audit.unpaired, audit.pairs, audit.wrong,
+                                 ok ? "ok" : "FAILED");
+    passed = passed && ok;
+  }
+  return passed;
+}
+
+// Each round sorts a crowd anew, and pairs it in batches of the server's size.
+absl::StatusOr<double> BoxesPerSecond(Culler& culler, size_t count, const Settings& settings) {
+  constexpr size_t kBatchBoxes = 65'536;
+  std::chrono::duration<double> elapsed{};
+  size_t boxes = 0;
+  for (CullBatch batch; boxes == 0 || elapsed.count() < settings.seconds / 2; boxes += count) {
+    const std::unique_ptr<Crowd> crowd = MakeCrowd(CrowdKind::kEven, count, settings.seed);
+    const auto start = std::chrono::steady_clock::now();
+    for (size_t first = 0; first < count; first += kBatchBoxes) {
+      batch.crowds.parts = {{crowd.get(), first, std::min(kBatchBoxes, count - first)}};
+      RETURN_IF_ERROR(culler.Cull(batch));
+    }
+    elapsed += std::chrono::steady_clock::now() - start;
+  }
+  return static_cast<double>(boxes) / elapsed.count();
 }
 
 // With the device kept fed as the server feeds it, and both transfers included.
@@ -135,15 +175,19 @@ absl::Status PrintThroughput(const World& world, const Settings& settings) {
   const CullMargin margin = CullMargin::For(world);
   ASSIGN_OR_RETURN(const std::unique_ptr<Culler> gpu, MakeGpuCuller(world, margin, settings.gpu));
   SimdCuller cpu(world, margin);
-  std::cout << "\nThroughput in M lines or probes a second, transfers included, on "
+  std::cout << "\nThroughput in M lines, probes or boxes a second, transfers included, on "
             << gpu->hardware() << '\n';
+  const auto print_rates = [&](const std::string& name, size_t size, double gpu_rate,
+                               double cpu_rate) {
+    std::cout << absl::StrFormat("  %-10s batches of %7d: %8.1f   (one %s core: %.1f)\n", name,
+                                 size, gpu_rate / 1e6, cpu.hardware(), cpu_rate / 1e6)
+              << std::flush;
+  };
   const auto print = [&](const std::string& name, size_t size,
                          const CullBatch& batch) -> absl::Status {
     ASSIGN_OR_RETURN(const double gpu_rate, ItemsPerSecond(*gpu, batch, settings.seconds));
     ASSIGN_OR_RETURN(const double cpu_rate, ItemsPerSecond(cpu, batch, settings.seconds / 4));
-    std::cout << absl::StrFormat("  %-10s batches of %7d: %8.1f   (one %s core: %.1f)\n", name,
-                                 size, gpu_rate / 1e6, cpu.hardware(), cpu_rate / 1e6)
-              << std::flush;
+    print_rates(name, size, gpu_rate, cpu_rate);
     return absl::OkStatus();
   };
   for (const LineShape& shape : kLineShapes) {
@@ -158,6 +202,12 @@ absl::Status PrintThroughput(const World& world, const Settings& settings) {
     if (size <= 16 * settings.lines)
       RETURN_IF_ERROR(
           print("pairs", size, BatchOf(world, AwkwardSweeps(world, size, settings.seed))));
+  }
+  for (const size_t size : {size_t{4'096}, size_t{1'048'576}}) {
+    if (size > 16 * settings.lines) continue;
+    ASSIGN_OR_RETURN(const double gpu_rate, BoxesPerSecond(*gpu, size, settings));
+    ASSIGN_OR_RETURN(const double cpu_rate, BoxesPerSecond(cpu, size, settings));
+    print_rates("crowd", size, gpu_rate, cpu_rate);
   }
   return absl::OkStatus();
 }
@@ -176,7 +226,9 @@ absl::Status Run(const Settings& settings) {
                    CheckSightKernel(WithVoids(demo->ground()), "voids", settings));
   std::cout << "\nPair kernel against the exact index\n";
   ASSIGN_OR_RETURN(const bool pairs_passed, CheckPairKernel(*demo, settings));
-  if (!whole_passed || !voids_passed || !pairs_passed) {
+  std::cout << "\nCrowd kernel against a sweep\n";
+  ASSIGN_OR_RETURN(const bool crowds_passed, CheckCrowdKernel(*demo, settings));
+  if (!whole_passed || !voids_passed || !pairs_passed || !crowds_passed) {
     return absl::InternalError("a kernel FAILED on this device; serve with --culler cpu");
   }
   RETURN_IF_ERROR(PrintThroughput(*demo, settings));

@@ -55,6 +55,29 @@ class Method final : public MethodMetrics {
   Histogram& duration_;
 };
 
+class Pairing {
+ public:
+  Pairing(Family<Counter>& outcomes, Family<Counter>& pairs)
+      : dropped_(outcomes.Add({{"outcome", "dropped"}})),
+        paired_(outcomes.Add({{"outcome", "paired"}})),
+        unpaired_(outcomes.Add({{"outcome", "unpaired"}})),
+        pairs_(pairs.Add({})) {}
+
+  void Record(const ProbeTally& tally) {
+    if (tally.total() == 0) return;
+    dropped_.Increment(static_cast<double>(tally.dropped));
+    paired_.Increment(static_cast<double>(tally.paired));
+    unpaired_.Increment(static_cast<double>(tally.unpaired));
+    pairs_.Increment(static_cast<double>(tally.pairs));
+  }
+
+ private:
+  Counter& dropped_;
+  Counter& paired_;
+  Counter& unpaired_;
+  Counter& pairs_;
+};
+
 class PrometheusMetrics final : public Metrics {
  public:
   MethodMetrics& ForMethod(const std::string& name) override {
@@ -66,19 +89,16 @@ class PrometheusMetrics final : public Metrics {
     queue_time_.Observe(Seconds(batch.queue));
     prepare_time_.Observe(Seconds(batch.prepare));
     if (batch.culler != CullerKind::kNone) cull_time_.Observe(Seconds(batch.cull));
-    if (batch.sight.total() + batch.probes.total() > 0) exact_time_.Observe(Seconds(batch.exact));
+    if (batch.sight.total() + batch.probes.total() + batch.boxes.total() > 0)
+      exact_time_.Observe(Seconds(batch.exact));
     batch_queries_.Observe(static_cast<double>(batch.queries));
     batches_by_culler_[static_cast<size_t>(batch.culler)]->Increment();
     by_ends_.Increment(static_cast<double>(batch.sight.by_ends));
     culled_clear_.Increment(static_cast<double>(batch.sight.culled_clear));
     culled_blocked_.Increment(static_cast<double>(batch.sight.culled_blocked));
     exact_.Increment(static_cast<double>(batch.sight.exact));
-    if (batch.probes.total() > 0) {
-      dropped_.Increment(static_cast<double>(batch.probes.dropped));
-      paired_.Increment(static_cast<double>(batch.probes.paired));
-      unpaired_.Increment(static_cast<double>(batch.probes.unpaired));
-      pairs_.Increment(static_cast<double>(batch.probes.pairs));
-    }
+    probes_.Record(batch.probes);
+    boxes_.Record(batch.boxes);
     if (!batch.gpu_status.ok()) gpu_failures_.Increment();
   }
 
@@ -123,7 +143,7 @@ class PrometheusMetrics final : public Metrics {
   Family<Counter>& calls_ =
       Counters("ridgeline_calls_total", "Unary calls and streamed requests, by outcome.");
   Family<Counter>& queries_ =
-      Counters("ridgeline_queries_total", "Points, lines, pairs and routes answered.");
+      Counters("ridgeline_queries_total", "Points, lines, pairs, routes and entities answered.");
   Family<Histogram>& call_durations_ = Histograms(
       "ridgeline_call_duration_seconds", "Time from a parsed request to its finished reply.");
 
@@ -151,14 +171,15 @@ class PrometheusMetrics final : public Metrics {
   Counter& culled_blocked_ = SettledBy("cull_blocked");
   Counter& exact_ = SettledBy("exact");
 
-  Family<Counter>& probes_ = Counters("ridgeline_probes_total",
-                                      "Route legs, by what culling against features made of them.");
-  Counter& dropped_ = probes_.Add({{"outcome", "dropped"}});
-  Counter& paired_ = probes_.Add({{"outcome", "paired"}});
-  Counter& unpaired_ = probes_.Add({{"outcome", "unpaired"}});
-  Counter& pairs_ =
-      Counters("ridgeline_candidate_pairs_total", "Pairs of a probe and a feature tested exactly.")
-          .Add({});
+  Pairing probes_{
+      Counters("ridgeline_probes_total",
+               "Route legs and entities, by what culling against features made of them."),
+      Counters("ridgeline_candidate_pairs_total",
+               "Pairs of a probe and a feature tested exactly.")};
+  Pairing boxes_{
+      Counters("ridgeline_entities_total",
+               "Entities, by what culling against each other made of them."),
+      Counters("ridgeline_neighbour_pairs_total", "Pairs of entities whose boxes meet.")};
 
   std::mutex mutex_;
   std::map<std::string, Method> methods_;

@@ -47,9 +47,9 @@ struct SightTally {
   }
 };
 
-// What culling did for probes.
+// What culling did for probes, or for the boxes of a crowd.
 struct ProbeTally {
-  uint64_t dropped = 0;  // for touching no feature
+  uint64_t dropped = 0;  // for touching nothing
   uint64_t paired = 0;
   uint64_t unpaired = 0;  // and so looked up in the exact index
   uint64_t pairs = 0;
@@ -76,6 +76,7 @@ struct Workspace : CullBatch {
   Points to;
   SightTally tally;
   ProbeTally probe_tally;
+  ProbeTally box_tally;
 };
 
 // Queries [begin, end) of a job, whose lines in the batch are [first_line, end_line).
@@ -85,6 +86,7 @@ struct Slice {
   size_t first_line = 0;
   size_t end_line = 0;
   size_t first_probe = 0;
+  size_t first_box = 0;
 
   size_t size() const { return end - begin; }
 };
@@ -100,7 +102,7 @@ class Job {
   // Memory that the request and its answer hold until the job ends.
   virtual size_t bytes() const = 0;
 
-  // Appends the slice's lines or probes, if it has any, to the workspace.
+  // Appends the slice's lines, probes or boxes, if it has any, to the workspace.
   virtual void Prepare(const Slice& slice, Workspace& workspace) = 0;
   // Reads their verdicts or pairs, and tests exactly what is left undecided.
   virtual void Complete(const Slice& slice, Workspace& workspace) = 0;

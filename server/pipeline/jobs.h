@@ -1,6 +1,7 @@
 // Starts each kind of query on a pipeline. `world` must outlive the query.
 #pragma once
 
+#include "server/pipeline/collision_query.h"
 #include "server/pipeline/job.h"
 #include "server/pipeline/pipeline.h"
 #include "server/pipeline/queries.h"
@@ -30,5 +31,7 @@ void Start(Pipeline& pipeline, const World& world, const CostQuery& query,
            const CallControl& control, Done<CostAnswer> done);
 void Start(Pipeline& pipeline, const World& world, const LegQuery& query,
            const CallControl& control, Done<LegAnswer> done);
+void Start(Pipeline& pipeline, const World& world, const CollisionQuery& query,
+           const CallControl& control, Done<CollisionAnswer> done);
 
 }  // namespace ridgeline

@@ -24,13 +24,16 @@ void Time(BatchReport::Duration& total, Stage stage) {
 void Reset(Workspace& workspace) {
   workspace.lines.Resize(0);
   workspace.pairs.probes.clear();
+  workspace.crowds.parts.clear();
   workspace.tally = {};
   workspace.probe_tally = {};
+  workspace.box_tally = {};
 }
 
 void PrepareSlice(Job& job, Slice& slice, Workspace& workspace) {
   slice.first_line = workspace.lines.size();
   slice.first_probe = workspace.pairs.size();
+  slice.first_box = workspace.crowds.size();
   if (slice.size() > 0) job.Prepare(slice, workspace);
   slice.end_line = workspace.lines.size();
 }
@@ -118,6 +121,11 @@ bool Pipeline::gpu_in_use() const {
   return gpu_ != nullptr && !gpu_failed_ && routing_.least_queries != SIZE_MAX;
 }
 
+bool Pipeline::gpu_culls_all() const {
+  const std::lock_guard lock(mutex_);
+  return gpu_ != nullptr && !gpu_failed_ && routing_.exclusive;
+}
+
 size_t Pipeline::waiting_queries() const {
   const std::lock_guard lock(mutex_);
   return queue_.waiting_queries();
@@ -135,6 +143,7 @@ void Pipeline::RunInline(Job& job) {
   Time(report.exact, [&] { job.Complete(slice, workspace); });
   report.sight = workspace.tally;
   report.probes = workspace.probe_tally;
+  report.boxes = workspace.box_tally;
   if (options_.on_batch) options_.on_batch(report);
   job.Finish(absl::OkStatus());
 }
@@ -191,6 +200,7 @@ std::unique_ptr<Pipeline::Batch> Pipeline::TakeBatch(Next next) {
 
   Reset(batch->workspace);
   batch->workspace.pairs.most_pairs = options_.batch_pairs;
+  batch->workspace.crowds.most_pairs = options_.batch_pairs;
   BatchReport& report = batch->report;
   report = {};
   report.jobs = batch->parts.size();
@@ -223,6 +233,7 @@ void Pipeline::CullOnCpu(Workspace& workspace, BatchReport& report) {
     } else {
       workspace.lines.ForgetVerdicts();
       workspace.pairs.ForgetPairs();
+      workspace.crowds.ForgetPairs();
     }
   });
 }
@@ -235,6 +246,7 @@ void Pipeline::Complete(std::unique_ptr<Batch> batch) {
   });
   batch->report.sight = batch->workspace.tally;
   batch->report.probes = batch->workspace.probe_tally;
+  batch->report.boxes = batch->workspace.box_tally;
   if (options_.on_batch) options_.on_batch(batch->report);
 
   std::vector<std::shared_ptr<Ticket>> ended;

@@ -42,6 +42,7 @@ struct BatchReport {
   Duration exact{};
   SightTally sight;
   ProbeTally probes;
+  ProbeTally boxes;
   absl::Status gpu_status;  // not OK if the GPU failed and the CPU took over
 };
 
@@ -58,7 +59,7 @@ struct PipelineOptions {
   size_t cpu_batch_queries = 2'048;
   // Large enough to fill a GPU and to hide the cost of a dispatch.
   size_t gpu_batch_queries = 65'536;
-  // Probes that find no more room for their pairs are looked up in the exact index.
+  // Probes and boxes that find no more room for their pairs are looked up as they are tested.
   size_t batch_pairs = PairBatch().most_pairs;
   QueueLimits limits;
   // Called from many threads, before the batch's jobs finish.
@@ -95,6 +96,8 @@ class Pipeline {
   std::unique_ptr<GpuThread> ReleaseGpu();
   // Whether batches go to the GPU: it is there, is routed to, and has not failed.
   bool gpu_in_use() const;
+  // Whether it is in use, and the CPU culls no batch beside it.
+  bool gpu_culls_all() const;
   size_t waiting_queries() const;
 
  private:

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
-#include <numbers>
 #include <utility>
 
 #include "cpu_exact/cull_input.h"
@@ -10,6 +9,7 @@
 #include "cpu_exact/sight_tester.h"
 #include "cpu_exact/transmittance.h"
 #include "server/pipeline/jobs.h"
+#include "terrain/angles.h"
 #include "terrain/ground_walk.h"
 
 namespace ridgeline {
@@ -19,14 +19,6 @@ namespace {
 constexpr size_t kBytesPerRay = 176 + kBytesPerId;
 // Further than any terrain is wide or high, and near enough to keep hits precise.
 constexpr double kLongestRangeM = 1e7;
-
-// Exact at right angles, so that a ray straight down stays over its origin.
-std::pair<double, double> SineAndCosine(double degrees) {
-  int quadrant = 0;
-  const double rest = std::remquo(degrees, 90.0, &quadrant) * std::numbers::pi / 180;
-  const std::array wave{std::sin(rest), std::cos(rest), -std::sin(rest), -std::cos(rest)};
-  return {wave[quadrant & 3], wave[(quadrant + 1) & 3]};
-}
 
 RayStatus StatusOf(PointStatus origin) {
   static constexpr std::array kStatuses{RayStatus::kInvalid, RayStatus::kOutside,

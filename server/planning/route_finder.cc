@@ -166,7 +166,7 @@ absl::StatusOr<Route> RouteFinder::AlongWays(const std::vector<Vector3>& waypoin
     ASSIGN_OR_RETURN(const SearchEnds ends,
                      SnapToWays(roadmap, *evaluator_, start,
                                 {waypoints[next], search.max_snap_m, kNoFeature, dead_ends[next]}));
-    ASSIGN_OR_RETURN(const Route part, FindCheapest(roadmap, *evaluator_, ends));
+    ASSIGN_OR_RETURN(Route part, FindCheapest(roadmap, *evaluator_, ends));
     if (!part.empty()) {
       parts.push_back(JoinStraightLegs(part));
       continue;

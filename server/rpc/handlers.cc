@@ -45,7 +45,9 @@ void Handlers::Answer(const Query& query, Response& response, const CallControl&
                       const Finish& finish) {
   auto reply = [this, &response, finish](const auto& answer) {
     if (!answer.ok()) return finish(answer.status(), 0);
-    response.set_terrain_hash(engine_.world().content_hash());
+    if constexpr (std::is_base_of_v<google::protobuf::Message, Response>) {
+      response.set_terrain_hash(engine_.world().content_hash());
+    }
     finish(absl::OkStatus(), Write(engine_.world(), *answer, response));
   };
   if constexpr (std::is_same_v<Query, PlanQuery>) {
@@ -83,6 +85,9 @@ void Handlers::Handle(const v1::GetInfoRequest& /*request*/, v1::GetInfoResponse
   limits.set_max_viewshed_cells(kMaxViewshedCells);
   limits.set_max_crossings(kMaxCrossings);
   limits.set_max_search_bytes(planner_.limits().search_bytes);
+  limits.set_max_entities(kMaxEntities);
+  limits.set_max_contacts(kMaxContacts);
+  limits.set_max_neighbour_pairs(kMaxNeighbourPairs);
   response.set_threads(engine_.threads());
   finish(absl::OkStatus(), 0);
 }
@@ -137,6 +142,18 @@ void Handlers::Handle(const v1::CostRoutesRequest& request, v1::CostRoutesRespon
 void Handlers::Handle(const v1::PlanRoutesRequest& request, v1::PlanRoutesResponse& response,
                       const CallControl& control, const Finish& finish) {
   Ask(request, ToQuery(request), response, control, finish);
+}
+
+void Handlers::Handle(const v1::DetectCollisionsRequest& request,
+                      v1::DetectCollisionsResponse& response, const CallControl& control,
+                      const Finish& finish) {
+  Ask(request, ToQuery(request), response, control, finish);
+}
+
+void Handlers::Handle(const v1::DetectCollisionsRequest& request,
+                      std::vector<v1::DetectCollisionsResponse>& responses,
+                      const CallControl& control, const Finish& finish) {
+  Ask(request, ToQuery(request), responses, control, finish);
 }
 
 void Handlers::Plan(const v1::StreamViewshedRequest& request, const CallControl& control,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "ridgeline/v1/service.pb.h"
@@ -39,6 +40,12 @@ class Handlers {
               const CallControl& control, const Finish& finish);
   void Handle(const v1::PlanRoutesRequest& request, v1::PlanRoutesResponse& response,
               const CallControl& control, const Finish& finish);
+  void Handle(const v1::DetectCollisionsRequest& request, v1::DetectCollisionsResponse& response,
+              const CallControl& control, const Finish& finish);
+  // In as many messages as it takes.
+  void Handle(const v1::DetectCollisionsRequest& request,
+              std::vector<v1::DetectCollisionsResponse>& responses, const CallControl& control,
+              const Finish& finish);
 
   // A viewshed is planned, and then each of its tiles is handled.
   void Plan(const v1::StreamViewshedRequest& request, const CallControl& control,

@@ -12,12 +12,14 @@
 #include <stop_token>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "server/monitoring/metrics.h"
 #include "server/rpc/byte_budget.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/requests.h"
+#include "terrain/status_macros.h"
 
 namespace ridgeline {
 
@@ -55,6 +57,8 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
 // Answers each request of a stream as a unary call would, several at once, and replies in order.
 // It stops reading while too much is unanswered, so gRPC's flow control holds back a client that
 // sends faster than it reads. Unread replies are in no queue, so all streams share a budget.
+//
+// A request that has a field `more` may take several messages, and so may its reply.
 template <typename Request, typename Response>
 class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
                             public std::enable_shared_from_this<StreamReactor<Request, Response>> {
@@ -68,11 +72,14 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
   }
 
  private:
+  static constexpr bool kSpansMessages = requires(Request request) { request.more(); };
+
   struct Exchange {
     Request request;
-    Response response;
+    std::vector<Response> responses;
+    size_t written = 0;
     size_t bytes = 0;
-    ByteBudget::Share share;
+    std::vector<ByteBudget::Share> shares;
     std::optional<absl::Status> outcome;
   };
 
@@ -84,38 +91,87 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
         control_{context.deadline(), cancel_.get_token()} {}
 
   void OnReadDone(bool ok) override {
+    // Only this reaction uses these two, and the next read has not begun.
+    const absl::Status added = ok ? Add(*reading_) : Unfinished();
+    const bool is_whole = arriving_ != nullptr && (!added.ok() || !Continues(arriving_->request));
     Exchange* exchange = nullptr;
     Advance([&] {
-      std::unique_ptr<Exchange> read = std::move(reading_);
-      no_more_requests_ = !ok;
-      if (!ok || ending_.has_value()) return;
-      exchange = unanswered_.emplace_back(std::move(read)).get();
-      exchange->bytes = exchange->request.ByteSizeLong();
+      reading_ = nullptr;
+      no_more_requests_ = !ok || !added.ok();
+      if (ending_.has_value()) arriving_ = nullptr;
+      if (ending_.has_value() || !is_whole) return;
+      exchange = unanswered_.emplace_back(std::move(arriving_)).get();
       held_bytes_ += exchange->bytes;
       ++working_;
     });
     if (exchange == nullptr) return;
     const Handlers::Finish finish = [self = this->shared_from_this(), exchange,
-                                     start = std::chrono::steady_clock::now()](
-                                        const absl::Status& status, size_t queries) {
+                                     start = std::chrono::steady_clock::now()](absl::Status status,
+                                                                               size_t queries) {
+      if (kSpansMessages && status.ok()) status = self->HoldReply(*exchange);
       self->metrics_.Record(status, queries, std::chrono::steady_clock::now() - start);
       self->Advance([&] {
         exchange->outcome = status;
         --self->working_;
       });
     };
+    if (!added.ok()) return finish(added, 0);
+    if constexpr (kSpansMessages) {
+      handlers_.Handle(exchange->request, exchange->responses, control_, finish);
+    } else {
+      handlers_.Handle(exchange->request, exchange->responses.emplace_back(), control_, finish);
+    }
+  }
+
+  static bool Continues([[maybe_unused]] const Request& request) {
+    if constexpr (kSpansMessages) return request.more();
+    return false;
+  }
+
+  absl::Status Add(Request& message) {
+    const bool is_first = arriving_ == nullptr;
+    if (is_first) arriving_ = std::make_unique<Exchange>();
+    const size_t bytes = message.ByteSizeLong();
+    arriving_->bytes += bytes;
     // The request, and a reply of about its size that is held again in gRPC's buffers.
-    exchange->share = budget_.Take(3 * exchange->bytes);
-    if (exchange->share == nullptr) return finish(OverBudget(budget_), 0);
-    handlers_.Handle(exchange->request, exchange->response, control_, finish);
+    RETURN_IF_ERROR(Hold(3 * bytes, *arriving_));
+    if constexpr (kSpansMessages) {
+      if (!is_first) return Join(arriving_->request, message);
+    }
+    arriving_->request = std::move(message);
+    return absl::OkStatus();
+  }
+
+  absl::Status Unfinished() const {
+    if (arriving_ == nullptr) return absl::OkStatus();
+    return absl::InvalidArgumentError("the stream ended after a message that had `more` set");
+  }
+
+  absl::Status Hold(size_t bytes, Exchange& exchange) {
+    if (bytes == 0) return absl::OkStatus();
+    const bool has_room = exchange.shares.emplace_back(budget_.Take(bytes)) != nullptr;
+    return has_room ? absl::OkStatus() : OverBudget(budget_);
+  }
+
+  // Such a reply can be any size, so it is counted as it is, in its request's place.
+  absl::Status HoldReply(Exchange& exchange) {
+    exchange.request = Request();
+    exchange.shares.clear();
+    size_t bytes = 0;
+    for (const Response& response : exchange.responses) bytes += response.ByteSizeLong();
+    absl::Status held = Hold(2 * bytes, exchange);
+    if (!held.ok()) exchange.responses.clear();
+    return held;
   }
 
   void OnWriteDone(bool ok) override {
     Advance([&] {
       writing_ = false;
-      held_bytes_ -= unanswered_.front()->bytes;
-      unanswered_.pop_front();
       if (!ok) End(absl::CancelledError("the client stopped reading"));
+      Exchange& oldest = *unanswered_.front();
+      if (++oldest.written < oldest.responses.size()) return;
+      held_bytes_ -= oldest.bytes;
+      unanswered_.pop_front();
     });
   }
 
@@ -126,7 +182,10 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
   // Shares go back now: a worker may hold this a moment longer, and the budget may then be gone.
   void OnDone() override {
     const auto last_use = std::move(self_);
-    Advance([&] { unanswered_.clear(); });
+    Advance([&] {
+      unanswered_.clear();
+      arriving_ = nullptr;
+    });
   }
 
   void End(const absl::Status& status) {
@@ -144,7 +203,7 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
     if (!writing_ && !ending_.has_value() && !unanswered_.empty()) {
       const Exchange& oldest = *unanswered_.front();
       writing_ = oldest.outcome.has_value() && oldest.outcome->ok();
-      if (writing_) this->StartWrite(&oldest.response);
+      if (writing_) this->StartWrite(&oldest.responses[oldest.written]);
       if (!writing_ && oldest.outcome.has_value()) End(*oldest.outcome);
     }
     if (no_more_requests_ && unanswered_.empty()) End(absl::OkStatus());
@@ -155,8 +214,8 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
       if (finished_) this->Finish(ToGrpc(*ending_));
     } else if (reading_ == nullptr && !no_more_requests_ && held_bytes_ < kMaxMessageBytes &&
                unanswered_.size() < kMaxStreamRequestsInFlight) {
-      reading_ = std::make_unique<Exchange>();
-      this->StartRead(&reading_->request);
+      reading_ = std::make_unique<Request>();
+      this->StartRead(reading_.get());
     }
   }
 
@@ -168,7 +227,8 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
   std::shared_ptr<StreamReactor> self_;  // until gRPC is done with it
 
   std::mutex mutex_;
-  std::unique_ptr<Exchange> reading_;
+  std::unique_ptr<Request> reading_;
+  std::unique_ptr<Exchange> arriving_;  // whose last message has not come
   std::deque<std::unique_ptr<Exchange>> unanswered_;
   size_t held_bytes_ = 0;
   int working_ = 0;

@@ -1,7 +1,10 @@
 // Writes the engine's answers as the wire's messages.
 #pragma once
 
+#include <vector>
+
 #include "ridgeline/v1/service.pb.h"
+#include "server/pipeline/collision_query.h"
 #include "server/pipeline/queries.h"
 #include "server/pipeline/viewshed.h"
 #include "server/planning/plan_query.h"
@@ -21,6 +24,11 @@ size_t Write(const World& world, const FeaturePage& page, v1::ListFeaturesRespon
 size_t Write(const World& world, const Points& points, v1::ConvertPointsResponse& response);
 size_t Write(const World& world, const CostAnswer& answer, v1::CostRoutesResponse& response);
 size_t Write(const World& world, const PlanAnswer& answer, v1::PlanRoutesResponse& response);
+size_t Write(const World& world, const CollisionAnswer& answer,
+             v1::DetectCollisionsResponse& response);
+// For a stream, in messages that each carry the terrain's hash.
+size_t Write(const World& world, const CollisionAnswer& answer,
+             std::vector<v1::DetectCollisionsResponse>& responses);
 
 v1::TerrainInfo DescribeTerrain(const World& world);
 v1::ViewshedGrid DescribeGrid(const ViewshedPlan& plan, const v1::Extent& working);

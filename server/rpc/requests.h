@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "ridgeline/v1/service.pb.h"
+#include "server/pipeline/collision_query.h"
 #include "server/pipeline/queries.h"
 #include "server/pipeline/viewshed.h"
 #include "server/planning/plan_query.h"
@@ -32,6 +33,10 @@ absl::StatusOr<FeatureQuery> ToQuery(const v1::ListFeaturesRequest& request, con
 absl::StatusOr<ConversionQuery> ToQuery(const v1::ConvertPointsRequest& request);
 absl::StatusOr<CostQuery> ToQuery(const v1::CostRoutesRequest& request);
 absl::StatusOr<PlanQuery> ToQuery(const v1::PlanRoutesRequest& request);
+absl::StatusOr<CollisionQuery> ToQuery(const v1::DetectCollisionsRequest& request);
+
+// Adds the next message of a streamed request to those before it.
+absl::Status Join(v1::DetectCollisionsRequest& whole, const v1::DetectCollisionsRequest& part);
 
 // It names the world, since the next page may be asked of another server.
 std::string PageToken(const World& world, uint32_t next_feature);

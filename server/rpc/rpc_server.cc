@@ -35,7 +35,9 @@ class Service final : public v1::TerrainService::CallbackService {
         conversion_(metrics.ForMethod("ConvertPoints")),
         costs_(metrics.ForMethod("CostRoutes")),
         plans_(metrics.ForMethod("PlanRoutes")),
-        cost_stream_(metrics.ForMethod("StreamRouteCosts")) {}
+        cost_stream_(metrics.ForMethod("StreamRouteCosts")),
+        collisions_(metrics.ForMethod("DetectCollisions")),
+        collision_stream_(metrics.ForMethod("StreamCollisions")) {}
 
   grpc::ServerUnaryReactor* GetInfo(grpc::CallbackServerContext* context,
                                     const v1::GetInfoRequest* request,
@@ -114,6 +116,18 @@ class Service final : public v1::TerrainService::CallbackService {
         handlers_, stream_budget_, cost_stream_, *context);
   }
 
+  grpc::ServerUnaryReactor* DetectCollisions(grpc::CallbackServerContext* context,
+                                             const v1::DetectCollisionsRequest* request,
+                                             v1::DetectCollisionsResponse* response) override {
+    return new UnaryReactor(handlers_, collisions_, *context, *request, *response);
+  }
+
+  grpc::ServerBidiReactor<v1::DetectCollisionsRequest, v1::DetectCollisionsResponse>*
+  StreamCollisions(grpc::CallbackServerContext* context) override {
+    return StreamReactor<v1::DetectCollisionsRequest, v1::DetectCollisionsResponse>::Start(
+        handlers_, stream_budget_, collision_stream_, *context);
+  }
+
  private:
   Handlers handlers_;
   ByteBudget stream_budget_;
@@ -130,6 +144,8 @@ class Service final : public v1::TerrainService::CallbackService {
   MethodMetrics& costs_;
   MethodMetrics& plans_;
   MethodMetrics& cost_stream_;
+  MethodMetrics& collisions_;
+  MethodMetrics& collision_stream_;
 };
 
 class GrpcServer final : public RpcServer {

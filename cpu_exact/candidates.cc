@@ -1,0 +1,31 @@
+#include "cpu_exact/candidates.h"
+
+#include <algorithm>
+
+namespace ridgeline {
+
+std::span<const TreeItem> Candidates::FromIndex(const PlanLine& line, double reach_m,
+                                                ClassMask classes) {
+  items_.clear();
+  line.SearchBeside(world_.index().plans, reach_m, [&](TreeItem item) {
+    if ((MaskOf(world_.features().ClassOf(item.index)) & classes) != 0) items_.push_back(item);
+  });
+  std::ranges::sort(items_);
+  return items_;
+}
+
+std::span<const TreeItem> Candidates::FromPairs(const PairBatch& pairs, size_t probe) {
+  const PairBatch::Range range = pairs.ranges[probe];
+  if (range.count_plus_one == 1) return {};
+  const auto own = std::span(pairs.items).subspan(range.first, range.count_plus_one - 1);
+  numbers_.assign(own.begin(), own.end());
+  std::ranges::sort(numbers_);
+  items_.clear();
+  for (size_t i = 0; i < numbers_.size(); ++i) {
+    if (i > 0 && numbers_[i] == numbers_[i - 1]) continue;
+    items_.push_back(world_.stencils().items[numbers_[i]]);
+  }
+  return items_;
+}
+
+}  // namespace ridgeline

@@ -1,0 +1,29 @@
+// The features, or segments of them, that a probe may touch.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "cpu_exact/plan_crossing.h"
+#include "terrain/pair_batch.h"
+#include "terrain/world.h"
+
+namespace ridgeline {
+
+// Each list is in order, has no repeats, and lasts until the next is asked for.
+class Candidates {
+ public:
+  explicit Candidates(const World& world) : world_(world) {}
+
+  std::span<const TreeItem> FromIndex(const PlanLine& line, double reach_m, ClassMask classes);
+  // Takes a probe that has been paired.
+  std::span<const TreeItem> FromPairs(const PairBatch& pairs, size_t probe);
+
+ private:
+  const World& world_;
+  std::vector<uint32_t> numbers_;
+  std::vector<TreeItem> items_;
+};
+
+}  // namespace ridgeline

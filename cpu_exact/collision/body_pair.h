@@ -1,0 +1,21 @@
+// The exact test of one body against another.
+#pragma once
+
+#include <optional>
+
+#include "cpu_exact/collision/approach.h"
+#include "terrain/body.h"
+
+namespace ridgeline {
+
+// A first touch or, failing that, a nearest approach. Its point is in the working frame.
+struct Encounter : Meeting {
+  bool touches = true;
+};
+
+// These are empty unless the two come within `within_m`, which may be 0.
+std::optional<Encounter> MeetSpheres(const Ball& a, const Ball& b, double within_m);
+std::optional<Encounter> MeetBodies(const Ball& a, const Core& a_core, const Ball& b,
+                                    const Core& b_core, double within_m);
+
+}  // namespace ridgeline

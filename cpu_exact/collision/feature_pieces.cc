@@ -1,0 +1,79 @@
+#include "cpu_exact/collision/feature_pieces.h"
+
+#include <array>
+#include <cmath>
+
+#include "cpu_exact/collision/volume_pieces.h"
+
+namespace ridgeline {
+namespace {
+
+// For a body that rests on the mesh, floors go down, and whatever ends level with its underside is
+// cut down, as the walls of the storey beneath must be. Ceilings stay where they are.
+void Lower(const PieceSearch& search, Piece& piece) {
+  Hull& hull = piece.still.start;
+  const bool is_floor = piece.up.z >= kLeastFloorNormal &&
+                        Dot(piece.up, search.body.centre - hull.corners[0]) >= -search.sink_m;
+  if (is_floor) {
+    piece.lowered_m = search.DropOf(piece.up);
+    return hull.Move({0, 0, -piece.lowered_m});
+  }
+  const double top_m = hull.Furthest({0, 0, 1}).z;
+  const double underside_m = search.body.start.LeastAlong({0, 0, 1}) - search.body.start.rounding_m;
+  if (std::abs(top_m - underside_m) > search.sink_m) return;
+  const double cut_m = top_m - search.sink_m;
+  const std::array corners{hull.corners[0], hull.corners[1], hull.corners[2]};
+  hull.corners.clear();
+  for (size_t i = 0; i < 3; ++i) {
+    const Vector3& from = corners[i];
+    const Vector3& to = corners[(i + 1) % 3];
+    if (from.z <= cut_m) hull.corners.push_back(from);
+    if ((from.z <= cut_m) != (to.z <= cut_m)) {
+      hull.corners.push_back(Between(from, to, (cut_m - from.z) / (to.z - from.z)));
+    }
+  }
+}
+
+void ForEachTriangle(const World& world, const BoxTree& tree, uint32_t mesh,
+                     const PieceSearch& search, TakePiece take) {
+  const Vector3 shift = tree.origin() - search.origin;
+  const Vector3 deepest_drop{0, 0, search.sink_m / kLeastFloorNormal};
+  tree.Search(
+      [&](const TreeBox& box) {
+        return search.EntryInto({Vector3{box.low[0], box.low[1], box.low[2]} + shift - deepest_drop,
+                                 Vector3{box.high[0], box.high[1], box.high[2]} + shift});
+      },
+      [&](TreeItem item) {
+        const Triangle& triangle = world.features().triangles[item.index];
+        if (triangle.feature != mesh) return HUGE_VAL;
+        Piece piece;
+        auto& corners = piece.still.start.corners;
+        for (const Vector3& corner : world.features().CornersOf(triangle)) {
+          corners.push_back(corner - search.origin);
+        }
+        const Vector3 normal = Cross(corners[1] - corners[0], corners[2] - corners[0]);
+        if (normal != Vector3{}) piece.up = Normalised(std::copysign(1, normal.z) * normal);
+        if (search.sink_m > 0) Lower(search, piece);
+        if (corners.empty()) return HUGE_VAL;
+        piece.still.centre = corners[0];
+        take(piece);
+        return HUGE_VAL;
+      });
+}
+
+}  // namespace
+
+void ForEachFeaturePiece(const World& world, std::span<const TreeItem> items,
+                         const PieceSearch& search, TakePiece take) {
+  const FeatureSet& set = world.features();
+  if (set[items[0].index].shape == Shape::kMesh) {
+    ForEachTriangle(world, world.index().opaque, items[0].index, search, take);
+    ForEachTriangle(world, world.index().glass, items[0].index, search, take);
+  } else if (HasVolumes(set[items[0].index], Substance::kSolid)) {
+    for (const TreeItem item : items) {
+      ForEachVolumePiece(world, VolumeOf(set, item, Substance::kSolid), search, take);
+    }
+  }
+}
+
+}  // namespace ridgeline

@@ -1,0 +1,202 @@
+#include "cpu_exact/collision/terrain_collider.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "cpu_exact/collision/feature_pieces.h"
+#include "cpu_exact/collision/ground_pieces.h"
+#include "cpu_exact/collision/hull_gap.h"
+#include "terrain/ground_walk.h"
+
+namespace ridgeline {
+namespace {
+
+// A body that overlaps more pieces of one thing takes its depth from the first so many.
+constexpr int kMostOverlaps = 512;
+
+// Whether no ground near a point of its surface rises in front of the plane with this normal.
+bool FacesOutward(const Ground& ground, const Vector3& point, const Vector3& normal) {
+  constexpr double kProbeCells = 1e-3;
+  constexpr double kSlackRadians = 1e-3;
+  const GridPoint at = ground.ToGrid(point);
+  for (const auto& [du, dv] : {std::pair(1, 0), {1, 1}, {0, 1}, {-1, 0}, {-1, -1}, {0, -1}}) {
+    Vector3 beside = ground.ToWorking({at.u + kProbeCells * du, at.v + kProbeCells * dv});
+    if (!BoxOf(ground).MeetsInPlan({beside, beside})) continue;
+    beside.z = GroundNearest(ground, beside);
+    if (Dot(beside - point, normal) > kSlackRadians * PlanLength(beside - point)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+TerrainCollider::TerrainCollider(const World& world, const ContactRules& rules, const Ball& ball,
+                                 const Core& core, std::span<const TreeItem> candidates)
+    : world_(world),
+      rules_(rules),
+      origin_(ball.from),
+      body_(MovingHull::Of(ball, core, origin_)),
+      candidates_(candidates) {}
+
+TerrainCollider::Obstacle TerrainCollider::TakeFeature(std::span<const TreeItem>& items) {
+  size_t count = 1;
+  while (count < items.size() && items[count].index == items[0].index) ++count;
+  const Obstacle first = items.first(count);
+  items = items.subspan(count);
+  return first;
+}
+
+std::optional<Encounter> TerrainCollider::Meet(Obstacle obstacle) const {
+  const bool is_ground = obstacle.empty();
+  bool may_sink = is_ground && PlainlyRestsOnGround();
+  std::optional<Touch> touch;
+  if (!may_sink) {
+    touch = FirstTouchOf(obstacle, body_, 0);
+    if (!touch.has_value()) {
+      std::optional<Meeting> nearest = NearestApproachTo(obstacle);
+      if (!nearest.has_value()) return std::nullopt;
+      nearest->gap.on_b = nearest->gap.on_b + origin_;
+      return Encounter{*nearest, false};
+    }
+    may_sink = MaySinkInto(obstacle, *touch);
+  }
+  if (may_sink) {
+    const std::optional<Touch> sunk =
+        FirstTouchOf(obstacle, body_, rules_.support_tolerance_m + 2 * kContactGapM);
+    if (!sunk.has_value()) return std::nullopt;
+    // A thin floor that is lowered can get in the way of what passes beneath it.
+    if (!touch.has_value() || sunk->time >= touch->time) touch = sunk;
+  }
+  if (is_ground && (may_sink || touch->gap.distance_m < 0)) {
+    // Lowered triangles leave steps between them, so the depth comes from the true ones.
+    const MovingHull sunk = body_.StoppedAt(touch->time);
+    const Touch overlap = may_sink ? FirstTouchOf(obstacle, sunk, 0).value_or(*touch) : *touch;
+    touch->gap = WayOutOfGround(overlap, sunk.start);
+  }
+  touch->gap.on_b = touch->gap.on_b + origin_;
+  return Encounter{*touch};
+}
+
+void TerrainCollider::ForEachPiece(Obstacle obstacle, const PieceSearch& search,
+                                   TakePiece take) const {
+  if (obstacle.empty()) return ForEachGroundPiece(world_, search, take);
+  ForEachFeaturePiece(world_, obstacle, search, take);
+}
+
+// The earliest piece, and of those that it overlaps from the start, the deepest.
+std::optional<TerrainCollider::Touch> TerrainCollider::FirstTouchOf(Obstacle obstacle,
+                                                                    const MovingHull& body,
+                                                                    double sink_m) const {
+  PieceSearch search(body, origin_);
+  search.sink_m = sink_m;
+  std::optional<Touch> first;
+  double highest_m = -HUGE_VAL;
+  int overlaps = 0;
+  ForEachPiece(obstacle, search, [&](const Piece& piece) {
+    std::optional<Meeting> met = FirstTouch(body, piece.still, search.until);
+    if (!met.has_value()) return;
+    Gap& gap = met->gap;
+    if (gap.normal.z >= kLeastFloorNormal) {
+      const double sunk_m = piece.lowered_m * gap.normal.z;
+      gap = {gap.distance_m - sunk_m, gap.normal, gap.on_b + sunk_m * gap.normal};
+    }
+    if (!first.has_value() || met->time < first->time || gap.distance_m < first->gap.distance_m) {
+      first = Touch{*met, piece.up, piece.still.start.corners[0]};
+    }
+    search.until = met->time;
+    if (met->time > 0) return;
+    highest_m = std::max(highest_m, piece.still.start.Furthest({0, 0, 1}).z);
+    if (++overlaps == kMostOverlaps) search.until = -1;
+  });
+  if (first.has_value()) first->highest_m = highest_m;
+  return first;
+}
+
+std::optional<Meeting> TerrainCollider::NearestApproachTo(Obstacle obstacle) const {
+  if (rules_.within_m == 0 || SupportFrom(obstacle).has_value()) return std::nullopt;
+  PieceSearch search(body_, origin_);
+  search.within_m = rules_.within_m;
+  std::optional<Meeting> nearest;
+  ForEachPiece(obstacle, search, [&](const Piece& piece) {
+    const std::optional<Meeting> met = NearestApproach(body_, piece.still, search.within_m);
+    if (!met.has_value()) return;
+    // Beside a long wall, or over level ground, the earliest of many that are as near.
+    const bool is_nearer =
+        !nearest.has_value() || met->gap.distance_m < nearest->gap.distance_m - kContactGapM / 100;
+    if (is_nearer || met->time < nearest->time) nearest = met;
+    search.within_m = std::min(search.within_m, met->gap.distance_m + kContactGapM / 100);
+  });
+  return nearest;
+}
+
+// The way out of one column may lead into the next. Then the body goes out through that column's
+// own plane, or straight up if that is shorter, as it is on a ridge.
+Gap TerrainCollider::WayOutOfGround(const Touch& touch, const Hull& body) const {
+  const Vector3 point = touch.gap.on_b + origin_;
+  if (FacesOutward(world_.ground(), point, touch.gap.normal)) return touch.gap;
+  const auto out_through = [&](const Vector3& normal, const Vector3& on_plane) {
+    const Vector3 deepest = body.Furthest(-1 * normal) - body.rounding_m * normal;
+    const double depth_m = Dot(on_plane - deepest, normal);
+    return Gap{-depth_m, normal, deepest + depth_m * normal};
+  };
+  const Gap sloping = out_through(touch.up, touch.on_top);
+  const Gap upward = out_through({0, 0, 1}, {0, 0, touch.highest_m});
+  return upward.distance_m > sloping.distance_m + kContactGapM ? upward : sloping;
+}
+
+// Saves a search for nearly every vehicle.
+bool TerrainCollider::PlainlyRestsOnGround() const {
+  const Vector3 lowest =
+      origin_ + body_.start.Furthest({0, 0, -1}) - Vector3{0, 0, body_.start.rounding_m};
+  const Ground& ground = world_.ground();
+  const GridPoint at = ground.ToGrid(lowest);
+  return rules_.support_tolerance_m > 0 && lowest.z <= ground.highest_m() &&
+         ground.Spans(at.u, at.v) &&
+         lowest.z - ground.HeightAt(at.u, at.v) <= rules_.support_tolerance_m;
+}
+
+// The plane that the body rests on at the start, if this has one.
+std::optional<Gap> TerrainCollider::SupportFrom(Obstacle obstacle) const {
+  if (rules_.support_tolerance_m == 0) return std::nullopt;
+  const MovingHull still = body_.StoppedAt(0);
+  PieceSearch search(still, origin_);
+  search.within_m = rules_.support_tolerance_m;
+  std::optional<Gap> support;
+  int overlaps = 0;
+  ForEachPiece(obstacle, search, [&](const Piece& piece) {
+    if (search.until < 0) return;
+    const Gap gap = GapBetween(still.start, piece.still.start, still.centre - piece.still.centre);
+    if (gap.distance_m > search.within_m + kContactGapM) return;
+    if (obstacle.empty()) {
+      support = Gap{gap.distance_m, piece.up, piece.still.start.corners[0]};
+    } else if (gap.normal.z >= kLeastFloorNormal) {
+      support = gap;
+    }
+    if (support.has_value() || ++overlaps == kMostOverlaps) search.until = -1;
+  });
+  return support;
+}
+
+// Into what it rests on, and into whatever carries that surface on, as a bridge does a road.
+bool TerrainCollider::MaySinkInto(Obstacle obstacle, const Touch& touch) const {
+  const double tolerance_m = rules_.support_tolerance_m;
+  if (!obstacle.empty()) {
+    const Feature& feature = world_.features()[obstacle[0].index];
+    const double highest_m = origin_.z + PieceSearch(body_, origin_).Bounds().high.z;
+    const bool towers = feature.shape == Shape::kPolygon && feature.footing == Footing::kLevel &&
+                        feature.top_m - tolerance_m > highest_m;
+    if (towers) return false;
+  }
+  if (SupportFrom(obstacle).has_value()) return true;
+  const auto carries_on = [&](Obstacle other) {
+    const std::optional<Gap> support = SupportFrom(other);
+    return support.has_value() &&
+           std::abs(Dot(touch.gap.on_b - support->on_b, support->normal)) <= tolerance_m;
+  };
+  for (std::span<const TreeItem> rest = candidates_; !rest.empty();) {
+    if (carries_on(TakeFeature(rest))) return true;
+  }
+  return carries_on({});
+}
+
+}  // namespace ridgeline

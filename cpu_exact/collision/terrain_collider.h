@@ -1,0 +1,53 @@
+// The exact test of one body against the ground and the features. docs/collisions.md gives the
+// rules for depth and for resting.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "cpu_exact/collision/body_pair.h"
+#include "cpu_exact/collision/piece_search.h"
+#include "terrain/world.h"
+
+namespace ridgeline {
+
+class TerrainCollider {
+ public:
+  // Items of one feature, or none for the ground.
+  using Obstacle = std::span<const TreeItem>;
+
+  // `candidates` are in order, and hold all that is within the rules' reach. Others among them
+  // change nothing.
+  TerrainCollider(const World& world, const ContactRules& rules, const Ball& ball, const Core& core,
+                  std::span<const TreeItem> candidates);
+
+  std::optional<Encounter> Meet(Obstacle obstacle) const;
+
+  // Removes the first feature's items from a list that has some.
+  static Obstacle TakeFeature(std::span<const TreeItem>& items);
+
+ private:
+  struct Touch : Meeting {
+    // The plane of the piece's top.
+    Vector3 up;
+    Vector3 on_top;
+    double highest_m = -HUGE_VAL;  // of all the pieces that it overlaps
+  };
+
+  void ForEachPiece(Obstacle obstacle, const PieceSearch& search, TakePiece take) const;
+  std::optional<Touch> FirstTouchOf(Obstacle obstacle, const MovingHull& body, double sink_m) const;
+  std::optional<Meeting> NearestApproachTo(Obstacle obstacle) const;
+  Gap WayOutOfGround(const Touch& touch, const Hull& body) const;
+
+  bool PlainlyRestsOnGround() const;
+  std::optional<Gap> SupportFrom(Obstacle obstacle) const;
+  bool MaySinkInto(Obstacle obstacle, const Touch& touch) const;
+
+  const World& world_;
+  const ContactRules rules_;
+  const Vector3 origin_;
+  const MovingHull body_;
+  const std::span<const TreeItem> candidates_;
+};
+
+}  // namespace ridgeline
