@@ -28,4 +28,17 @@ std::span<const TreeItem> Candidates::FromPairs(const PairBatch& pairs, size_t p
   return items_;
 }
 
+void Candidates::Prefetch(const PairBatch& pairs, size_t first_probe, size_t probes) const {
+  const FeatureSet& set = world_.features();
+  for (const PairBatch::Range range : std::span(pairs.ranges).subspan(first_probe, probes)) {
+    for (uint32_t i = 1; i < range.count_plus_one; ++i) {
+      const Feature& feature = set[world_.stencils().items[pairs.items[range.first + i - 1]].index];
+      const Path ring = set.VerticesOf(set.paths[feature.first_path]);
+      __builtin_prefetch(&feature.trunk_width_m);
+      for (const size_t at : {size_t{0}, ring.size() / 2, ring.size() - 1})
+        __builtin_prefetch(&ring[at]);
+    }
+  }
+}
+
 }  // namespace ridgeline

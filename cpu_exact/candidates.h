@@ -20,6 +20,9 @@ class Candidates {
   // Takes a probe that has been paired.
   std::span<const TreeItem> FromPairs(const PairBatch& pairs, size_t probe);
 
+  // Starts to fetch the outlines of so many probes' candidates, which is quicker all at once.
+  void Prefetch(const PairBatch& pairs, size_t first_probe, size_t probes) const;
+
  private:
   const World& world_;
   std::vector<uint32_t> numbers_;

@@ -78,10 +78,18 @@ CrowdGrid::CrowdGrid(const CrowdLayout& layout, std::span<const CrowdBox> boxes)
     : layout_(layout),
       starts_(layout.buckets + 2, 0),
       boxes_(Array<CrowdBox>::ForOverwrite(boxes.size())) {
-  for (const CrowdBox& box : boxes) ++starts_[layout.levels[box.level].BucketOf(box) + 2];
+  const auto bucket_of = [&](size_t i) { return layout.levels[boxes[i].level].BucketOf(boxes[i]); };
+  for (size_t i = 0; i < boxes.size(); ++i) ++starts_[bucket_of(i) + 2];
   std::partial_sum(starts_.span().begin(), starts_.span().end(), starts_.span().begin());
-  for (const CrowdBox& box : boxes) {
-    boxes_[starts_[layout.levels[box.level].BucketOf(box) + 1]++] = box;
+  // Places come first, since a store whose address waits for a load holds up all that follow it.
+  std::array<uint32_t, 256> places;
+  for (size_t first = 0; first < boxes.size(); first += places.size()) {
+    const size_t count = std::min(places.size(), boxes.size() - first);
+    for (size_t i = 0; i < count; ++i) {
+      places[i] = starts_[bucket_of(first + i) + 1]++;
+      __builtin_prefetch(&boxes_[places[i]], 1);
+    }
+    for (size_t i = 0; i < count; ++i) boxes_[places[i]] = boxes[first + i];
   }
 }
 

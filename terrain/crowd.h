@@ -24,10 +24,13 @@ struct CrowdBox {
 
   // Of two boxes that meet, exactly one claims the other.
   bool Claims(const CrowdBox& other) const {
-    const bool meets = static_cast<int>(other.low[0] <= high[0]) & (low[0] <= other.high[0]) &
-                       (other.low[1] <= high[1]) & (low[1] <= other.high[1]) &
-                       (other.low[2] <= high[2]) & (low[2] <= other.high[2]);
-    if (!meets || other.level != level) return meets && other.level > level;
+    // One sign bit, so one branch, says whether they are apart.
+    int64_t overlaps = 0;
+    for (size_t i = 0; i < 3; ++i) {
+      overlaps |= (int64_t{high[i]} - other.low[i]) | (int64_t{other.high[i]} - low[i]);
+    }
+    if (overlaps < 0) return false;
+    if (other.level != level) return other.level > level;
     return other.low[0] != low[0] ? other.low[0] > low[0] : other.row > row;
   }
 

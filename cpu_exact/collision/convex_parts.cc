@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 namespace ridgeline {
 namespace {
@@ -15,16 +16,53 @@ struct Edge {
   Vector3 to;
   Vector3 ahead;  // of the whole edge, since a short rest would not give it precisely
 };
-using Edges = absl::InlinedVector<Edge, 12>;
 
 // The edges are those that cross it.
 struct Region {
-  ConvexPlan plan;
-  Edges edges;
+  std::vector<Vector3> plan;
+  std::vector<Edge> edges;
 };
 
-Region LeftOfCut(const Region& region, const Vector3& on_line, const Vector3& ahead) {
-  Region left{CutTo(region.plan, on_line, ahead)};
+template <typename Plan>
+void AppendLeftPart(Path plan, const Vector3& on_line, const Vector3& ahead, Plan& left) {
+  for (size_t i = 0; i < plan.size(); ++i) {
+    const Vector3& from = plan[i];
+    const Vector3& to = plan[i + 1 == plan.size() ? 0 : i + 1];
+    const double from_m = PlanCross(ahead, from - on_line);
+    const double to_m = PlanCross(ahead, to - on_line);
+    if (from_m >= 0) left.push_back(from);
+    if (from_m * to_m < 0) left.push_back(Between(from, to, from_m / (from_m - to_m)));
+  }
+}
+
+// A stack whose regions keep their memory from one polygon to the next.
+class Regions {
+ public:
+  bool empty() const { return count_ == 0; }
+  void Clear() { count_ = 0; }
+
+  Region& Push() {
+    if (count_ == regions_.size()) regions_.emplace_back();
+    Region& region = regions_[count_++];
+    region.plan.clear();
+    region.edges.clear();
+    return region;
+  }
+  // It lasts until the next is popped.
+  const Region& Pop() {
+    std::swap(popped_, regions_[--count_]);
+    return popped_;
+  }
+
+ private:
+  std::vector<Region> regions_;
+  size_t count_ = 0;
+  Region popped_;
+};
+
+void Cut(const Region& region, const Vector3& on_line, const Vector3& ahead, Region& left) {
+  AppendLeftPart(region.plan, on_line, ahead, left.plan);
+  if (left.plan.size() < 3) return;
   for (Edge edge : region.edges) {
     const double from_m = PlanCross(ahead, edge.from - on_line);
     const double to_m = PlanCross(ahead, edge.to - on_line);
@@ -34,11 +72,10 @@ Region LeftOfCut(const Region& region, const Vector3& on_line, const Vector3& ah
     }
     left.edges.push_back(edge);
   }
-  return left;
 }
 
 // Empty for a sliver, whose middle might be on either side of an edge.
-std::optional<Vector3> MiddleOf(const ConvexPlan& plan) {
+std::optional<Vector3> MiddleOf(Path plan) {
   if (plan.size() < 3) return std::nullopt;
   Vector3 sum;
   double twice_area = 0;
@@ -56,48 +93,48 @@ std::optional<Vector3> MiddleOf(const ConvexPlan& plan) {
 
 ConvexPlan CutTo(const ConvexPlan& plan, const Vector3& on_line, const Vector3& ahead) {
   ConvexPlan left;
-  for (size_t i = 0; i < plan.size(); ++i) {
-    const Vector3& from = plan[i];
-    const Vector3& to = plan[i + 1 == plan.size() ? 0 : i + 1];
-    const double from_m = PlanCross(ahead, from - on_line);
-    const double to_m = PlanCross(ahead, to - on_line);
-    if (from_m >= 0) left.push_back(from);
-    if (from_m * to_m < 0) left.push_back(Between(from, to, from_m / (from_m - to_m)));
-  }
+  AppendLeftPart(plan, on_line, ahead, left);
   return left;
 }
 
 void ForEachConvexPart(const World& world, const Feature& polygon, const PieceSearch& search,
-                       double beyond_m, absl::FunctionRef<void(const ConvexPlan&)> take) {
+                       double beyond_m, absl::FunctionRef<void(Path)> take) {
   const FeatureSet& set = world.features();
   const Vector3 origin{search.origin.x, search.origin.y};
   const Vector3& centre = search.body.centre;
-  const Box near = search.Bounds();
-  const Box window = near.GrownInPlan(beyond_m);
-  const Box working_window{window.low + origin, window.high + origin};
-
-  absl::InlinedVector<Region, 4> pending(1);
-  bool is_near = false;
-  world.index().ForEachEdge(
-      set, polygon, [&](const Box& run) { return run.MeetsInPlan(working_window); },
-      [&](const Vector3& a, const Vector3& b) {
-        const Vector3 from{a.x - origin.x, a.y - origin.y};
-        const Vector3 to{b.x - origin.x, b.y - origin.y};
-        const Box own = BoxOf({{from, to}});
-        if (from == to || !own.MeetsInPlan(window)) return;
-        const Vector3 ahead = PlanDirection(to - from);
-        pending[0].edges.push_back({from, to, ahead});
-        is_near = is_near || (own.MeetsInPlan(near) && !search.StaysBefore(LeftOf(-1 * ahead), to));
-      });
+  const auto for_each_edge = [&](const Box& area, auto visit) {
+    const Box working{area.low + origin, area.high + origin};
+    world.index().ForEachEdge(
+        set, polygon, [&](const Box& run) { return run.MeetsInPlan(working); },
+        [&](const Vector3& a, const Vector3& b) {
+          if (!BoxOf({{a, b}}).MeetsInPlan(working) || PlanDot(b - a, b - a) == 0) return;
+          visit(Edge{{a.x - origin.x, a.y - origin.y},
+                     {b.x - origin.x, b.y - origin.y},
+                     PlanDirection(b - a)});
+        });
+  };
   const auto encloses = [&](const Vector3& point) {
     return Encloses(set, world.index(), polygon, point + origin);
   };
-  if (!is_near && !encloses(centre)) return;
+  const Box near = search.Bounds();
+  bool is_near = false;
+  for_each_edge(near, [&](const Edge& edge) {
+    is_near = is_near || !(search.StaysBefore(LeftOf(-1 * edge.ahead), edge.from) ||
+                           search.StaysBefore(LeftOf(edge.ahead), edge.from));
+  });
+  const bool is_inside = encloses(centre);
+  if (!is_near && !is_inside) return;
 
-  pending[0].plan = PlanOf(window);
+  // A body whose centre is outside a convex part gets out of it within its own radius.
+  const Box window =
+      near.GrownInPlan(is_inside ? beyond_m : std::min(beyond_m, Length(near.high - near.low) / 2));
+  thread_local Regions pending;
+  pending.Clear();
+  Region& whole = pending.Push();
+  for (const Vector3& corner : PlanOf(window)) whole.plan.push_back(corner);
+  for_each_edge(window, [&](const Edge& edge) { whole.edges.push_back(edge); });
   while (!pending.empty() && search.until >= 0) {
-    const Region region = std::move(pending.back());
-    pending.pop_back();
+    const Region& region = pending.Pop();
     if (region.edges.empty()) {
       const std::optional<Vector3> middle = MiddleOf(region.plan);
       if (middle.has_value() && encloses(*middle)) take(region.plan);
@@ -108,9 +145,8 @@ void ForEachConvexPart(const World& world, const Feature& polygon, const PieceSe
       return PlanDot(offset, offset);
     });
     for (const Vector3& ahead : {-1 * cut.ahead, cut.ahead}) {
-      if (search.StaysBefore(LeftOf(-1 * ahead), cut.from)) continue;
-      Region side = LeftOfCut(region, cut.from, ahead);
-      if (side.plan.size() >= 3) pending.push_back(std::move(side));
+      if (!search.StaysBefore(LeftOf(-1 * ahead), cut.from))
+        Cut(region, cut.from, ahead, pending.Push());
     }
   }
 }

@@ -25,6 +25,6 @@ ConvexPlan CutTo(const ConvexPlan& plan, const Vector3& on_line, const Vector3& 
 // the body first, so a convex polygon stays whole, and the part behind the nearest wall is large.
 // Parts end `beyond_m` from the body, if the polygon has not by then.
 void ForEachConvexPart(const World& world, const Feature& polygon, const PieceSearch& search,
-                       double beyond_m, absl::FunctionRef<void(const ConvexPlan&)> take);
+                       double beyond_m, absl::FunctionRef<void(Path)> take);
 
 }  // namespace ridgeline

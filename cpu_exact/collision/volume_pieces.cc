@@ -89,15 +89,18 @@ class VolumeCutter {
       return;
     }
     ForEachConvexPart(world_, *volume_.feature, search_, search_.RiseOverM(top_m) + 1,
-                      [&](ConvexPlan plan) {
-                        for (Vector3& corner : plan) corner.z = -search_.origin.z;
-                        Stand(plan, {0, 0, 1});
+                      [&](Path part) {
+                        ConvexPlan base;
+                        for (const Vector3& corner : part)
+                          base.push_back({corner.x, corner.y, -search_.origin.z});
+                        Stand(base, {0, 0, 1});
                       });
   }
 
   void CutDrapedPolygon() const {
-    ForEachConvexPart(world_, *volume_.feature, search_, 1,
-                      [&](const ConvexPlan& plan) { Drape(plan, CellsUnder(BoxOf(plan))); });
+    ForEachConvexPart(world_, *volume_.feature, search_, 1, [&](Path part) {
+      Drape({part.begin(), part.end()}, CellsUnder(BoxOf(part)));
+    });
   }
 
   void CutDrapedSegment() const {

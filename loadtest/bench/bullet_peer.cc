@@ -107,19 +107,26 @@ BulletPeer::BulletPeer(std::span<const SolidMesh> solids, std::span<const Entity
   state_->dispatcher.setDispatcherFlags(state_->dispatcher.getDispatcherFlags() |
                                         btCollisionDispatcher::CD_STATIC_STATIC_REPORTED);
   for (const SolidMesh& solid : solids) state_->AddSolid(solid);
-  if (!solids.empty()) state_->tree.optimize();
+  // Tree against tree, once a step, is far quicker here than each moved object against the trees.
+  state_->tree.m_deferedcollide = true;
+  // Two idle steps move the solids to the tree of fixed objects, which is then rebuilt whole.
+  for (int i = 0; i <= btDbvtBroadphase::STAGECOUNT; ++i)
+    state_->world.performDiscreteCollisionDetection();
+  state_->tree.optimize();
   for (const Entity& entity : entities) state_->AddEntity(entity);
 }
 
 BulletPeer::~BulletPeer() = default;
 
 std::vector<PeerContact> BulletPeer::Collide(std::span<const Entity> entities) {
+  const bool is_first = state_->entities[0].getBroadphaseHandle() == nullptr;
   for (size_t i = 0; i < entities.size(); ++i) {
     btCollisionObject& object = state_->entities[i];
     object.setWorldTransform(state_->PoseOf(entities[i]));
-    if (object.getBroadphaseHandle() != nullptr) continue;
-    state_->world.addCollisionObject(&object, kEntityGroup, kEntityGroup | kSolidGroup);
+    if (is_first)
+      state_->world.addCollisionObject(&object, kEntityGroup, kEntityGroup | kSolidGroup);
   }
+
   state_->world.performDiscreteCollisionDetection();
 
   std::vector<PeerContact> contacts;

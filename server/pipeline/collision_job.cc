@@ -156,7 +156,7 @@ class CollisionJob final : public Job {
     size_t neighbours = 0;
     size_t work = 0;
     for (size_t i = 0; i < boxes.size(); ++i) {
-      if (constexpr size_t kAhead = 12; i + kAhead < boxes.size()) {
+      if (constexpr size_t kAhead = 24; i + kAhead < boxes.size()) {
         Prefetch(boxes[i + kAhead], culled.RowsOf(ranges[i + kAhead]));
       }
       std::span<const uint32_t> others = culled.RowsOf(ranges[i]);
@@ -178,8 +178,10 @@ class CollisionJob final : public Job {
     }
   }
 
-  // Neighbours in space are anywhere among the rows.
-  void Prefetch(const CrowdBox& box, std::span<const uint32_t> others) const {
+  // Neighbours in space are anywhere among the rows. GCC drops a call that only prefetches, unless
+  // it is inlined first.
+  [[gnu::always_inline]] void Prefetch(const CrowdBox& box,
+                                       std::span<const uint32_t> others) const {
     if (others.empty()) return;
     __builtin_prefetch(&bodies_.ball(box.row));
     for (const uint32_t other : others.first(std::min<size_t>(others.size(), 4))) {
@@ -208,6 +210,10 @@ class CollisionJob final : public Job {
       const Ball& ball = bodies_.ball(row);
       std::span<const TreeItem> items;
       if (MayMeetFeatures(row)) {
+        if (constexpr size_t kRun = 32; (probe - slice.first_probe) % kRun == 0) {
+          candidates.Prefetch(workspace.pairs, probe,
+                              std::min(kRun, workspace.pairs.size() - probe));
+        }
         const PairBatch::Range range = workspace.pairs.ranges[probe];
         items = range.is_paired() ? candidates.FromPairs(workspace.pairs, probe)
                                   : candidates.FromIndex({ball.from, ball.from + ball.step},
