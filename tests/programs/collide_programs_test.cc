@@ -57,7 +57,7 @@ TEST_F(CollidePrograms, ShapesTurnsAndMasksComeFromColumns) {
       "id,shape,x,y,z,radius,length,width,height,heading,heading2,layers,mask\n"
       "gate,,667200,6655100,1,,20,0,2,0,90,,0x2\n"
       "man,Capsule,667205,6655105,0.9,0,,,1.8,,,2,\n"
-      "ghost,cylinder,667205,6655105,0,1,,,2,,,4,1\n";
+      "ghost,cylinder,667205,6655105,0,1,,,2,,,4,2\n";
   EXPECT_THAT(Rows(table),
               AllOf(testing::StartsWith("gate,man,entity,0.4999999"),
                     HasSubstr("\nman,ghost,entity,0,1,"), HasSubstr("\nghost,,ground,0,1,0,0,1,")));
