@@ -110,8 +110,8 @@ echo "The picture is $pictures/demo-route.png"
 heading "One step of a simulation: what collides, and when?"
 cat >entities.csv <<'EOF'
 id,shape,x,y,z,radius,length,width,height,heading,x2,y2,z2
-parked car,box,12020,11030,0.75,,4.5,1.8,1.5,90,,,
-runaway car,box,12000,11030,0.75,,4.5,1.8,1.5,90,12030,11030,0.75
+parked car,box,12020,11035,0.75,,4.5,1.8,1.5,90,,,
+runaway car,box,12000,11035,0.75,,4.5,1.8,1.5,90,12030,11035,0.75
 shell,sphere,11980,11070,100,0.1,,,,,11980,11070,-10
 drone,sphere,12000,11030,20,0.5,,,,,12100,11030,20
 kite,sphere,12050,10960,20,1,,,,,12050,11060,20
