@@ -27,8 +27,8 @@ layout(std430, binding = 4) restrict buffer Ends { uint ends[]; };
 layout(std430, binding = 5) writeonly restrict buffer Ranges { uvec2 ranges[]; };
 layout(std430, binding = 6) writeonly restrict buffer Rows { uint rows[]; };
 
-// For each level: (longest sides, cells per unit), (first bucket, bucket mask, strides).
-uniform uvec4 levels[2 * 17];
+// For each level: (longest sides, first bucket), (cells per unit, bucket mask), (strides).
+uniform uvec4 levels[3 * 17];
 uniform uint used_levels;
 uniform uint first_box, box_count;
 uniform uint first_range, first_pair, pair_room;
@@ -44,13 +44,14 @@ const uint kGaveUp = 0xFFFFFFFFu;
 
 uvec3 CellOf(uint level, uvec3 at) {
   uvec3 cell, fraction;
-  umulExtended(at, uvec3(levels[2u * level].w), cell, fraction);
+  umulExtended(at, levels[3u * level + 1u].xyz, cell, fraction);
   return cell;
 }
 
 uint BucketOf(uint level, uvec3 cell) {
-  uvec4 hash = levels[2u * level + 1u];
-  return hash.x + ((cell.x + cell.y * hash.z + cell.z * hash.w) & hash.y);
+  uvec2 strides = levels[3u * level + 2u].xy;
+  uint hash = cell.x + cell.y * strides[0] + cell.z * strides[1];
+  return levels[3u * level].w + (hash & levels[3u * level + 1u].w);
 }
 
 bool Claims(Box box, Box other) {
@@ -65,7 +66,7 @@ uint Search(Box box, uint first, uint most) {
   uint looks = 0u;
   for (uint rest = used_levels >> box.level << box.level; rest != 0u; rest &= rest - 1u) {
     uint level = uint(findLSB(rest));
-    uvec3 reach = levels[2u * level].xyz;
+    uvec3 reach = levels[3u * level].xyz;
     if (level == box.level) reach.x = 0u;
     uvec3 least = CellOf(level, box.low - min(box.low, reach));
     uvec3 sides = CellOf(level, box.high) - least + 1u;

@@ -11,7 +11,7 @@ namespace {
 
 // These mirror crowd_cull.comp.
 constexpr size_t kThreadsPerGroup = 64;
-static_assert(sizeof(CrowdBox) == 32 && sizeof(CrowdLevel) == 32 && CrowdLayout::kLevels == 17);
+static_assert(sizeof(CrowdBox) == 32 && sizeof(CrowdLevel) == 48 && CrowdLayout::kLevels == 17);
 
 // Only what is written crosses the bus, so room is cheap.
 constexpr size_t kRoomPerBox = 64;
@@ -66,7 +66,7 @@ absl::Status CrowdKernel::BuildGrid(const Crowd& crowd) {
   const size_t buckets = layout.buckets + 1;
   RETURN_IF_ERROR(buckets_.Reserve(buckets * sizeof(uint32_t)));
   buckets_.Clear(buckets * sizeof(uint32_t));
-  glProgramUniform4uiv(program_.get(), Uniform(program_, "levels"), 2 * CrowdLayout::kLevels,
+  glProgramUniform4uiv(program_.get(), Uniform(program_, "levels"), 3 * CrowdLayout::kLevels,
                        reinterpret_cast<const GLuint*>(layout.levels.data()));
   SetUniform("used_levels", layout.used_levels);
   RunStep(1, 0, boxes.size());

@@ -80,7 +80,8 @@ Vector3 Core::HalfExtents() const {
     Vector3 last;
     for (const Vector3& axis : half_axes) last = last + Magnitudes(rotate(axis));
     const double arm_m = ArmM();
-    const double stray_m = StrayM(arm_m, turn);
+    // How far a corner strays from moving steadily along its chord.
+    const double stray_m = arm_m * Dot(turn, turn) / 8;
     const auto most = [&](double a, double b) { return std::min(std::max(a, b) + stray_m, arm_m); };
     corner = {most(corner.x, last.x), most(corner.y, last.y), most(corner.z, last.z)};
   }

@@ -101,7 +101,4 @@ class Rotation {
   double versine_ = 0;
 };
 
-// How far the end of a turning arm strays from moving steadily along its chord.
-inline double StrayM(double arm_m, const Vector3& turn) { return arm_m * Dot(turn, turn) / 8; }
-
 }  // namespace ridgeline

@@ -55,7 +55,11 @@ CrowdLayout LayOut(std::span<CrowdBox> boxes) {
     const uint32_t buckets = counts[number] <= kFewBoxes ? 1 : std::bit_ceil(counts[number]);
     layout.buckets += buckets;
     if (buckets == 1) continue;
-    level.cells_per_unit = static_cast<uint32_t>(std::ldexp(1 / finest, 32 - 2 * number));
+    // Cells are as thin as the boxes, or a volley of fast bodies would share a few of them.
+    for (size_t i = 0; i < 3; ++i) {
+      const double cell = std::min(std::ldexp(finest, 2 * number), 2.0 * level.longest[i]);
+      level.cells_per_unit[i] = static_cast<uint32_t>(std::ldexp(1 / cell, 32));
+    }
     level.bucket_mask = buckets - 1;
     level.y_stride = static_cast<uint32_t>(buckets * kYStrideShare) | 1;
     level.z_stride = static_cast<uint32_t>(buckets * kZStrideShare) | 1;

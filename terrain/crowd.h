@@ -41,25 +41,29 @@ struct CrowdBox {
 };
 
 struct CrowdLevel {
-  uint32_t CellOf(uint32_t at) const { return uint64_t{at} * cells_per_unit >> 32; }
+  uint32_t CellOf(const std::array<uint32_t, 3>& at, int axis) const {
+    return uint64_t{at[axis]} * cells_per_unit[axis] >> 32;
+  }
   // Cells that are next to each other along x have buckets that are too.
   uint32_t BucketOf(uint32_t x, uint32_t y, uint32_t z) const {
     return first_bucket + ((x + y * y_stride + z * z_stride) & bucket_mask);
   }
   uint32_t BucketOf(const CrowdBox& box) const {
-    return BucketOf(CellOf(box.low[0]), CellOf(box.low[1]), CellOf(box.low[2]));
+    return BucketOf(CellOf(box.low, 0), CellOf(box.low, 1), CellOf(box.low, 2));
   }
 
+  // In the order of the shader's three vectors.
   std::array<uint32_t, 3> longest{};  // of its boxes' sides
-  uint32_t cells_per_unit = 0;        // times 2³²; with 0, all is in one cell
   uint32_t first_bucket = 0;
+  std::array<uint32_t, 3> cells_per_unit{};  // times 2³²; with 0, all is in one cell
   uint32_t bucket_mask = 0;
   uint32_t y_stride = 0;
   uint32_t z_stride = 0;
+  std::array<uint32_t, 2> unused{};
 };
 
 struct CrowdLayout {
-  static constexpr int kLevels = 17;  // Each one's cells are four times as wide as the last's.
+  static constexpr int kLevels = 17;  // Each one's boxes are four times as long as the last's.
 
   std::array<CrowdLevel, kLevels> levels{};
   uint32_t used_levels = 0;  // a bit for each
@@ -74,31 +78,35 @@ class CrowdGrid {
 
   std::span<const CrowdBox> boxes() const { return boxes_.span(); }
 
-  // Calls `visit(row)` for each box that this one claims.
+  // Calls `visit(row)` for each box that this one claims, and returns how many it looked at.
   template <typename Visit>
-  void ForEachClaimed(const CrowdBox& box, Visit visit) const {
+  size_t ForEachClaimed(const CrowdBox& box, Visit visit) const {
+    size_t looks = 0;
     for (uint32_t rest = layout_.used_levels >> box.level << box.level; rest != 0;
          rest &= rest - 1) {
       const uint32_t number = std::countr_zero(rest);
       const CrowdLevel& level = layout_.levels[number];
-      const auto first_cell = [&](int axis) {
-        return level.CellOf(box.low[axis] - std::min(box.low[axis], level.longest[axis]));
-      };
-      const uint32_t west = number == box.level ? level.CellOf(box.low[0]) : first_cell(0);
-      const uint32_t east = level.CellOf(box.high[0]);
-      for (uint32_t z = first_cell(2); z <= level.CellOf(box.high[2]); ++z) {
-        for (uint32_t y = first_cell(1); y <= level.CellOf(box.high[1]); ++y) {
+      std::array<uint32_t, 3> least = box.low;
+      // On its own level it claims nothing that begins to its west.
+      for (int i = number == box.level ? 1 : 0; i < 3; ++i)
+        least[i] -= std::min(least[i], level.longest[i]);
+      const uint32_t west = level.CellOf(least, 0);
+      const uint32_t east = level.CellOf(box.high, 0);
+      for (uint32_t z = level.CellOf(least, 2); z <= level.CellOf(box.high, 2); ++z) {
+        for (uint32_t y = level.CellOf(least, 1); y <= level.CellOf(box.high, 1); ++y) {
           // Another row of this search may have the same buckets.
           ForEachInRow(level, level.BucketOf(west, y, z), level.BucketOf(east, y, z),
                        [&](const CrowdBox& other) {
-                         if (box.Claims(other) && level.CellOf(other.low[1]) == y &&
-                             level.CellOf(other.low[2]) == z) {
+                         ++looks;
+                         if (box.Claims(other) && level.CellOf(other.low, 1) == y &&
+                             level.CellOf(other.low, 2) == z) {
                            visit(other.row);
                          }
                        });
         }
       }
     }
+    return looks;
   }
 
  private:

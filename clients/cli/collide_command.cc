@@ -27,7 +27,7 @@ const char* Meaning(v1::EntityStatus status) {
     case v1::ENTITY_STATUS_REPEATED_ID:
       return "left out: an earlier row has the id";
     case v1::ENTITY_STATUS_OUTSIDE:
-      return "left out: off the terrain";
+      return "left out: it starts or ends off the terrain, which needs --heights absolute";
     case v1::ENTITY_STATUS_NO_DATA:
       return "left out: above a void, so the height is not known";
     default:
@@ -133,7 +133,7 @@ void RunCollide(const Arguments& arguments) {
   if (!arguments.statuses_file.empty()) WriteStatuses(arguments.statuses_file, table, reply);
   WarnOfStatuses(table, reply);
   for (int row = 0; row < reply.statuses_size(); ++row) outcomes.Add(Word(reply.statuses(row)));
-  outcomes.WarnIfAllOutside(client, table.name);
+  outcomes.WarnIfAllOutside(client, table.name, "entity's start or end");
   if (arguments.stats) outcomes.PrintRate("entities");
 }
 

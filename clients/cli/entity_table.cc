@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "clients/cli/failure.h"
 #include "clients/cli/query_table.h"
 
@@ -27,11 +28,11 @@ class EntityReader {
     if (!radius_.has_value() && !(length_ && width_ && height_)) {
       throw Failure(table_.name(), ": the header needs radius, or length,width,height");
     }
-    if (end_[0].has_value() != end_[1].has_value()) {
-      throw Failure(table_.name(), ": the header needs both x2 and y2, or neither");
-    }
-    if (table_.Has("yaw") && !start_angles_[0].has_value()) {
-      Warn(table_.name(), ": yaw is not read; give heading, in degrees clockwise from north");
+    // One that is misspelt would quietly leave its entities unturned or unmoved.
+    const std::vector<std::string> unread = table_.UnreadColumns();
+    if (!unread.empty()) {
+      Warn(table_.name(), ": these columns are not read: ", absl::StrJoin(unread, ", "),
+           " (see --help)");
     }
   }
 
@@ -86,12 +87,9 @@ class EntityReader {
   void ReadPositions() {
     const std::span<const double> at = table_.values();
     AddPoint(*entities_.mutable_start()->mutable_positions(), at[0], at[1], at[2]);
-    if (!end_[0].has_value() && !end_[2].has_value()) return;
-    const std::optional<double> x = table_.NumberAt(end_[0]);
-    const std::optional<double> y = table_.NumberAt(end_[1]);
-    const bool stays = !x.has_value() && !y.has_value();
-    AddPoint(*entities_.mutable_end()->mutable_positions(), stays ? at[0] : x.value_or(NAN),
-             stays ? at[1] : y.value_or(NAN), table_.NumberAt(end_[2]).value_or(at[2]));
+    if (!(end_[0] || end_[1] || end_[2])) return;
+    const auto end = [&](size_t i) { return table_.NumberAt(end_[i]).value_or(at[i]); };
+    AddPoint(*entities_.mutable_end()->mutable_positions(), end(0), end(1), end(2));
   }
 
   void ReadAngles() {

@@ -166,19 +166,26 @@ void AddCollide(CLI::App& app, Arguments& arguments) {
       RunCollide, arguments);
   AddTable(command, "x,y,z,radius", arguments);
   v1::CollisionOptions& options = arguments.collisions;
+  const CLI::Validator distance = CLI::Range(0.0, 1e5).description("");
   AddNumber(command, "--within", "M", "Also list the pairs that come this near without touching",
-            [&options](double metres) { options.set_proximity_m(metres); });
+            [&options](double metres) { options.set_proximity_m(metres); })
+      ->check(distance);
   AddNumber(command, "--support-tolerance", "M",
             "How far a resting entity may sink into what bears it (default 0.25)",
-            [&options](double metres) { options.set_support_tolerance_m(metres); });
+            [&options](double metres) { options.set_support_tolerance_m(metres); })
+      ->check(distance);
   AddClasses(command, "--ignore", "Features that nothing collides with",
              *options.mutable_ignored_classes());
-  CLI::Option* ground_layers = command.add_option_function<uint32_t>(
-      "--ground-layers", [&options](uint32_t bits) { options.set_ground_layers(bits); },
-      "Test the ground only for entities whose mask has one of these bits");
-  command.add_option_function<uint32_t>(
-      "--feature-layers", [&options](uint32_t bits) { options.set_feature_layers(bits); },
-      "The same for features");
+  const auto add_bits = [&command](const char* name, const char* help, auto set) {
+    return command.add_option_function<int64_t>(name, set, help)
+        ->check(CLI::Range(int64_t{-1}, int64_t{UINT32_MAX}).description(""))
+        ->type_name("BITS");
+  };
+  CLI::Option* ground_layers =
+      add_bits("--ground-layers", "Test the ground only for entities whose mask has one of these",
+               [&options](int64_t bits) { options.set_ground_layers(bits); });
+  add_bits("--feature-layers", "The same for features",
+           [&options](int64_t bits) { options.set_feature_layers(bits); });
   command
       .add_flag_callback(
           "--no-ground", [&options] { options.set_ground_layers(0); }, "Do not test the ground")

@@ -23,6 +23,8 @@ std::string Simplify(const std::string& name) {
                                                            {"[m]", ""},
                                                            {"(deg)", ""},
                                                            {"[deg]", ""},
+                                                           {"(°)", ""},
+                                                           {"[°]", ""},
                                                            {"_m", ""},
                                                            {" ", ""},
                                                            {"\u00A0", ""},
@@ -36,7 +38,7 @@ std::string Simplify(const std::string& name) {
 std::vector<std::string> NamesFor(const std::string& column) {
   if (column == "wkt") return {column, "geometry", "geom", "thegeom", "wktgeom"};
   if (column == "within_m") return {"within", "withinm", "radius", "radiusm"};
-  if (column == "heights" || column == "yaw") return {column};
+  if (column == "heights") return {column};
   if (column == "layers") return {"layer", column};
   if (column == "penalty_s_per_m")
     return {"penaltysper", "penaltysperm", "penalty(s/m)", "penalty[s/m]", "penalty"};
@@ -201,15 +203,28 @@ std::optional<double> TableReader::NumberAt(std::optional<size_t> field) {
                 value.status().message());
 }
 
-std::optional<size_t> TableReader::Find(const std::string& column) const {
+std::optional<size_t> TableReader::Find(const std::string& column) {
   const std::vector<std::string> names = NamesFor(column);
   std::optional<size_t> found;
   for (size_t field = 0; field < header_.size(); ++field) {
     if (std::ranges::count(names, header_[field]) == 0) continue;
     if (found.has_value()) throw Failure(Where(), "two columns are called ", names.back());
-    found = field;
+    found = found_fields_.emplace_back(field);
   }
   return found;
+}
+
+std::vector<std::string> TableReader::UnreadColumns() const {
+  std::vector<std::string> unread;
+  for (size_t field = 0; field < header_.size(); ++field) {
+    if (header_[field].empty() || field == id_field_ ||
+        std::ranges::count(field_of_column_, field) > 0 ||
+        std::ranges::count(found_fields_, field) > 0) {
+      continue;
+    }
+    unread.push_back(Quote(header_[field]));
+  }
+  return unread;
 }
 
 std::optional<size_t> TableReader::FieldOf(const std::string& column) const {

@@ -37,9 +37,11 @@ class TableReader {
   const std::string& Text(const std::string& column) const;
   std::optional<double> Number(const std::string& column);
   // The same for a long table, by a column's place. An empty cell has no value, and NaN is one.
-  std::optional<size_t> Find(const std::string& column) const;
+  std::optional<size_t> Find(const std::string& column);
   const std::string& TextAt(size_t field) const { return fields_[field]; }
   std::optional<double> NumberAt(std::optional<size_t> field);
+  // Quoted: those that are not the id, and were neither asked for nor found.
+  std::vector<std::string> UnreadColumns() const;
   // `fault` continues a sentence that begins with the field's text.
   [[noreturn]] void Refuse(const std::string& column, absl::string_view fault) const;
 
@@ -60,6 +62,7 @@ class TableReader {
   NumberReader numbers_;
   std::vector<std::string> header_;
   std::vector<size_t> field_of_column_;
+  std::vector<size_t> found_fields_;
   std::optional<size_t> id_field_;
   std::optional<size_t> wkt_field_;
   bool names_longitude_ = false;

@@ -32,11 +32,6 @@ Rises RisesOf(const MovingHull& body, const Hull& now, double t, const Vector3& 
   return rises;
 }
 
-// The most that turning accelerates a corner along a direction.
-double MostPull(const MovingHull& body, const Vector3& direction) {
-  return body.turns() ? Length(Cross(direction, body.turn)) * Length(body.turn) * body.arm_m : 0;
-}
-
 class Pair {
  public:
   Pair(const MovingHull& a, const MovingHull& b)
@@ -93,7 +88,7 @@ class Pair {
                            a_now_->rounding_m - b_now_->rounding_m - aim_m;
     if (spare_m <= 0) return 0;
     const double parting_m = Dot(normal, a_.step - b_.step);
-    const double pull_m = MostPull(a_, normal) + MostPull(b_, normal);
+    const double pull_m = a_.MostPullM(normal) + b_.MostPullM(normal);
     const Rises of_b = RisesOf(b_, *b_now_, now.time, -1 * normal);
     double most = 2;
     for (const auto& [a_height_m, a_rise_m] : RisesOf(a_, *a_now_, now.time, normal)) {

@@ -133,8 +133,9 @@ void ForEachConvexPart(const World& world, const Feature& polygon, const PieceSe
   Region& whole = pending.Push();
   for (const Vector3& corner : PlanOf(window)) whole.plan.push_back(corner);
   for_each_edge(window, [&](const Edge& edge) { whole.edges.push_back(edge); });
-  while (!pending.empty() && search.until >= 0) {
+  while (!pending.empty()) {
     const Region& region = pending.Pop();
+    if (!search.GoesOn(16 + 4 * region.edges.size())) return;
     if (region.edges.empty()) {
       const std::optional<Vector3> middle = MiddleOf(region.plan);
       if (middle.has_value() && encloses(*middle)) take(region.plan);

@@ -8,18 +8,23 @@
 namespace ridgeline {
 namespace {
 
-// For a body that rests on the mesh, floors go down, and whatever ends level with its underside is
-// cut down, as the walls of the storey beneath must be. Ceilings stay where they are.
+// For a body that rests on the mesh, floors go down, and walls that end level with its underside
+// are cut down, as those of the storey beneath must be. Ceilings stay where they are.
 void Lower(const PieceSearch& search, Piece& piece) {
   Hull& hull = piece.still.start;
-  const bool is_floor = piece.up.z >= kLeastFloorNormal &&
-                        Dot(piece.up, search.body.centre - hull.corners[0]) >= -search.sink_m;
-  if (is_floor) {
+  // Heights over the triangle's plane. What the body is wholly under is no floor, however low.
+  const Hull& body = search.body.start;
+  const double plane_m = Dot(piece.up, hull.corners[0]);
+  const double centre_m = Dot(piece.up, search.body.centre) - plane_m;
+  const double least_m = body.LeastAlong(piece.up) - body.rounding_m - plane_m;
+  if (piece.up.z >= kLeastFloorNormal) {
+    const bool is_floor = centre_m >= 0 || (least_m >= -search.sink_m && 2 * centre_m >= least_m);
+    if (!is_floor) return;
     piece.lowered_m = search.DropOf(piece.up);
     return hull.Move({0, 0, -piece.lowered_m});
   }
   const double top_m = hull.Furthest({0, 0, 1}).z;
-  const double underside_m = search.body.start.LeastAlong({0, 0, 1}) - search.body.start.rounding_m;
+  const double underside_m = body.LeastAlong({0, 0, 1}) - body.rounding_m;
   if (std::abs(top_m - underside_m) > search.sink_m) return;
   const double cut_m = top_m - search.sink_m;
   const std::array corners{hull.corners[0], hull.corners[1], hull.corners[2]};

@@ -20,6 +20,12 @@ struct MovingHull {
   Vector3 VelocityOf(const Vector3& point, double t) const {
     return step + Cross(turn, point - centre - t * step);
   }
+  // The most that turning accelerates a corner along a direction, per step squared.
+  double MostPullM(const Vector3& direction) const {
+    if (!turns()) return 0;
+    const Vector3 lever = Cross(direction, turn);
+    return std::sqrt(Dot(lever, lever) * Dot(turn, turn)) * arm_m;
+  }
 
   Hull start;
   Vector3 centre;

@@ -7,19 +7,19 @@
 
 namespace ridgeline {
 
-PieceSearch::PieceSearch(const MovingHull& searcher, const Vector3& searcher_origin)
-    : body(searcher),
-      origin(searcher_origin),
-      end_(&body.At(1, end_room_)),
-      stray_m_(StrayM(body.arm_m, body.turn)) {
+PieceSearch::PieceSearch(const MovingHull& searcher, const Vector3& searcher_origin,
+                         Patience& patience)
+    : body(searcher), origin(searcher_origin), patience_(patience), end_(&body.At(1, end_room_)) {
   // Every body is symmetrical about its centre.
   Box arms;
   for (const Vector3& corner : body.start.corners) arms.Extend(corner - body.centre);
   if (body.turns()) {
     for (const Vector3& corner : end_->corners) arms.Extend(corner - body.centre - body.step);
   }
-  const double round_m = stray_m_ + body.start.rounding_m;
-  half_ = arms.high + Vector3{round_m + body.start.disc_m, round_m + body.start.disc_m, round_m};
+  const double round_m = body.start.rounding_m;
+  const double wide_m = round_m + body.start.disc_m;
+  half_ = arms.high + Vector3{wide_m + StrayM({1, 0, 0}), wide_m + StrayM({0, 1, 0}),
+                              round_m + StrayM({0, 0, 1})};
 }
 
 Box PieceSearch::Bounds() const {
@@ -29,6 +29,7 @@ Box PieceSearch::Bounds() const {
 }
 
 double PieceSearch::EntryInto(const Box& box) const {
+  if (!GoesOn(8)) return HUGE_VAL;
   const Vector3 low = box.low - half_ - body.centre;
   const Vector3 high = box.high + half_ - body.centre;
   const double margin_m = MarginM();

@@ -4,6 +4,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "cpu_exact/collision/moving_hull.h"
+#include "cpu_exact/collision/patience.h"
 
 namespace ridgeline {
 
@@ -18,7 +19,9 @@ using TakePiece = absl::FunctionRef<void(const Piece&)>;
 // Whoever takes the pieces may lessen `until` and `within_m` as the search goes.
 class PieceSearch {
  public:
-  PieceSearch(const MovingHull& searcher, const Vector3& searcher_origin);
+  PieceSearch(const MovingHull& searcher, const Vector3& searcher_origin, Patience& patience);
+
+  bool GoesOn(size_t work) const { return until >= 0 && patience_.Lasts(work); }
 
   // Round all that the body comes within `within_m` of.
   Box Bounds() const;
@@ -27,7 +30,7 @@ class PieceSearch {
   // Whether the body always stays more than `within_m` in front of a plane.
   bool StaysBefore(const Vector3& normal, const Vector3& on_plane) const {
     const double least_m = std::min(body.start.LeastAlong(normal), end_->LeastAlong(normal));
-    return least_m - Dot(normal, on_plane) > body.start.rounding_m + stray_m_ + MarginM();
+    return least_m - Dot(normal, on_plane) > body.start.rounding_m + StrayM(normal) + MarginM();
   }
   // No way out of a solid that reaches down from this height is longer than the way up.
   double RiseOverM(double top_m) const { return std::max(top_m - Bounds().low.z, 0.0); }
@@ -46,10 +49,12 @@ class PieceSearch {
 
  private:
   double MarginM() const { return within_m + 2 * kContactGapM; }
+  // How far a corner strays along a direction from moving steadily between its two ends.
+  double StrayM(const Vector3& direction) const { return body.MostPullM(direction) / 8; }
 
+  Patience& patience_;
   Hull end_room_;
   const Hull* end_;
-  double stray_m_;
   Vector3 half_;
 };
 

@@ -13,14 +13,21 @@ namespace {
 
 // A body that overlaps more pieces of one thing takes its depth from the first so many.
 constexpr int kMostOverlaps = 512;
+constexpr size_t kWorkOfAPiece = 512;
+
+Vector3 TopOver(const Piece& piece, const Vector3& point) {
+  const Hull& hull = piece.still.start;
+  if (piece.up.z < kLeastFloorNormal) return hull.Furthest({0, 0, 1});
+  return point + Vector3{0, 0, Dot(hull.corners[0] - point, piece.up) / piece.up.z};
+}
 
 // Whether no ground near a point of its surface rises in front of the plane with this normal.
 bool FacesOutward(const Ground& ground, const Vector3& point, const Vector3& normal) {
-  constexpr double kProbeCells = 1e-3;
+  const double probe_cells = 1e-4 / ground.layout().spacing_x_m;
   constexpr double kSlackRadians = 1e-3;
   const GridPoint at = ground.ToGrid(point);
   for (const auto& [du, dv] : {std::pair(1, 0), {1, 1}, {0, 1}, {-1, 0}, {-1, -1}, {0, -1}}) {
-    Vector3 beside = ground.ToWorking({at.u + kProbeCells * du, at.v + kProbeCells * dv});
+    Vector3 beside = ground.ToWorking({at.u + probe_cells * du, at.v + probe_cells * dv});
     if (!BoxOf(ground).MeetsInPlan({beside, beside})) continue;
     beside.z = GroundNearest(ground, beside);
     if (Dot(beside - point, normal) > kSlackRadians * PlanLength(beside - point)) return false;
@@ -31,12 +38,14 @@ bool FacesOutward(const Ground& ground, const Vector3& point, const Vector3& nor
 }  // namespace
 
 TerrainCollider::TerrainCollider(const World& world, const ContactRules& rules, const Ball& ball,
-                                 const Core& core, std::span<const TreeItem> candidates)
+                                 const Core& core, std::span<const TreeItem> candidates,
+                                 Patience& patience)
     : world_(world),
       rules_(rules),
       origin_(ball.from),
       body_(MovingHull::Of(ball, core, origin_)),
-      candidates_(candidates) {}
+      candidates_(candidates),
+      patience_(patience) {}
 
 TerrainCollider::Obstacle TerrainCollider::TakeFeature(std::span<const TreeItem>& items) {
   size_t count = 1;
@@ -46,7 +55,7 @@ TerrainCollider::Obstacle TerrainCollider::TakeFeature(std::span<const TreeItem>
   return first;
 }
 
-std::optional<Encounter> TerrainCollider::Meet(Obstacle obstacle) const {
+std::optional<Encounter> TerrainCollider::Meet(Obstacle obstacle) {
   const bool is_ground = obstacle.empty();
   bool may_sink = is_ground && PlainlyRestsOnGround();
   std::optional<Touch> touch;
@@ -67,11 +76,16 @@ std::optional<Encounter> TerrainCollider::Meet(Obstacle obstacle) const {
     // A thin floor that is lowered can get in the way of what passes beneath it.
     if (!touch.has_value() || sunk->time >= touch->time) touch = sunk;
   }
-  if (is_ground && (may_sink || touch->gap.distance_m < 0)) {
-    // Lowered triangles leave steps between them, so the depth comes from the true ones.
-    const MovingHull sunk = body_.StoppedAt(touch->time);
-    const Touch overlap = may_sink ? FirstTouchOf(obstacle, sunk, 0).value_or(*touch) : *touch;
-    touch->gap = WayOutOfGround(overlap, sunk.start);
+  const bool is_mesh = !is_ground && world_.features()[obstacle[0].index].shape == Shape::kMesh;
+  if (may_sink && !is_mesh) {
+    // Lowered pieces give the time, and the true ones the way out. In a mesh, the true floor would
+    // hide a wall that has just been touched.
+    const double time = touch->time;
+    touch = FirstTouchOf(obstacle, body_.StoppedAt(time), 0).value_or(*touch);
+    touch->time = time;
+  }
+  if (is_ground && touch->gap.distance_m < -kContactGapM) {
+    touch->gap = WayOutOfGround(*touch, body_.StoppedAt(touch->time).start);
   }
   touch->gap.on_b = touch->gap.on_b + origin_;
   return Encounter{*touch};
@@ -79,15 +93,18 @@ std::optional<Encounter> TerrainCollider::Meet(Obstacle obstacle) const {
 
 void TerrainCollider::ForEachPiece(Obstacle obstacle, const PieceSearch& search,
                                    TakePiece take) const {
-  if (obstacle.empty()) return ForEachGroundPiece(world_, search, take);
-  ForEachFeaturePiece(world_, obstacle, search, take);
+  const auto take_patiently = [&](const Piece& piece) {
+    if (search.GoesOn(kWorkOfAPiece)) take(piece);
+  };
+  if (obstacle.empty()) return ForEachGroundPiece(world_, search, take_patiently);
+  ForEachFeaturePiece(world_, obstacle, search, take_patiently);
 }
 
 // The earliest piece, and of those that it overlaps from the start, the deepest.
 std::optional<TerrainCollider::Touch> TerrainCollider::FirstTouchOf(Obstacle obstacle,
                                                                     const MovingHull& body,
                                                                     double sink_m) const {
-  PieceSearch search(body, origin_);
+  PieceSearch search(body, origin_, patience_);
   search.sink_m = sink_m;
   std::optional<Touch> first;
   double highest_m = -HUGE_VAL;
@@ -101,20 +118,20 @@ std::optional<TerrainCollider::Touch> TerrainCollider::FirstTouchOf(Obstacle obs
       gap = {gap.distance_m - sunk_m, gap.normal, gap.on_b + sunk_m * gap.normal};
     }
     if (!first.has_value() || met->time < first->time || gap.distance_m < first->gap.distance_m) {
-      first = Touch{*met, piece.up, piece.still.start.corners[0]};
+      first = Touch{*met, piece.up, TopOver(piece, gap.on_b)};
     }
     search.until = met->time;
     if (met->time > 0) return;
     highest_m = std::max(highest_m, piece.still.start.Furthest({0, 0, 1}).z);
     if (++overlaps == kMostOverlaps) search.until = -1;
   });
-  if (first.has_value()) first->highest_m = highest_m;
+  if (overlaps > 0) first->highest_m = highest_m;
   return first;
 }
 
 std::optional<Meeting> TerrainCollider::NearestApproachTo(Obstacle obstacle) const {
   if (rules_.within_m == 0 || SupportFrom(obstacle).has_value()) return std::nullopt;
-  PieceSearch search(body_, origin_);
+  PieceSearch search(body_, origin_, patience_);
   search.within_m = rules_.within_m;
   std::optional<Meeting> nearest;
   ForEachPiece(obstacle, search, [&](const Piece& piece) {
@@ -124,7 +141,9 @@ std::optional<Meeting> TerrainCollider::NearestApproachTo(Obstacle obstacle) con
     const bool is_nearer =
         !nearest.has_value() || met->gap.distance_m < nearest->gap.distance_m - kContactGapM / 100;
     if (is_nearer || met->time < nearest->time) nearest = met;
-    search.within_m = std::min(search.within_m, met->gap.distance_m + kContactGapM / 100);
+    // None is earlier than the start, so then only what is plainly nearer need be looked at.
+    const double tie_m = nearest->time == 0 ? -3 * kContactGapM : kContactGapM / 100;
+    search.within_m = std::clamp(nearest->gap.distance_m + tie_m, 0.0, search.within_m);
   });
   return nearest;
 }
@@ -159,12 +178,11 @@ bool TerrainCollider::PlainlyRestsOnGround() const {
 std::optional<Gap> TerrainCollider::SupportFrom(Obstacle obstacle) const {
   if (rules_.support_tolerance_m == 0) return std::nullopt;
   const MovingHull still = body_.StoppedAt(0);
-  PieceSearch search(still, origin_);
+  PieceSearch search(still, origin_, patience_);
   search.within_m = rules_.support_tolerance_m;
   std::optional<Gap> support;
   int overlaps = 0;
   ForEachPiece(obstacle, search, [&](const Piece& piece) {
-    if (search.until < 0) return;
     const Gap gap = GapBetween(still.start, piece.still.start, still.centre - piece.still.centre);
     if (gap.distance_m > search.within_m + kContactGapM) return;
     if (obstacle.empty()) {
@@ -178,25 +196,27 @@ std::optional<Gap> TerrainCollider::SupportFrom(Obstacle obstacle) const {
 }
 
 // Into what it rests on, and into whatever carries that surface on, as a bridge does a road.
-bool TerrainCollider::MaySinkInto(Obstacle obstacle, const Touch& touch) const {
+bool TerrainCollider::MaySinkInto(Obstacle obstacle, const Touch& touch) {
   const double tolerance_m = rules_.support_tolerance_m;
   if (!obstacle.empty()) {
     const Feature& feature = world_.features()[obstacle[0].index];
-    const double highest_m = origin_.z + PieceSearch(body_, origin_).Bounds().high.z;
+    const double highest_m = origin_.z + PieceSearch(body_, origin_, patience_).Bounds().high.z;
     const bool towers = feature.shape == Shape::kPolygon && feature.footing == Footing::kLevel &&
                         feature.top_m - tolerance_m > highest_m;
     if (towers) return false;
   }
   if (SupportFrom(obstacle).has_value()) return true;
-  const auto carries_on = [&](Obstacle other) {
-    const std::optional<Gap> support = SupportFrom(other);
-    return support.has_value() &&
-           std::abs(Dot(touch.gap.on_b - support->on_b, support->normal)) <= tolerance_m;
-  };
-  for (std::span<const TreeItem> rest = candidates_; !rest.empty();) {
-    if (carries_on(TakeFeature(rest))) return true;
+  if (!supports_.has_value()) {
+    supports_.emplace();
+    const auto add = [this](Obstacle other) {
+      if (const std::optional<Gap> support = SupportFrom(other)) supports_->push_back(*support);
+    };
+    add({});
+    for (std::span<const TreeItem> rest = candidates_; !rest.empty();) add(TakeFeature(rest));
   }
-  return carries_on({});
+  return std::ranges::any_of(*supports_, [&](const Gap& support) {
+    return std::abs(Dot(touch.on_top - support.on_b, support.normal)) <= tolerance_m;
+  });
 }
 
 }  // namespace ridgeline

@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "cpu_exact/collision/body_pair.h"
 #include "cpu_exact/collision/piece_search.h"
@@ -19,19 +20,18 @@ class TerrainCollider {
   // `candidates` are in order, and hold all that is within the rules' reach. Others among them
   // change nothing.
   TerrainCollider(const World& world, const ContactRules& rules, const Ball& ball, const Core& core,
-                  std::span<const TreeItem> candidates);
+                  std::span<const TreeItem> candidates, Patience& patience);
 
-  std::optional<Encounter> Meet(Obstacle obstacle) const;
+  std::optional<Encounter> Meet(Obstacle obstacle);
 
   // Removes the first feature's items from a list that has some.
   static Obstacle TakeFeature(std::span<const TreeItem>& items);
 
  private:
   struct Touch : Meeting {
-    // The plane of the piece's top.
-    Vector3 up;
-    Vector3 on_top;
-    double highest_m = -HUGE_VAL;  // of all the pieces that it overlaps
+    Vector3 up;      // the normal of the piece's top
+    Vector3 on_top;  // over the point of contact, or if the top is steep, its highest corner
+    double highest_m = HUGE_VAL;  // of the pieces that it overlaps from the start, if any
   };
 
   void ForEachPiece(Obstacle obstacle, const PieceSearch& search, TakePiece take) const;
@@ -41,13 +41,15 @@ class TerrainCollider {
 
   bool PlainlyRestsOnGround() const;
   std::optional<Gap> SupportFrom(Obstacle obstacle) const;
-  bool MaySinkInto(Obstacle obstacle, const Touch& touch) const;
+  bool MaySinkInto(Obstacle obstacle, const Touch& touch);
 
   const World& world_;
   const ContactRules rules_;
   const Vector3 origin_;
   const MovingHull body_;
   const std::span<const TreeItem> candidates_;
+  Patience& patience_;
+  std::optional<std::vector<Gap>> supports_;  // found when they are first needed
 };
 
 }  // namespace ridgeline

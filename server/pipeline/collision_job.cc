@@ -19,6 +19,7 @@ namespace {
 
 // Contacts cannot be counted before they are found, so admission allows for one an entity.
 constexpr size_t kBytesOfContacts = 3 * sizeof(Contact);
+constexpr size_t kWorkOfAPair = 16;
 constexpr ClassMask kNeverSolid = MaskOf(FeatureClass::kRoad) | MaskOf(FeatureClass::kWater);
 
 struct Step {
@@ -67,8 +68,12 @@ class CollisionJob final : public Job {
 
   void Complete(const Slice& slice, Workspace& workspace) override {
     Findings found;
-    MeetEntities(slice, workspace, found);
-    MeetTerrain(slice, workspace, found);
+    Patience patience([this] {
+      Stop(CheckWanted(control_));
+      return !is_stopped_;
+    });
+    MeetEntities(slice, workspace, patience, found);
+    MeetTerrain(slice, workspace, patience, found);
     if (is_stopped_ || found.size() == 0) return;
     found.ConvertFromWorking(query_.frame);
     const std::lock_guard lock(mutex_);
@@ -127,14 +132,7 @@ class CollisionJob final : public Job {
                         query_.most_contacts, query_.rules.within_m > 0 ? " and proximities" : ""));
   }
 
-  // One entity can take long, so the call is looked at whenever `work` has added up.
-  bool GoesOn(const Findings& found, size_t work, size_t& work_since) {
-    constexpr size_t kWorkBetweenLooks = 16'384;
-    work_since += work;
-    if (work_since >= kWorkBetweenLooks) {
-      work_since = 0;
-      Stop(CheckWanted(control_));
-    }
+  bool GoesOn(const Findings& found) {
     if (found_ + found.size() > query_.most_contacts) Stop(TooManyContacts());
     return !is_stopped_;
   }
@@ -146,7 +144,7 @@ class CollisionJob final : public Job {
     is_stopped_ = true;
   }
 
-  void MeetEntities(const Slice& slice, Workspace& workspace, Findings& found) {
+  void MeetEntities(const Slice& slice, Workspace& workspace, Patience& patience, Findings& found) {
     if (is_stopped_) return;
     const CrowdBatch::Part part = PartOf(slice);
     const CrowdBatch& culled = workspace.crowds;
@@ -154,7 +152,7 @@ class CollisionJob final : public Job {
     const auto ranges = std::span(culled.ranges).subspan(slice.first_box, boxes.size());
     std::vector<uint32_t> looked_up;
     size_t neighbours = 0;
-    size_t work = 0;
+
     for (size_t i = 0; i < boxes.size(); ++i) {
       if (constexpr size_t kAhead = 24; i + kAhead < boxes.size()) {
         Prefetch(boxes[i + kAhead], culled.RowsOf(ranges[i + kAhead]));
@@ -162,13 +160,16 @@ class CollisionJob final : public Job {
       std::span<const uint32_t> others = culled.RowsOf(ranges[i]);
       if (!ranges[i].is_paired()) {
         looked_up.clear();
-        part.crowd->grid().ForEachClaimed(boxes[i], [&](uint32_t b) { looked_up.push_back(b); });
+        patience.Lasts(part.crowd->grid().ForEachClaimed(
+            boxes[i], [&](uint32_t b) { looked_up.push_back(b); }));
         others = looked_up;
       }
       workspace.box_tally.Count(ranges[i], others.size());
-      for (const uint32_t other : others) MeetPair(std::minmax(boxes[i].row, other), found);
+      for (const uint32_t other : others) {
+        if (patience.Lasts(kWorkOfAPair)) MeetPair(std::minmax(boxes[i].row, other), found);
+      }
       neighbours += others.size();
-      if (neighbours > kMaxNeighbourPairs || !GoesOn(found, others.size(), work)) break;
+      if (neighbours > kMaxNeighbourPairs || !GoesOn(found)) break;
     }
     if ((neighbours_ += neighbours) > kMaxNeighbourPairs) {
       Stop(absl::ResourceExhaustedError(absl::StrFormat(
@@ -202,11 +203,11 @@ class CollisionJob final : public Job {
     if (met.has_value()) found.Add({a, ContactKind::kEntity, b}, *met);
   }
 
-  void MeetTerrain(const Slice& slice, Workspace& workspace, Findings& found) {
+  void MeetTerrain(const Slice& slice, Workspace& workspace, Patience& patience, Findings& found) {
     Candidates candidates(world_);
     size_t probe = slice.first_probe;
-    size_t work = 0;
-    for (uint32_t row = slice.begin; row < slice.end && GoesOn(found, weight_, work); ++row) {
+
+    for (uint32_t row = slice.begin; row < slice.end && GoesOn(found); ++row) {
       const Ball& ball = bodies_.ball(row);
       std::span<const TreeItem> items;
       if (MayMeetFeatures(row)) {
@@ -223,7 +224,7 @@ class CollisionJob final : public Job {
       }
       const bool meets_ground = MayMeet(row, query_.ground_layers, world_.ground().highest_m());
       if (items.empty() && !meets_ground) continue;
-      const TerrainCollider collider(world_, query_.rules, ball, bodies_.core(row), items);
+      TerrainCollider collider(world_, query_.rules, ball, bodies_.core(row), items, patience);
       while (!items.empty()) {
         const TerrainCollider::Obstacle feature = TerrainCollider::TakeFeature(items);
         if (const std::optional<Encounter> met = collider.Meet(feature)) {

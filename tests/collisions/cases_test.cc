@@ -180,6 +180,34 @@ TEST_P(CollisionCases, RoofsAndDecksBearBodiesButWallsDoNot) {
               ElementsAre(Touches(kGround, 11.9 / 20, 0, kUp)));
 }
 
+TEST_P(CollisionCases, AKerbIsSteppedOverAndAnythingHigherIsHit) {
+  Load({Building("", {Rectangle(50, 0, 60, 40)}, 0.2), Wall("", {{50, 60}, {50, 100}}, 0.45, 1),
+        Building("", {Rectangle(50, 120, 60, 160)}, 0.5)});
+  for (const double height_m : {0.1, 0.3, 1.6}) {
+    const auto drive = [&](double y, double clear_m) {
+      const double z = clear_m + height_m / 2;
+      return ContactsOf(MovingTo(Crate({40, y, z}, {1, 1, height_m}), {70, y, z}));
+    };
+    EXPECT_THAT(drive(20, 0), IsEmpty());
+    EXPECT_THAT(drive(80, 0.21), ElementsAre(Touches(kFeature, 0.3, 0, kWest)));
+  }
+  EXPECT_THAT(ContactsOf(Crate({49.4, 140, 0.75}, {2, 2, 1.5})),
+              ElementsAre(Touches(kFeature, 0, 0.4, kWest)));
+}
+
+TEST_P(CollisionCases, ALowShelfIsNoFloor) {
+  DraftMesh room;
+  AddBox({40, 40, 4.9}, {60, 60, 5}, room);
+  AddBox({50, 40, 5.3}, {60, 60, 5.3}, room);
+  Load({Mesh("", room)});
+  EXPECT_THAT(ContactsOf(MovingTo(Crate({45, 50, 5.06}, {0.3, 0.3, 0.12}), {55, 50, 5.06})),
+              IsEmpty());
+  for (const double z : {5.05, 5.15}) {
+    EXPECT_THAT(ContactsOf(MovingTo(Sphere({55, 50, z}, 0.05), {55, 50, z + 1})),
+                ElementsAre(Touches(kFeature, 5.25 - z, 0, -1 * kUp)));
+  }
+}
+
 TEST_P(CollisionCases, TheWayOutOfTheGroundSuitsItsShape) {
   const auto height = [](double x, double) {
     return x >= 60 ? 100 : std::max(0.0, 5 - std::abs(x - 20) / 2);

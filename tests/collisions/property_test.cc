@@ -4,6 +4,7 @@
 #include <future>
 #include <random>
 
+#include "cpu_exact/collision/terrain_collider.h"
 #include "cpu_exact/simd_culler.h"
 #include "loadtest/gpu_check/crowd_audit.h"
 #include "server/pipeline/findings.h"
@@ -147,6 +148,53 @@ std::vector<Entity> Traffic(const World& world, const CollisionOracle& oracle, d
     if (at.is_finite() && oracle.CanJudge(entity, within_m)) entities.push_back(entity);
   }
   return entities;
+}
+
+TEST(Crowds, AVolleyOfFastBodiesSharesNoCells) {
+  Array<CrowdBox> boxes(10'000, {});
+  for (uint32_t row = 0; row < boxes.size(); ++row) {
+    const auto [y, z] = std::div(static_cast<int>(row), 100);
+    boxes[row] = CrowdBox::Round({{0, 1.0 * y, 1.0 * z}, {500, y + 0.02, z + 0.02}}, row);
+  }
+  const Crowd crowd(boxes, boxes.size(), /*sort_at_once=*/true);
+  size_t looks = 0;
+  for (const CrowdBox& box : crowd.boxes()) {
+    looks += crowd.grid().ForEachClaimed(box, [](uint32_t) { ADD_FAILURE(); });
+  }
+  EXPECT_LT(looks, 20 * boxes.size());
+}
+
+TEST(HugeBodies, AreGivenUpOnceTheyAreNotWanted) {
+  const auto world = Terrain::Flat(2000, 2000, 1, 0).MakeWorld();
+  const Entity lid = MovingTo(Crate({1000, 1000, 6}, {1900, 1900, 2}), {1000, 1000, 5});
+  int questions = 0;
+  Patience patience([&questions] { return ++questions < 3; });
+  TerrainCollider(*world, {.within_m = 10}, BallOf(lid), CoreOf(lid), {}, patience).Meet({});
+  EXPECT_EQ(questions, 3);
+
+  TestEngine engine(world, CullerMode::kCpu);
+  const EntitySet set(std::vector{lid});
+  CollisionQuery query = set.Query();
+  query.rules.within_m = 10;
+  const CallControl control{std::chrono::system_clock::now() + std::chrono::milliseconds(50)};
+  EXPECT_EQ(Await<CollisionAnswer>([&](auto done) { engine->Start(query, control, done); })
+                .status()
+                .code(),
+            absl::StatusCode::kDeadlineExceeded);
+}
+
+TEST(Drops, OnPostsAndEdgesGiveWhatBruteForceFinds) {
+  const std::shared_ptr<const World> world = Hills();
+  std::mt19937_64 random(TestSeed());
+  std::vector<Entity> drops;
+  for (int i = 0; i < 200; ++i) {
+    Vector3 at = 15 * Vector3{10.0 + random() % 300, 10.0 + random() % 300};
+    at.z = GroundNearest(world->ground(), at) + 50;
+    drops.push_back(MovingTo(RandomEntity(random, at, 4), at - Vector3{0, 0, 100}));
+    drops.back().layers = 0;
+  }
+  TestEngine engine(world, CullerMode::kCpu);
+  EXPECT_THAT(CollisionOracle(*world).Mistakes(drops, 0, Collide(*engine, drops)), IsEmpty());
 }
 
 TEST(Walls, AWideOnesTopFollowsEveryBendOfTheGround) {

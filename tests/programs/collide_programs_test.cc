@@ -87,10 +87,19 @@ TEST_F(CollidePrograms, BadEntitiesAreNamedAndTheRestAnswered) {
             "id,status\na,ok\na,repeated_id\nb,bad_size\nc,invalid\nd,outside\n");
 }
 
+TEST_F(CollidePrograms, WhatIsLeftOutStaysAndWhatIsNotReadIsNamed) {
+  const Outcome outcome = server_.Ask(
+      {"collide", "-", "--feature-layers", "-1"},
+      "x,y,z,length,width,height,Heading (°),x2,y2,yaw\n667120,6655020,2,4,1,1,90,667140,,5\n");
+  EXPECT_THAT(outcome.out, HasSubstr("0,'=barn,feature,0.3999999"));
+  EXPECT_THAT(outcome.err, HasSubstr("not read: \"yaw\" ("));
+  EXPECT_THAT(server_.Ask({"collide", "-", "--within", "-1"}), FailsInOneLineWith("--within"));
+}
+
 TEST_F(CollidePrograms, ATableThatCouldBeMisreadIsRefused) {
   for (const auto& [table, fault] :
        {std::pair("x,y,z\n1,2,3\n", "needs radius"),
-        {"x,y,z,radius,x2\n1,2,3,1,2\n", "both x2 and y2"},
+
         {"x,y,z,radius,radius_m\n1,2,3,1,2\n", "two columns are called radius"},
         {"x,y,z,radius,height\n1,2,3,1,2\n", ":2: shape is \"\", which leaves it unclear"},
         {"x,y,z,radius,shape\n1,2,3,1,cone\n", "is not sphere, cylinder, capsule or box"},

@@ -123,7 +123,8 @@ std::string CollisionOracle::MistakeIn(const Trial& trial, const Contact* contac
   }
   // The point is on the thing, and the normal is a unit vector.
   const Entity point = Sphere(contact != nullptr ? contact->on_b : proximity->on_b, 0);
-  if (is_exact && GapAt({point, trial.feature, trial.parts}, 0) > slack_m)
+  if (!point.from.is_finite() ||
+      (is_exact && GapAt({point, trial.feature, trial.parts}, 0) > slack_m))
     return "its point is off";
   const Vector3& normal = contact != nullptr ? contact->normal : proximity->normal;
   return std::abs(Length(normal) - 1) < 1e-9 ? "" : "its normal is no unit";
