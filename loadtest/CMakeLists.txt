@@ -14,11 +14,13 @@ pkg_check_modules(geos REQUIRED IMPORTED_TARGET geos)
 add_library(ridgeline_geos_crossings STATIC geos_crossings.cc)
 target_link_libraries(ridgeline_geos_crossings PUBLIC ridgeline_terrain PRIVATE PkgConfig::geos)
 
-find_package(fcl CONFIG REQUIRED)
-add_library(ridgeline_collision_peers STATIC entities.cc fcl_peer.cc solid_meshes.cc)
-target_link_libraries(ridgeline_collision_peers
-  PUBLIC ridgeline_terrain
-  PRIVATE Eigen3::Eigen fcl PkgConfig::geos)
+if(RIDGELINE_BENCH OR RIDGELINE_TESTS)
+  find_package(fcl CONFIG REQUIRED)
+  add_library(ridgeline_collision_peers STATIC entities.cc fcl_peer.cc solid_meshes.cc)
+  target_link_libraries(ridgeline_collision_peers
+    PUBLIC ridgeline_terrain
+    PRIVATE Eigen3::Eigen fcl PkgConfig::geos)
+endif()
 
 if(RIDGELINE_BENCH)
   pkg_check_modules(bullet REQUIRED IMPORTED_TARGET bullet)

@@ -36,8 +36,7 @@ std::unique_ptr<Crowd> MakeCrowd(CrowdKind kind, size_t count, uint64_t seed) {
     Vector3 low = side_m * draw();
     Vector3 sides{1, 1, 1};
     if (kind == CrowdKind::kMixed) {
-      const double size_m =
-          std::pow(10, row < 10 ? 4 * share(random) : 3 * share(random) - 2);
+      const double size_m = std::pow(10, row < 10 ? 4 * share(random) : 3 * share(random) - 2);
       sides = size_m * draw();
       low = row % 100 == 1 ? 2e7 * draw() - Vector3{1e7, 1e7, 1e7} : 3 * low - 0.5 * sides;
     } else if (kind == CrowdKind::kCrush && row < 1800) {
