@@ -171,7 +171,8 @@ class CollisionJob final : public Job {
       neighbours += others.size();
       if (neighbours > kMaxNeighbourPairs || !GoesOn(found)) break;
     }
-    if ((neighbours_ += neighbours) > kMaxNeighbourPairs) {
+    neighbours_ += neighbours;
+    if (neighbours_ > kMaxNeighbourPairs) {
       Stop(absl::ResourceExhaustedError(absl::StrFormat(
           "the step is too crowded: the boxes round more than %d pairs of entities meet "
           "(max_neighbour_pairs); send groups that cannot collide in separate requests",

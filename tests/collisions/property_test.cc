@@ -177,7 +177,7 @@ TEST(HugeBodies, AreGivenUpOnceTheyAreNotWanted) {
   CollisionQuery query = set.Query();
   query.rules.within_m = 10;
   const CallControl control{std::chrono::system_clock::now() + std::chrono::milliseconds(50)};
-  EXPECT_EQ(Await<CollisionAnswer>([&](auto done) { engine->Start(query, control, done); })
+  EXPECT_EQ(Await<CollisionAnswer>([&](const auto& done) { engine->Start(query, control, done); })
                 .status()
                 .code(),
             absl::StatusCode::kDeadlineExceeded);
