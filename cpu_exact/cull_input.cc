@@ -97,6 +97,7 @@ void AppendLines(const World& world, const LineColumns& lines, SightBatch& batch
   const size_t first_line = batch.size();
   batch.Resize(first_line + lines.from.size());
   HWY_DYNAMIC_DISPATCH(ConvertLines)(world, lines, batch, first_line);
+  if (world.edits() != nullptr) batch.edited.push_back({&world, first_line, batch.size()});
 
   const std::span options = std::span(batch.options).subspan(first_line, lines.from.size());
   std::ranges::fill(options, lines.options.classes);

@@ -57,6 +57,8 @@ bool Covers(const World& world, TreeItem item, const Vector3& point) {
 
 }  // namespace
 
+bool Area::Holds(const Vector3& point) const { return IsNear(*this, point, point, reach_m); }
+
 std::vector<uint32_t> FeaturesIn(const World& world, const Area& area, ClassMask classes) {
   const Box box = BoxOf(area.corners).GrownInPlan(area.reach_m);
   std::vector<uint32_t> found;
@@ -73,13 +75,13 @@ std::vector<uint32_t> FeaturesIn(const World& world, const Area& area, ClassMask
 
 uint32_t SurfaceAt(const World& world, const Vector3& point) {
   using enum FeatureClass;
-  static constexpr std::array kOrder{kBuilding, kWall,  kFence, kBridge,
-                                     kRoad,     kWater, kTree,  kForest};
+  static constexpr std::array kOrder{kBuilding, kObstacle, kWall, kFence, kBridge,
+                                     kRoad,     kWater,    kTree, kForest};
   std::tuple best(kOrder.end(), kNoFeature);
   world.index().plans.SearchInPlan({point, point}, [&](TreeItem item) {
     const std::tuple rank(std::ranges::find(kOrder, world.features()[item.index].feature_class),
                           item.index);
-    if (rank < best && Covers(world, item, point)) best = rank;
+    if (std::get<0>(rank) != kOrder.end() && rank < best && Covers(world, item, point)) best = rank;
   });
   return std::get<1>(best);
 }

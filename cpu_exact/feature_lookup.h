@@ -10,6 +10,8 @@ namespace ridgeline {
 
 // All that is within `reach_m` of a point, of a segment, or of a closed ring and what it encloses.
 struct Area {
+  bool Holds(const Vector3& point) const;
+
   std::vector<Vector3> corners;
   double reach_m = 0;
 };
@@ -18,7 +20,8 @@ struct Area {
 std::vector<uint32_t> FeaturesIn(const World& world, const Area& area, ClassMask classes);
 
 // What covers the ground at a point, or kNoFeature. Where several do, a building comes first, and
-// then a wall, fence, bridge, road, water, tree and forest. What is underground covers nothing.
+// then an obstacle, wall, fence, bridge, road, water, tree and forest. Smoke, and what is
+// underground, cover nothing.
 uint32_t SurfaceAt(const World& world, const Vector3& point);
 
 }  // namespace ridgeline

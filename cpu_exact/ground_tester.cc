@@ -100,9 +100,9 @@ class Walk {
   bool PassesOver(double t0, double t1, const WindowMap& windows) const {
     const GridPoint a = line_.At(t0);
     const GridPoint b = line_.At(t1);
-    const uint16_t ceiling = windows
-                                 .At(static_cast<int>(std::min(a.u, b.u) + kRimCells),
-                                     static_cast<int>(std::min(a.v, b.v) + kRimCells))
+    const uint16_t ceiling = world_
+                                 .RangeIn(windows, static_cast<int>(std::min(a.u, b.u) + kRimCells),
+                                          static_cast<int>(std::min(a.v, b.v) + kRimCells))
                                  .ceiling;
     const double lowest_m = LowestBetween(a, b, t1 - t0);
     // Half a level covers the posts' rounding, and the other half all rounding here.
@@ -114,7 +114,7 @@ class Walk {
     const GridPoint a = line_.At(t0);
     const GridPoint b = line_.At(t1);
     const double lowest_m = LowestBetween(a, b, t1 - t0);
-    const Grid<float>& posts = world_.ground().posts();
+    const Ground& ground = world_.ground();
     const int west = static_cast<int>(std::min(a.u, b.u) + kRimCells);
     const int north = static_cast<int>(std::min(a.v, b.v) + kRimCells);
     const int east = static_cast<int>(std::max(a.u, b.u) - kRimCells) + 1;
@@ -123,7 +123,7 @@ class Walk {
     bool over = east > west && south > north;
     for (const int row : {north, (north + south) / 2, south}) {
       for (const int column : {west, (west + east) / 2, east})
-        over &= lowest_m > posts(column, row);
+        over &= lowest_m > ground.PostAt(column, row);
     }
     return over;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "cpu_exact/edited_culls.h"
 #include "cpu_exact/leg_ends.h"
 #include "cpu_exact/obstacle_tester.h"
 #include "cpu_exact/sphere_sweep.h"
@@ -18,9 +19,10 @@ using enum FeatureClass;
 // The ground is no feature's class. It keeps a mask from being empty, which would mean unpaired.
 constexpr ClassMask kAlways = MaskOf(kGround);
 constexpr ClassMask kOnGround = MaskOf(kBuilding) | MaskOf(kWall) | MaskOf(kFence) |
-                                MaskOf(kForest) | MaskOf(kWater) | MaskOf(kRoad);
+                                MaskOf(kForest) | MaskOf(kWater) | MaskOf(kRoad) |
+                                MaskOf(kObstacle);
 constexpr ClassMask kInAir = MaskOf(kBuilding) | MaskOf(kWall) | MaskOf(kFence) | MaskOf(kTree) |
-                             MaskOf(kForest) | MaskOf(kBridge);
+                             MaskOf(kForest) | MaskOf(kBridge) | MaskOf(kObstacle);
 
 std::optional<Surface> SurfaceOf(const FeatureSet& set, const Feature& feature,
                                  const Mover& mover) {
@@ -76,7 +78,7 @@ ClassMask LegTester::ClassesFor(const Leg& leg) const {
 }
 
 PairBatch::Probe LegTester::ProbeFor(const Leg& leg) const {
-  return world_.stencils().ProbeFor(leg.from, leg.to, ReachM(), ClassesFor(leg));
+  return ridgeline::ProbeFor(world_, leg.from, leg.to, ReachM(), ClassesFor(leg));
 }
 
 std::span<const TreeItem> LegTester::LookUp(const Leg& leg) {
@@ -223,7 +225,7 @@ void LegTester::FollowWay(const Leg& leg, const PlanLine& line,
   if (surface == Surface::kWaterway) {
     meter_.Go({0, 1, 0, 0});
   } else if (set[leg.way].footing == Footing::kDeck) {
-    GoOverDeck(leg, line, segments);
+    GoOverDeck(leg, line, segments, candidates);
   } else {
     GoOverGround(leg, line, candidates);
   }
@@ -249,8 +251,27 @@ void LegTester::KeepToWay(const Leg& leg, const PlanLine& line,
 }
 
 // A deck's slope can change only at its vertices.
-void LegTester::GoOverDeck(const Leg& leg, const PlanLine& line,
-                           std::span<const TreeItem> segments) {
+// What maps show across a bridge is under it. Only a scene's obstacle can rise through its deck.
+void LegTester::StopOnBridge(const Leg& leg, const GroundPiece& deck,
+                             std::span<const TreeItem> candidates) {
+  constexpr double kOverDeckM = 0.1;
+  const FeatureSet& set = world_.features();
+  if ((travel_.mover.classes & MaskOf(kObstacle)) == 0 || set.ClassOf(leg.way) != kBridge) return;
+  const auto at = [&](double t, double deck_m) {
+    const Vector3 place = Between(leg.from, leg.to, t);
+    return Vector3{place.x, place.y, deck_m + kOverDeckM};
+  };
+  for (const TreeItem item : candidates) {
+    if (set.ClassOf(item.index) != kObstacle) continue;
+    const PlanLine line(at(deck.begin, deck.begin_m), at(deck.end, deck.end_m));
+    const double first = FirstStopInFlight(world_, line, item, kWaySlackM);
+    if (first == HUGE_VAL) continue;
+    meter_.Stop({std::lerp(deck.begin, deck.end, first), Cause::kObstacle, item.index});
+  }
+}
+
+void LegTester::GoOverDeck(const Leg& leg, const PlanLine& line, std::span<const TreeItem> segments,
+                           std::span<const TreeItem> candidates) {
   const FeatureSet& set = world_.features();
   std::vector<double> knots{1};
   for (const TreeItem segment : segments) {
@@ -264,6 +285,7 @@ void LegTester::GoOverDeck(const Leg& leg, const PlanLine& line,
   for (const double knot : knots) {
     piece = {piece.end, knot, piece.end_m,
              NearestOf(set, segments, Between(leg.from, leg.to, knot)).place.z};
+    StopOnBridge(leg, piece, candidates);
     meter_.Go(piece);
   }
 }

@@ -56,7 +56,9 @@ class LegTester {
   void GoOverGround(const Leg& leg, const PlanLine& line, std::span<const TreeItem> candidates);
   void FollowWay(const Leg& leg, const PlanLine& line, std::span<const TreeItem> candidates);
   void KeepToWay(const Leg& leg, const PlanLine& line, std::span<const TreeItem> segments);
-  void GoOverDeck(const Leg& leg, const PlanLine& line, std::span<const TreeItem> segments);
+  void GoOverDeck(const Leg& leg, const PlanLine& line, std::span<const TreeItem> segments,
+                  std::span<const TreeItem> candidates);
+  void StopOnBridge(const Leg& leg, const GroundPiece& deck, std::span<const TreeItem> candidates);
 
   const World& world_;
   const Travel& travel_;

@@ -57,7 +57,7 @@ bool OpensFor(const FeatureSet& set, TreeItem item, const Feature& road) {
   const Feature& obstacle = set[item.index];
   const auto is_shared = [&](const Vector3& vertex) { return HasVertexAt(set, road, vertex); };
   if (IsBySegment(obstacle))
-    return std::ranges::any_of(set.vertices.span().subspan(item.vertex, 2), is_shared);
+    return std::ranges::any_of(set.vertices.Slice(item.vertex, 2), is_shared);
   return set.TextOf(obstacle).kind == "roof" ||
          std::ranges::any_of(set.PathsOf(obstacle), [&](const PathRange& ring) {
            return std::ranges::any_of(set.VerticesOf(ring), is_shared);
@@ -102,7 +102,9 @@ double FirstStopOnGround(const World& world, const PlanLine& line, TreeItem item
 double FirstStopInFlight(const World& world, const PlanLine& line, TreeItem item, double radius_m) {
   const FeatureSet& set = world.features();
   const Feature& feature = set[item.index];
-  if (feature.substance == Substance::kNone) return HUGE_VAL;
+  if (feature.substance == Substance::kNone || feature.feature_class == FeatureClass::kSmoke) {
+    return HUGE_VAL;
+  }
   if (feature.shape == Shape::kMesh) {
     return FirstStopInMesh(world, line, item.index, radius_m, [&](const Triangle& triangle) {
       return FirstTouch({line.from, line.step, radius_m}, set.CornersOf(triangle), {});

@@ -26,7 +26,7 @@ double FirstTouchOfCell(const SphereSweep& sweep, const Ground& ground, int colu
                         double lowest_m, Stretch during) {
   const auto post = [&](int east, int south) {
     return ground.ToWorking(
-        {1.0 * column + east, 1.0 * row + south, ground.posts()(column + east, row + south)});
+        {1.0 * column + east, 1.0 * row + south, ground.PostAt(column + east, row + south)});
   };
   double first = HUGE_VAL;
   for (const int east : {0, 1}) {

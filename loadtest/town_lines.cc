@@ -21,7 +21,7 @@ class BuiltUpArea {
 
   explicit BuiltUpArea(const World& world) : world_(world) {
     const FeatureSet& set = world.features();
-    for (const Feature& feature : set.features.span()) {
+    for (const Feature& feature : set.features.imported.span()) {
       if (feature.feature_class != FeatureClass::kBuilding) continue;
       const Box own = set.PlanBoxOf(feature).GrownInPlan(kBuiltUpM);
       box_.Extend(own.low);

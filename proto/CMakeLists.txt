@@ -1,4 +1,5 @@
-set(protos common terrain features sight rays profile viewshed travel routes collisions service)
+set(protos common terrain features sight rays profile viewshed travel routes collisions edits scenes
+           service)
 list(TRANSFORM protos PREPEND ridgeline/v1/)
 list(APPEND protos grpc/health/v1/health)
 list(TRANSFORM protos APPEND .proto OUTPUT_VARIABLE sources)
@@ -15,6 +16,6 @@ add_custom_command(
   COMMENT "Generating the gRPC API")
 
 # Reflection finds only the files whose objects are linked, so each must have a message in use.
-add_library(ridgeline_proto STATIC ${generated})
+add_library(ridgeline_proto STATIC ${generated} scene_rules.cc)
 target_include_directories(ridgeline_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(ridgeline_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf)
+target_link_libraries(ridgeline_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf absl::strings)

@@ -3,7 +3,8 @@ find_package(spdlog CONFIG REQUIRED)
 add_compile_definitions(RIDGELINE_VERSION="${PROJECT_VERSION}")
 
 add_library(ridgeline_pipeline STATIC
-  pipeline/bodies.cc pipeline/calibration.cc pipeline/collision_job.cc pipeline/conversion_job.cc
+  pipeline/areas.cc pipeline/bodies.cc pipeline/calibration.cc
+  pipeline/collision_job.cc pipeline/conversion_job.cc
   pipeline/cost_job.cc pipeline/elevation_job.cc pipeline/engine.cc pipeline/feature_job.cc
   pipeline/findings.cc pipeline/gpu_thread.cc pipeline/job_queue.cc pipeline/leg_job.cc
   pipeline/line_judge.cc pipeline/matrix_job.cc pipeline/pipeline.cc pipeline/profile_job.cc
@@ -17,6 +18,14 @@ add_library(ridgeline_planning STATIC
   planning/search_ends.cc planning/straighten.cc planning/strands.cc)
 target_link_libraries(ridgeline_planning PUBLIC ridgeline_pipeline)
 
+add_library(ridgeline_scene STATIC
+  scene/area_watch.cc scene/collision_watch.cc scene/entity.cc scene/recheck.cc scene/scene.cc
+  scene/scene_checks.cc scene/screen.cc scene/shadows.cc scene/side.cc scene/sight_watch.cc
+  scene/temporal_bound.cc)
+target_link_libraries(ridgeline_scene PUBLIC ridgeline_pipeline absl::flat_hash_set)
+# It changes no value, and lets the compiler vectorise the scan of expiries.
+set_source_files_properties(scene/recheck.cc PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+
 add_library(ridgeline_monitoring STATIC address.cc monitoring/http_server.cc monitoring/metrics.cc)
 target_link_libraries(ridgeline_monitoring
   PUBLIC ridgeline_pipeline
@@ -24,9 +33,12 @@ target_link_libraries(ridgeline_monitoring
 
 add_library(ridgeline_rpc STATIC
   rpc/collision_replies.cc rpc/collision_requests.cc rpc/handlers.cc rpc/replies.cc
-  rpc/request_fields.cc rpc/requests.cc rpc/route_replies.cc rpc/route_requests.cc rpc/rpc_server.cc)
+  rpc/request_fields.cc rpc/requests.cc rpc/route_replies.cc rpc/route_requests.cc 
+  rpc/rpc_server.cc rpc/edit_requests.cc rpc/scene_host.cc rpc/scene_membership.cc
+  rpc/scene_replies.cc rpc/scene_requests.cc rpc/scene_room.cc)
 target_link_libraries(ridgeline_rpc
-  PUBLIC ridgeline_monitoring ridgeline_planning ridgeline_proto ridgeline_terrain_io
+  PUBLIC ridgeline_monitoring ridgeline_planning ridgeline_proto ridgeline_scene
+         ridgeline_terrain_io
   PRIVATE gRPC::grpc++_reflection)
 
 add_library(ridgeline_program STATIC program.cc source_flags.cc)

@@ -33,6 +33,16 @@ void AddServerFlags(CLI::App& app, ServerFlags& flags) {
       ->check(CLI::Range(1, 65'536))
       ->type_name("MIB")
       ->capture_default_str();
+  app.add_option("--max-scenes", flags.scenes.scenes, "Live scenes at one time")
+      ->check(CLI::Range(0, 4'096))
+      ->type_name("N")
+      ->capture_default_str();
+  app.add_option_function<int>(
+         "--member-expiry",
+         [&flags](int seconds) { flags.scenes.expiry = std::chrono::seconds(seconds); },
+         "How long a scene waits for a member that is cut off (default 30)")
+      ->check(CLI::Range(1, 86'400))
+      ->type_name("SECONDS");
 }
 
 }  // namespace ridgeline

@@ -6,6 +6,7 @@
 #include "server/pipeline/engine.h"
 #include "server/planning/planner.h"
 #include "server/program.h"
+#include "server/rpc/scene_limits.h"
 
 namespace ridgeline {
 
@@ -17,6 +18,7 @@ struct ServerFlags {
   GpuOptions gpu;
   int threads = AvailableCores();
   size_t search_mib = PlannerLimits().search_bytes >> 20;
+  SceneLimits scenes;
 };
 
 // All but those of the world.

@@ -102,7 +102,8 @@ absl::Status Serve(const ServerFlags& flags) {
                    HttpServer::Start(http_address, [&] { return metrics->Render(*engine); }));
   ASSIGN_OR_RETURN(const std::unique_ptr<RpcServer> rpc,
                    RpcServer::Start(rpc_address, *engine, *metrics,
-                                    {.planner = {.search_bytes = flags.search_mib << 20}}));
+                                    {.planner = {.search_bytes = flags.search_mib << 20},
+                                     .scenes = flags.scenes}));
   spdlog::info("metrics at http://{}/metrics", http->address().ToString());
   spdlog::info("serving on {} with {} threads", rpc->address().ToString(), flags.threads);
   AwaitStopSignal();

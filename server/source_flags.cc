@@ -105,8 +105,8 @@ void AddFeatureFlags(CLI::App& app, ImportOptions& options) {
         to.feature_class =
             static_cast<FeatureClass>(std::ranges::find(kClassNames, name) - kClassNames.begin());
       })
-      ->check(CLI::IsMember(
-          std::vector<std::string>(kClassNames.begin() + kFirstFeatureClass, kClassNames.end())));
+      ->check(CLI::IsMember(std::vector<std::string>(kClassNames.begin() + kFirstFeatureClass,
+                                                     kClassNames.begin() + kImportedClasses)));
   add("--layer", "NAME", "The one layer to read", +[](Source& to, Text name) { to.layer = name; });
   add(
       "--height-attribute", "NAME", "Holds heights above the ground",

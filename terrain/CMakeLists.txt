@@ -1,7 +1,8 @@
 add_library(ridgeline_terrain STATIC
   body.cc bound_maps.cc box_tree.cc crowd.cc cull_margin.cc decks.cc demo_town.cc demo_world.cc
-  edge_map.cc feature_builder.cc feature_index.cc features.cc footprint.cc ground.cc ground_walk.cc
-  mover.cc plan.cc sample_lines.cc sight_batch.cc solid_outlines.cc stencil_map.cc volume.cc world.cc)
+  edge_map.cc edited_areas.cc edited_world.cc feature_builder.cc feature_drafts.cc feature_index.cc
+  features.cc footprint.cc ground.cc ground_patch.cc ground_walk.cc mover.cc patched_posts.cc
+  plan.cc sample_lines.cc sight_batch.cc solid_outlines.cc stencil_map.cc volume.cc world.cc)
 target_link_libraries(ridgeline_terrain
   PUBLIC absl::status absl::statusor absl::strings absl::str_format
   PRIVATE Eigen3::Eigen)

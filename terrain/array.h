@@ -44,6 +44,9 @@ class Array {
     return *this;
   }
 
+  // Another owner of the same memory, so both must stay const.
+  Array Share() const { return Array(span(), owner_); }
+
   size_t size() const { return values_.size(); }
   bool empty() const { return values_.empty(); }
   size_t bytes() const { return values_.size_bytes(); }

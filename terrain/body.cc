@@ -41,6 +41,25 @@ Vector3 Magnitudes(const Vector3& a) { return {std::abs(a.x), std::abs(a.y), std
 
 }  // namespace
 
+Attitude Turned(const Attitude& start, const Attitude& turn) {
+  if (turn == Attitude{}) return start;
+  if (start.pitch_deg == 0 && start.roll_deg == 0 && turn.pitch_deg == 0 && turn.roll_deg == 0) {
+    return {start.heading_deg + turn.heading_deg};
+  }
+  constexpr double kRadians = std::numbers::pi / 180;
+  const Axes axes = AxesOf(start);
+  const Rotation rotate(
+      kRadians * (turn.roll_deg * axes[0] - turn.pitch_deg * axes[1] - turn.heading_deg * axes[2]));
+  const Vector3 forward = rotate(axes[0]);
+  const Vector3 left = rotate(axes[1]);
+  Attitude end{std::atan2(forward.x, forward.y) / kRadians,
+               std::atan2(forward.z, PlanLength(forward)) / kRadians};
+  // Against the axes with no roll, which holds even for a body that points straight up.
+  const Axes level = AxesOf(end);
+  end.roll_deg = std::atan2(Dot(left, level[2]), Dot(left, level[1])) / kRadians;
+  return end;
+}
+
 std::optional<Core> Core::Of(BodyShape shape, const BodySize& size, const Attitude& start,
                              const Attitude& end) {
   if (shape != BodyShape::kBox && !IsSize(size.radius_m)) return std::nullopt;

@@ -23,6 +23,8 @@ enum class BodyShape : uint8_t { kSphere, kCylinder, kCapsule, kBox };
 
 // From end to end, but for the radius. A shape reads only those that it needs.
 struct BodySize {
+  bool operator==(const BodySize&) const = default;
+
   double radius_m = NAN;
   double length_m = NAN;
   double width_m = NAN;
@@ -38,6 +40,9 @@ struct Attitude {
   double pitch_deg = 0;
   double roll_deg = 0;
 };
+
+// After a steady turn about the body's own axes, by the angles of `turn` all at once.
+Attitude Turned(const Attitude& start, const Attitude& turn);
 
 // The sphere round a body, in one cache line. It is all that there is to a sphere.
 struct Ball {

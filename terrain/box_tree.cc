@@ -67,6 +67,28 @@ BoxTree BoxTree::Builder::Finish() && {
   return tree;
 }
 
+BoxTree BoxTree::With(BoxTree added, std::vector<IndexRange> hidden) const {
+  BoxTree tree;
+  tree.origin_ = origin_;
+  tree.nodes_ = nodes_.Share();
+  tree.added_ = std::move(added.nodes_);
+  tree.hidden_ = std::move(hidden);
+  return tree;
+}
+
+double BoxTree::HighestM() const {
+  double highest_m = -HUGE_VAL;
+  for (const Array<Entry>* nodes : {&nodes_, &added_}) {
+    if (!nodes->empty()) highest_m = std::max(highest_m, origin_.z + (*nodes)[0].box.high[2]);
+  }
+  return highest_m;
+}
+
+bool BoxTree::Hides(uint32_t index) const {
+  const auto range = std::ranges::upper_bound(hidden_, index, {}, &IndexRange::second);
+  return range != hidden_.end() && range->first <= index;
+}
+
 void BoxTree::Fill(uint32_t node, std::span<Entry> entries, uint32_t& used) {
   if (entries.size() == 1) {
     nodes_[node] = entries.front();

@@ -44,34 +44,44 @@ class BoxTree {
     std::vector<Entry> entries_;
   };
 
-  bool empty() const { return nodes_.empty(); }
-  const Vector3& origin() const { return origin_; }
-  double HighestM() const { return empty() ? -HUGE_VAL : origin_.z + nodes_[0].box.high[2]; }
+  // Items whose `index` is from the first of these up to the second.
+  using IndexRange = std::pair<uint32_t, uint32_t>;
 
-  // Calls `visit(item)` for each item whose box the search may meet, nearer ones first.
+  // It shares this tree, which must have no edits of its own. `hidden` are in order.
+  BoxTree With(BoxTree added, std::vector<IndexRange> hidden) const;
+
+  bool empty() const { return nodes_.empty() && added_.empty(); }
+  const Vector3& origin() const { return origin_; }
+  double HighestM() const;
+
+  // Calls `visit(item)` for each item whose box the search may meet, nearer ones mostly first.
   // `distance(box)` is +∞ for a box that it misses. `visit` returns the distance beyond which the
   // search may now stop: +∞ to go on, −∞ to end it.
   template <typename Distance, typename Visit>
   void Search(Distance distance, Visit visit) const {
-    if (empty()) return;
     std::array<std::pair<uint32_t, double>, kMostDepth + 1> pending;
-    size_t count = 0;
     double limit = HUGE_VAL;
-    pending[count++] = {0, distance(nodes_[0].box)};
-    while (count > 0) {
-      const auto [index, away] = pending[--count];
-      if (!(away < limit)) continue;
-      const Entry& node = nodes_[index];
-      if (node.item.vertex != kBranch) {
-        limit = std::min(limit, visit(node.item));
-        continue;
+    for (const Array<Entry>* part : {&nodes_, &added_}) {
+      if (part->empty()) continue;
+      const Entry* nodes = &(*part)[0];
+      const bool may_hide = part == &nodes_ && !hidden_.empty();
+      size_t count = 0;
+      pending[count++] = {0, distance(nodes[0].box)};
+      while (count > 0) {
+        const auto [index, away] = pending[--count];
+        if (!(away < limit)) continue;
+        const Entry& node = nodes[index];
+        if (node.item.vertex != kBranch) {
+          if (!may_hide || !Hides(node.item.index)) limit = std::min(limit, visit(node.item));
+          continue;
+        }
+        const uint32_t child = node.item.index;
+        std::pair<uint32_t, double> near{child, distance(nodes[child].box)};
+        std::pair<uint32_t, double> far{child + 1, distance(nodes[child + 1].box)};
+        if (far.second < near.second) std::swap(near, far);
+        if (far.second < limit) pending[count++] = far;
+        if (near.second < limit) pending[count++] = near;
       }
-      const uint32_t child = node.item.index;
-      std::pair<uint32_t, double> near{child, distance(nodes_[child].box)};
-      std::pair<uint32_t, double> far{child + 1, distance(nodes_[child + 1].box)};
-      if (far.second < near.second) std::swap(near, far);
-      if (far.second < limit) pending[count++] = far;
-      if (near.second < limit) pending[count++] = near;
     }
   }
 
@@ -105,9 +115,13 @@ class BoxTree {
   static constexpr size_t kMostDepth = 80;
 
   void Fill(uint32_t node, std::span<Entry> entries, uint32_t& used);
+  bool Hides(uint32_t index) const;
 
   Vector3 origin_;
   Array<Entry> nodes_;
+  // A scene's edits: a second tree, and what is to be passed over in the first.
+  Array<Entry> added_;
+  std::vector<IndexRange> hidden_;
 };
 
 }  // namespace ridgeline

@@ -122,10 +122,11 @@ void LayDecks(const Ground& ground, FeatureSet& set) {
   };
   for (const Span& span : network.spans) {
     if (!(joints(span.from, 1) > 0.5)) {
-      set.features[span.feature].substance = Substance::kNone;
+      set.features.imported[span.feature].substance = Substance::kNone;
       continue;
     }
-    const std::span path = set.vertices.span().subspan(span.path.first_vertex, span.path.vertices);
+    const std::span path =
+        set.vertices.imported.span().subspan(span.path.first_vertex, span.path.vertices);
     double along_m = 0;
     for (size_t i = 0; i < path.size(); ++i) {
       if (i > 0) along_m += PlanLength(path[i] - path[i - 1]);

@@ -28,7 +28,7 @@ float RoundUp(double value) {
 // Round the solids, as far as they are on the grid.
 Box BoxOfSolids(const Ground& ground, const FeatureSet& set) {
   Box box;
-  for (const Feature& feature : set.features.span()) {
+  for (const Feature& feature : set.features.imported.span()) {
     if (feature.shape != Shape::kMesh && !HasVolumes(feature, Substance::kSolid)) continue;
     const Box own = set.PlanBoxOf(feature).GrownInPlan(feature.trunk_width_m / 2);
     box.Extend(own.low);

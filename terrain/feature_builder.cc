@@ -115,8 +115,8 @@ bool FeatureBuilder::is_overfull() const {
 }
 
 FeatureSet FeatureBuilder::Finish() && {
-  FeatureSet set{ToArray(features_),  ToArray(paths_), ToArray(vertices_),
-                 ToArray(triangles_), ToArray(panes_), ToArray(text_)};
+  FeatureSet set{{ToArray(features_)},  {ToArray(paths_)}, {ToArray(vertices_)},
+                 {ToArray(triangles_)}, {ToArray(panes_)}, {ToArray(text_)}};
   LayDecks(ground_, set);
   return set;
 }

@@ -19,12 +19,16 @@ enum class FeatureClass : uint8_t {
   kRoad = 8,
   kBridge = 9,
   kTunnel = 10,
+  // Only scenes add these.
+  kObstacle = 11,
+  kSmoke = 12,
 };
 
-inline constexpr std::array<std::string_view, 11> kClassNames{
-    "",       "ground", "building", "wall",   "fence", "tree",
-    "forest", "water",  "road",     "bridge", "tunnel"};
+inline constexpr std::array<std::string_view, 13> kClassNames{
+    "",      "ground", "building", "wall",   "fence",    "tree", "forest",
+    "water", "road",   "bridge",   "tunnel", "obstacle", "smoke"};
 inline constexpr size_t kFirstFeatureClass = 2;
+inline constexpr size_t kImportedClasses = 11;
 
 inline std::string_view Name(FeatureClass of) { return kClassNames[static_cast<size_t>(of)]; }
 

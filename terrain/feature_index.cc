@@ -1,5 +1,9 @@
 #include "terrain/feature_index.h"
 
+#include <ranges>
+#include <set>
+#include <vector>
+
 #include "terrain/ground_walk.h"
 #include "terrain/volume.h"
 
@@ -8,21 +12,33 @@ namespace {
 
 Vector3 OriginOf(const Ground& ground) { return {ground.layout().west_m, ground.layout().north_m}; }
 
-BoxTree VolumeTree(const Ground& ground, const FeatureSet& set, Substance substance) {
+// Any ground will do, so this reads none, however large the volume is.
+Box LooseBoxOf(const Ground& ground, const FeatureSet& set, TreeItem item, const Volume& volume) {
+  Box box = PlanBoxOf(set, item);
+  box.low.z = -HUGE_VAL;
+  box.high.z = ground.highest_m() + volume.top_m;
+  return box;
+}
+
+template <typename Indexes>
+BoxTree VolumeTree(const Ground& ground, const FeatureSet& set, const Indexes& indexes,
+                   Substance substance, bool drapes_loosely = false) {
   BoxTree::Builder builder(OriginOf(ground));
-  for (uint32_t i = 0; i < set.size(); ++i) {
+  for (const uint32_t i : indexes) {
     if (!HasVolumes(set[i], substance)) continue;
     ForEachItem(set, i, [&](TreeItem item) {
-      const Box box = BoxOf(ground, set, VolumeOf(set, item, substance));
+      const Volume volume = VolumeOf(set, item, substance);
+      const Box box = drapes_loosely && volume.is_draped() ? LooseBoxOf(ground, set, item, volume)
+                                                           : BoxOf(ground, set, volume);
       if (box.low.z <= box.high.z) builder.Add(box, item);
     });
   }
   return std::move(builder).Finish();
 }
 
-BoxTree TriangleTree(const Ground& ground, const FeatureSet& set, bool opaque) {
+BoxTree TriangleTree(const Ground& ground, const FeatureSet& set, uint32_t first, bool opaque) {
   BoxTree::Builder builder(OriginOf(ground));
-  for (uint32_t i = 0; i < set.triangles.size(); ++i) {
+  for (uint32_t i = first; i < set.triangles.size(); ++i) {
     const Triangle& triangle = set.triangles[i];
     if ((triangle.pane == Triangle::kOpaque) != opaque) continue;
     builder.Add(BoxOf(set.CornersOf(triangle)), {i, 0});
@@ -30,9 +46,9 @@ BoxTree TriangleTree(const Ground& ground, const FeatureSet& set, bool opaque) {
   return std::move(builder).Finish();
 }
 
-BoxTree PlanTree(const Ground& ground, const FeatureSet& set) {
+BoxTree PlanTree(const Ground& ground, const FeatureSet& set, uint32_t first) {
   BoxTree::Builder builder(OriginOf(ground));
-  for (uint32_t i = 0; i < set.size(); ++i) {
+  for (uint32_t i = first; i < set.size(); ++i) {
     ForEachItem(set, i, [&](TreeItem item) {
       Box box = PlanBoxOf(set, item);
       box.low.z = box.high.z = 0;
@@ -40,6 +56,31 @@ BoxTree PlanTree(const Ground& ground, const FeatureSet& set) {
     });
   }
   return std::move(builder).Finish();
+}
+
+template <typename Indexes>
+std::vector<BoxTree::IndexRange> EachOf(const Indexes& indexes) {
+  std::vector<BoxTree::IndexRange> ranges;
+  ranges.reserve(indexes.size());
+  for (const uint32_t index : indexes) ranges.emplace_back(index, index + 1);
+  return ranges;
+}
+
+// What is draped over a patch may have left its box, so it is hidden and added again.
+BoxTree EditVolumes(const BoxTree& tree, const Ground& ground, const FeatureSet& set,
+                    std::span<const Box> patched, Substance substance) {
+  std::set<uint32_t> hidden(set.removed.begin(), set.removed.end());
+  std::vector<uint32_t> added;
+  for (const Box& box : patched) {
+    tree.SearchInPlan(box, [&](TreeItem item) {
+      if (set[item.index].footing == Footing::kDraped && hidden.insert(item.index).second) {
+        added.push_back(item.index);
+      }
+    });
+  }
+  for (uint32_t i = set.features.imported.size(); i < set.size(); ++i) added.push_back(i);
+  return tree.With(VolumeTree(ground, set, added, substance, /*drapes_loosely=*/true),
+                   EachOf(hidden));
 }
 
 Array<Box> Runs(Path vertices) {
@@ -55,12 +96,32 @@ Array<Box> Runs(Path vertices) {
 }  // namespace
 
 FeatureIndex FeatureIndex::Of(const Ground& ground, const FeatureSet& set) {
-  return {.solids = VolumeTree(ground, set, Substance::kSolid),
-          .foliage = VolumeTree(ground, set, Substance::kFoliage),
-          .opaque = TriangleTree(ground, set, /*opaque=*/true),
-          .glass = TriangleTree(ground, set, /*opaque=*/false),
-          .plans = PlanTree(ground, set),
-          .runs = Runs(set.vertices.span())};
+  const auto all = std::views::iota(uint32_t{0}, static_cast<uint32_t>(set.size()));
+  return {.solids = VolumeTree(ground, set, all, Substance::kSolid),
+          .foliage = VolumeTree(ground, set, all, Substance::kFoliage),
+          .opaque = TriangleTree(ground, set, 0, /*opaque=*/true),
+          .glass = TriangleTree(ground, set, 0, /*opaque=*/false),
+          .plans = PlanTree(ground, set, 0),
+          .runs = {Runs(set.vertices.imported.span())}};
+}
+
+FeatureIndex FeatureIndex::With(const Ground& ground, const FeatureSet& set,
+                                std::span<const Box> patched) const {
+  std::vector<BoxTree::IndexRange> triangles;
+  for (const uint32_t index : set.removed) {
+    const Feature& feature = set[index];
+    if (feature.triangles == 0) continue;
+    triangles.emplace_back(feature.first_triangle, feature.first_triangle + feature.triangles);
+  }
+  const uint32_t first_triangle = set.triangles.imported.size();
+  const size_t padding = runs.size() * kRunEdges - set.vertices.imported.size();
+  return {
+      .solids = EditVolumes(solids, ground, set, patched, Substance::kSolid),
+      .foliage = EditVolumes(foliage, ground, set, patched, Substance::kFoliage),
+      .opaque = opaque.With(TriangleTree(ground, set, first_triangle, true), triangles),
+      .glass = glass.With(TriangleTree(ground, set, first_triangle, false), triangles),
+      .plans = plans.With(PlanTree(ground, set, set.features.imported.size()), EachOf(set.removed)),
+      .runs = {runs.imported.Share(), Runs(set.vertices.added.span().subspan(padding))}};
 }
 
 bool Encloses(const FeatureSet& set, const FeatureIndex& index, const Feature& feature,

@@ -15,9 +15,12 @@ namespace ridgeline {
 struct FeatureIndex {
   static constexpr uint32_t kVersion = 1;
   // A ring can have thousands of edges, so each run of this many has a box.
-  static constexpr uint32_t kRunEdges = 16;
+  static constexpr uint32_t kRunEdges = FeatureSet::kRunEdges;
 
   static FeatureIndex Of(const Ground& ground, const FeatureSet& set);
+  // For `set`, an edit of the features that this indexes, on ground that is patched in `patched`.
+  FeatureIndex With(const Ground& ground, const FeatureSet& set,
+                    std::span<const Box> patched) const;
 
   // Calls `visit(a, b)` for each edge of the feature's paths, but for runs of a long path whose box
   // fails `may_matter`.
@@ -42,15 +45,15 @@ struct FeatureIndex {
     visit("opaque", self.opaque);
     visit("glass", self.glass);
     visit("plans", self.plans);
-    visit("runs", self.runs);
+    visit("runs", self.runs.imported);
   }
 
-  BoxTree solids;   // volumes
-  BoxTree foliage;  // volumes
-  BoxTree opaque;   // triangles
-  BoxTree glass;    // triangles
-  BoxTree plans;    // the items of every feature, without heights
-  Array<Box> runs;  // run r is round vertices r · kRunEdges to (r + 1) · kRunEdges
+  BoxTree solids;     // volumes
+  BoxTree foliage;    // volumes
+  BoxTree opaque;     // triangles
+  BoxTree glass;      // triangles
+  BoxTree plans;      // the items of every feature, without heights
+  Records<Box> runs;  // run r is round vertices r · kRunEdges to (r + 1) · kRunEdges
 };
 
 // Whether a polygon, or a mesh's outline, holds the point.

@@ -25,8 +25,33 @@ bool IsWellFormed(const Feature& feature, const FeatureSet& set) {
 
 }  // namespace
 
+FeatureSet FeatureSet::With(FeatureSet added, std::vector<uint32_t> taken_away) const {
+  std::vector<Vector3> padded((kRunEdges - vertices.size() % kRunEdges) % kRunEdges);
+  const uint32_t first_vertex = vertices.size() + padded.size();
+  std::ranges::copy(added.vertices.imported.span(), std::back_inserter(padded));
+  for (Feature& feature : added.features.imported.span()) {
+    feature.first_path += paths.size();
+    feature.first_triangle += triangles.size();
+    feature.text += text.size();
+  }
+  for (PathRange& path : added.paths.imported.span()) path.first_vertex += first_vertex;
+  for (Triangle& triangle : added.triangles.imported.span()) {
+    for (uint32_t& vertex : triangle.vertices) vertex += first_vertex;
+    triangle.feature += size();
+    if (triangle.pane != Triangle::kOpaque) triangle.pane += panes.size();
+  }
+  return {{features.imported.Share(), std::move(added.features.imported)},
+          {paths.imported.Share(), std::move(added.paths.imported)},
+          {vertices.imported.Share(), ToArray(padded)},
+          {triangles.imported.Share(), std::move(added.triangles.imported)},
+          {panes.imported.Share(), std::move(added.panes.imported)},
+          {text.imported.Share(), std::move(added.text.imported)},
+          std::move(taken_away)};
+}
+
 FeatureText FeatureSet::TextOf(const Feature& feature) const {
-  std::string_view rest(&text[feature.text], text.size() - feature.text);
+  const size_t end = feature.text < text.imported.size() ? text.imported.size() : text.size();
+  std::string_view rest(&text[feature.text], end - feature.text);
   const auto next = [&rest] {
     const std::string_view field = rest.substr(0, rest.find('\0'));
     rest.remove_prefix(std::min(field.size() + 1, rest.size()));
@@ -62,10 +87,10 @@ absl::Status FeatureSet::Check() const {
     return std::ranges::max(triangle.vertices) < vertices.size() && triangle.feature < size() &&
            (triangle.pane == Triangle::kOpaque || triangle.pane < panes.size());
   };
-  const bool good = std::ranges::all_of(features.span(), good_feature) &&
-                    std::ranges::all_of(paths.span(), good_path) &&
-                    std::ranges::all_of(triangles.span(), good_triangle) &&
-                    std::ranges::all_of(vertices.span(), &Vector3::is_finite);
+  const bool good = std::ranges::all_of(features.imported.span(), good_feature) &&
+                    std::ranges::all_of(paths.imported.span(), good_path) &&
+                    std::ranges::all_of(triangles.imported.span(), good_triangle) &&
+                    std::ranges::all_of(vertices.imported.span(), &Vector3::is_finite);
   return good ? absl::OkStatus() : absl::DataLossError("its features contradict one another");
 }
 

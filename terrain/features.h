@@ -2,16 +2,19 @@
 // file (docs/database.md), so their layout and their enums' numbers cannot change.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <limits>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
-#include "terrain/array.h"
+
 #include "terrain/feature_class.h"
 #include "terrain/plan.h"
+#include "terrain/records.h"
 
 namespace ridgeline {
 
@@ -94,18 +97,25 @@ struct FeatureText {
 
 // Positions are in the working frame.
 struct FeatureSet {
+  // Added vertices begin at a multiple of this, so that no run of the index holds both kinds.
+  static constexpr uint32_t kRunEdges = 16;
+
+  // It shares these features, which must have no edits of their own.
+  FeatureSet With(FeatureSet added, std::vector<uint32_t> taken_away) const;
+
+  bool IsRemoved(uint32_t index) const { return std::ranges::binary_search(removed, index); }
   size_t size() const { return features.size(); }
   const Feature& operator[](size_t i) const { return features[i]; }
 
   FeatureText TextOf(const Feature& feature) const;
   std::span<const PathRange> PathsOf(const Feature& feature) const {
-    return paths.span().subspan(feature.first_path, feature.paths);
+    return paths.Slice(feature.first_path, feature.paths);
   }
   Path VerticesOf(const PathRange& path) const {
-    return vertices.span().subspan(path.first_vertex, path.vertices);
+    return vertices.Slice(path.first_vertex, path.vertices);
   }
   std::span<const Triangle> TrianglesOf(const Feature& feature) const {
-    return triangles.span().subspan(feature.first_triangle, feature.triangles);
+    return triangles.Slice(feature.first_triangle, feature.triangles);
   }
   std::array<Vector3, 3> CornersOf(const Triangle& triangle) const {
     const auto [a, b, c] = triangle.vertices;
@@ -125,20 +135,22 @@ struct FeatureSet {
 
   template <typename Self, typename Visit>
   static void ForEachMember(Self& self, Visit&& visit) {
-    visit("records", self.features);
-    visit("paths", self.paths);
-    visit("vertices", self.vertices);
-    visit("triangles", self.triangles);
-    visit("panes", self.panes);
-    visit("text", self.text);
+    visit("records", self.features.imported);
+    visit("paths", self.paths.imported);
+    visit("vertices", self.vertices.imported);
+    visit("triangles", self.triangles.imported);
+    visit("panes", self.panes.imported);
+    visit("text", self.text.imported);
   }
 
-  Array<Feature> features;
-  Array<PathRange> paths;
-  Array<Vector3> vertices;
-  Array<Triangle> triangles;
-  Array<Pane> panes;
-  Array<char> text;
+  Records<Feature> features;
+  Records<PathRange> paths;
+  Records<Vector3> vertices;
+  Records<Triangle> triangles;
+  Records<Pane> panes;
+  Records<char> text;
+  // Imported features that a scene has taken away, in order. No index finds them.
+  std::vector<uint32_t> removed;
 };
 
 }  // namespace ridgeline

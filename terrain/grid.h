@@ -18,6 +18,8 @@ class Grid {
   Grid(int columns, int rows, Array<T> values)
       : columns_(columns), rows_(rows), values_(std::move(values)) {}
 
+  Grid Share() const { return Grid(columns_, rows_, values_.Share()); }
+
   int columns() const { return columns_; }
   int rows() const { return rows_; }
   size_t bytes() const { return values_.bytes(); }

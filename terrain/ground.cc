@@ -38,6 +38,13 @@ Ground::Ground(const PostLayout& layout, const Grid<float>& heights)
   }
 }
 
+Ground Ground::With(std::shared_ptr<const PatchedPosts> patches) const {
+  Ground patched(layout_, posts_.Share(), lowest_m_, highest_m_);
+  if (patches != nullptr) patches->ExtendRange(patched.lowest_m_, patched.highest_m_);
+  patched.patches_ = std::move(patches);
+  return patched;
+}
+
 Facet Ground::KnownFacetBeside(double u, double v, const Facet& otherwise) const {
   for (int row = static_cast<int>(v - kRimCells); row <= v + kRimCells; ++row) {
     for (int column = static_cast<int>(u - kRimCells); column <= u + kRimCells; ++column) {

@@ -11,8 +11,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <memory>
 
 #include "terrain/grid.h"
+#include "terrain/patched_posts.h"
 #include "terrain/vector3.h"
 
 namespace ridgeline {
@@ -61,11 +63,28 @@ class Ground {
   // `heights` holds metres, or kVoid, and at least one post.
   Ground(const PostLayout& layout, const Grid<float>& heights);
 
+  // It shares these posts, which must have no patches of their own.
+  Ground With(std::shared_ptr<const PatchedPosts> patches) const;
+
   const PostLayout& layout() const { return layout_; }
   int columns() const { return posts_.columns() - 2; }
   int rows() const { return posts_.rows() - 2; }
-  // Indexed by grid coordinates, so the ring of repeated posts is included.
+  // These take grid coordinates, so the ring of repeated posts is included.
+  float PostAt(int column, int row) const {
+    if (patches_ != nullptr) [[unlikely]] {
+      if (const auto* tile = patches_->TileOf(column, row)) return tile->At(column, row);
+    }
+    return posts_(column, row);
+  }
+  // As they were imported, without any patches.
   const Grid<float>& posts() const { return posts_; }
+  // Null if there are none.
+  const PatchedPosts* patches() const { return patches_.get(); }
+  // Where it is, the bound maps do not hold.
+  bool IsPatchedIn(int column, int row, int side_cells) const {
+    return patches_ != nullptr && patches_->AnyIn(column, row, side_cells);
+  }
+  // No post is outside this range.
   float lowest_m() const { return lowest_m_; }
   float highest_m() const { return highest_m_; }
 
@@ -116,9 +135,9 @@ class Ground {
   Ground(const PostLayout& layout, Grid<float> posts, float lowest_m, float highest_m);
 
   Facet FacetOf(int column, int row, bool north_east_half) const {
-    const double north_west = posts_(column, row);
-    const double south_east = posts_(column + 1, row + 1);
-    const double corner = north_east_half ? posts_(column + 1, row) : posts_(column, row + 1);
+    const double north_west = PostAt(column, row);
+    const double south_east = PostAt(column + 1, row + 1);
+    const double corner = north_east_half ? PostAt(column + 1, row) : PostAt(column, row + 1);
     const double to_corner = corner - north_west;
     const double from_corner = south_east - corner;
     return {column, row, north_west, north_east_half ? to_corner : from_corner,
@@ -132,6 +151,7 @@ class Ground {
   double last_u_;
   double last_v_;
   Grid<float> posts_;
+  std::shared_ptr<const PatchedPosts> patches_;
   float lowest_m_;
   float highest_m_;
 };

@@ -51,7 +51,7 @@ GroundRange GroundUnder(const Ground& ground, std::span<const Path> rings) {
     const auto [first, last] =
         WholeBetween(crossings[i - 1][1], crossings[i][1], ground.columns() + 1);
     for (int column = first; column <= last; ++column) {
-      range.Add(ground.posts()(column, static_cast<int>(crossings[i][0])));
+      range.Add(ground.PostAt(column, static_cast<int>(crossings[i][0])));
     }
   }
   return range;

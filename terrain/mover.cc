@@ -70,7 +70,7 @@ bool IsObstacle(const FeatureSet& set, const Feature& feature, const Mover& move
   const FeatureClass of = feature.feature_class;
   if ((MaskOf(of) & mover.classes) == 0 || feature.has(Feature::kUnderground)) return false;
   if (of == kWater) return FordingFor(set, feature) > mover.fording;
-  if (of != kBuilding && of != kWall && of != kFence) return false;
+  if (of != kBuilding && of != kWall && of != kFence && of != kObstacle) return false;
   return feature.footing != Footing::kDraped || feature.bottom_m < mover.height_m;
 }
 

@@ -13,6 +13,7 @@ int FractionBits(const BoundMaps& bounds) {
 
 void SightBatch::Resize(size_t lines) {
   size_ = lines;
+  if (lines == 0) edited.clear();
   const size_t needed = lines + kSpareLines;
   if (needed <= verdicts.size()) return;
   for (auto* column : {&from_u, &from_v, &to_u, &to_v, &options}) column->resize(needed);

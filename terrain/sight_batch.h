@@ -13,6 +13,8 @@
 
 namespace ridgeline {
 
+class World;
+
 enum class Verdict : uint8_t {
   kUndecided = 0,  // Zero, so that whatever a culler fails to write gets tested exactly.
   kClear = 1,
@@ -52,6 +54,14 @@ class SightBatch {
   // The classes of feature that count, and above them the steps of sampled sight.
   std::vector<int32_t> options;
   std::vector<Verdict> verdicts;
+
+  // Lines that are in an edited world, and whose verdicts must be looked over.
+  struct Edited {
+    const World* world;
+    size_t first;
+    size_t end;
+  };
+  std::vector<Edited> edited;
 
  private:
   size_t size_ = 0;

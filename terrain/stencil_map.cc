@@ -38,7 +38,7 @@ class Builder {
  public:
   Builder(const Ground& ground, const FeatureSet& set) : set_(set) {
     layout_.scope = BoxOf(ground).GrownInPlan(kScopeBeyondTerrainM);
-    for (const Feature& feature : set.features.span()) {
+    for (const Feature& feature : set.features.imported.span()) {
       const Box own = set.PlanBoxOf(feature);
       if (!own.MeetsInPlan(layout_.scope)) continue;
       drawn_.Extend(own.low);

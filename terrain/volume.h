@@ -59,7 +59,7 @@ inline bool IsBySegment(const Feature& feature) {
 inline Box PlanBoxOf(const FeatureSet& set, TreeItem item) {
   const Feature& feature = set[item.index];
   if (!IsBySegment(feature)) return set.PlanBoxOf(feature);
-  return BoxOf(set.vertices.span().subspan(item.vertex, 2)).GrownInPlan(feature.width_m / 2);
+  return BoxOf(set.vertices.Slice(item.vertex, 2)).GrownInPlan(feature.width_m / 2);
 }
 
 // Calls `visit(item)` for a polygon or a mesh, or for each segment of anything else.

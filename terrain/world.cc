@@ -60,27 +60,39 @@ World::World(Ground ground, std::vector<Outline> outlines, Georeference georefer
 World::World(Ground ground, std::vector<Outline> outlines, Georeference georeference,
              FeatureSet features, Indexes stored)
     : ground_(std::move(ground)),
-      footprint_(ground_, std::move(outlines)),
-      georeference_(std::move(georeference)),
       features_(std::move(features)),
-      bounds_(stored.bounds ? *std::move(stored.bounds) : BoundMaps(ground_)),
-      index_(stored.index ? *std::move(stored.index) : FeatureIndex::Of(ground_, features_)),
-      edges_(stored.edges ? *std::move(stored.edges) : EdgeMap::Of(ground_, bounds_, features_)),
-      stencils_(stored.stencils ? *std::move(stored.stencils) : StencilMap::Of(ground_, features_)),
-      census_(stored.census ? *stored.census : TakeCensus()),
-      content_hash_(
-          absl::StrFormat("%016x%016x", census_.content_hash[0], census_.content_hash[1])) {}
+      index_(stored.index ? *std::move(stored.index) : FeatureIndex::Of(ground_, features_)) {
+  const auto shared = std::make_shared<Shared>(
+      Shared{Footprint(ground_, std::move(outlines)), std::move(georeference),
+             stored.bounds ? *std::move(stored.bounds) : BoundMaps(ground_)});
+  shared_ = shared;
+  shared->edges =
+      stored.edges ? *std::move(stored.edges) : EdgeMap::Of(ground_, shared->bounds, features_);
+  shared->stencils =
+      stored.stencils ? *std::move(stored.stencils) : StencilMap::Of(ground_, features_);
+  shared->census = stored.census ? *stored.census : TakeCensus();
+  shared->content_hash =
+      absl::StrFormat("%016x%016x", census().content_hash[0], census().content_hash[1]);
+}
+
+World::World(const World& original, Ground ground, FeatureSet features,
+             std::span<const Box> patched)
+    : ground_(std::move(ground)),
+      features_(std::move(features)),
+      index_(original.index_.With(ground_, features_, patched)),
+      shared_(original.shared_),
+      edits_(EditedAreas::Of(ground_, features_, patched)) {}
 
 Census World::TakeCensus() const {
   Census census{.content_hash = HashContent(*this)};
   for (int row = 1; row <= ground_.rows(); ++row) {
     for (int column = 1; column <= ground_.columns(); ++column) {
-      if (!footprint_.Contains(column, row)) continue;
+      if (!footprint().Contains(column, row)) continue;
       ++census.covered_posts;
       if (std::isnan(ground_.posts()(column, row))) ++census.void_posts;
     }
   }
-  for (const Feature& feature : features_.features.span()) {
+  for (const Feature& feature : features_.features.imported.span()) {
     ++census.features[static_cast<size_t>(feature.feature_class)];
     if (feature.has(Feature::kInTerrain)) ++census.features_in_terrain;
   }
@@ -88,8 +100,8 @@ Census World::TakeCensus() const {
 }
 
 size_t World::bytes() const {
-  return ground_.posts().bytes() + footprint_.bytes() + BytesOf(features_) + BytesOf(bounds_) +
-         BytesOf(index_) + BytesOf(edges_) + BytesOf(stencils_);
+  return ground_.posts().bytes() + footprint().bytes() + BytesOf(features_) + BytesOf(bounds()) +
+         BytesOf(index_) + BytesOf(edges()) + BytesOf(stencils());
 }
 
 }  // namespace ridgeline

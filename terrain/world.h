@@ -2,12 +2,15 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "terrain/bound_maps.h"
 #include "terrain/edge_map.h"
+#include "terrain/edited_areas.h"
 #include "terrain/feature_index.h"
 #include "terrain/features.h"
 #include "terrain/footprint.h"
@@ -31,9 +34,9 @@ struct Georeference {
 struct Census {
   static constexpr uint32_t kVersion = 1;
 
-  int64_t covered_posts = 0;                           // inside the footprint
-  int64_t void_posts = 0;                              // of those
-  std::array<int64_t, kClassNames.size()> features{};  // by class
+  int64_t covered_posts = 0;                         // inside the footprint
+  int64_t void_posts = 0;                            // of those
+  std::array<int64_t, kImportedClasses> features{};  // by class
   int64_t features_in_terrain = 0;
   std::array<uint64_t, 2> content_hash{};
 };
@@ -44,24 +47,38 @@ class World {
   explicit World(Ground ground, std::vector<Outline> outlines = {}, Georeference georeference = {},
                  FeatureSet features = {});
 
+  // An edit of `original`, whose other parts it shares. See edited_world.h.
+  World(const World& original, Ground ground, FeatureSet features, std::span<const Box> patched);
+
   const Ground& ground() const { return ground_; }
-  const Footprint& footprint() const { return footprint_; }
-  const Georeference& georeference() const { return georeference_; }
+  const Footprint& footprint() const { return shared_->footprint; }
+  const Georeference& georeference() const { return shared_->georeference; }
   const FeatureSet& features() const { return features_; }
-
-  // These follow from the above.
-  const BoundMaps& bounds() const { return bounds_; }
   const FeatureIndex& index() const { return index_; }
-  const EdgeMap& edges() const { return edges_; }
-  const StencilMap& stencils() const { return stencils_; }
-  const Census& census() const { return census_; }
 
-  bool Covers(double u, double v) const { return ground_.Spans(u, v) && footprint_.Contains(u, v); }
+  // These are of the world as it was imported. In an edit of it, they hold only outside `edits`,
+  // which is otherwise null.
+  const BoundMaps& bounds() const { return shared_->bounds; }
+  const EdgeMap& edges() const { return shared_->edges; }
+  const StencilMap& stencils() const { return shared_->stencils; }
+  const Census& census() const { return shared_->census; }
+  const EditedAreas* edits() const { return edits_.has_value() ? &*edits_ : nullptr; }
 
-  int64_t covered_posts() const { return census_.covered_posts; }
-  int64_t void_posts() const { return census_.void_posts; }
-  // 32 hexadecimal digits that differ whenever an answer could.
-  const std::string& content_hash() const { return content_hash_; }
+  bool Covers(double u, double v) const {
+    return ground_.Spans(u, v) && footprint().Contains(u, v);
+  }
+  // Looks up one of the bound maps' windows, which is unknown if the ground is patched there.
+  LevelRange RangeIn(const WindowMap& windows, int least_column, int least_row) const {
+    if (ground_.IsPatchedIn(least_column, least_row, windows.span_cells + 1)) {
+      return {0, kUnknownLevel};
+    }
+    return windows.At(least_column, least_row);
+  }
+
+  int64_t covered_posts() const { return census().covered_posts; }
+  int64_t void_posts() const { return census().void_posts; }
+  // 32 hexadecimal digits that differ between imported worlds whenever an answer could.
+  const std::string& content_hash() const { return shared_->content_hash; }
   size_t bytes() const;
 
  private:
@@ -79,16 +96,22 @@ class World {
         FeatureSet features, Indexes stored);
   Census TakeCensus() const;
 
+  // What no edit changes.
+  struct Shared {
+    Footprint footprint;
+    Georeference georeference;
+    BoundMaps bounds;
+    EdgeMap edges;
+    StencilMap stencils;
+    Census census;
+    std::string content_hash;
+  };
+
   Ground ground_;
-  Footprint footprint_;
-  Georeference georeference_;
   FeatureSet features_;
-  BoundMaps bounds_;
   FeatureIndex index_;
-  EdgeMap edges_;
-  StencilMap stencils_;
-  Census census_;
-  std::string content_hash_;
+  std::shared_ptr<const Shared> shared_;
+  std::optional<EditedAreas> edits_;
 };
 
 }  // namespace ridgeline

@@ -16,7 +16,11 @@ Vector3 PlaceOf(const Ground& ground, int column, int row, double height_m) {
 class GroundSearch {
  public:
   GroundSearch(const World& world, const PieceSearch& search, TakePiece take)
-      : ground_(world.ground()), bounds_(world.bounds()), search_(search), take_(take) {}
+      : world_(world),
+        ground_(world.ground()),
+        bounds_(world.bounds()),
+        search_(search),
+        take_(take) {}
 
   void Visit(const CellBlock& block) {
     if (block.span() <= 2) {
@@ -35,7 +39,7 @@ class GroundSearch {
   double CeilingM(const CellBlock& block) const {
     for (const WindowMap* windows : {&bounds_.fine(), &bounds_.coarse()}) {
       if (block.span() > windows->span_cells) continue;
-      const uint16_t ceiling = windows->At(block.first[0], block.first[1]).ceiling;
+      const uint16_t ceiling = world_.RangeIn(*windows, block.first[0], block.first[1]).ceiling;
       if (ceiling == kUnknownLevel) break;
       // A post is within half a level of its rounded height.
       return std::min<double>(bounds_.base_m() + (ceiling + 1) / bounds_.levels_per_m(),
@@ -79,6 +83,7 @@ class GroundSearch {
     take_(piece);
   }
 
+  const World& world_;
   const Ground& ground_;
   const BoundMaps& bounds_;
   const PieceSearch& search_;
@@ -108,7 +113,7 @@ std::array<CellBlock, 2> CellBlock::Halves() const {
 std::optional<GroundTriangle> TriangleOf(const Ground& ground, int column, int row,
                                          bool north_east_half, const Vector3& origin) {
   const auto post = [&](int east, int south) {
-    const double height_m = ground.posts()(column + east, row + south);
+    const double height_m = ground.PostAt(column + east, row + south);
     return PlaceOf(ground, column + east, row + south, height_m) - origin;
   };
   const std::array corners = north_east_half ? std::array{post(0, 0), post(1, 1), post(1, 0)}

@@ -242,7 +242,7 @@ void EmbreePeer::AddBuildings(const World& world) {
     }
   };
   const FeatureSet& set = world.features();
-  for (const Feature& building : set.features.span()) {
+  for (const Feature& building : set.features.imported.span()) {
     if (building.feature_class != FeatureClass::kBuilding) continue;
     for (const Triangle& triangle : set.TrianglesOf(building)) {
       if (triangle.pane == Triangle::kOpaque) add(set.CornersOf(triangle));

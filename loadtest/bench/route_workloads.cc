@@ -31,7 +31,7 @@ void InParallel(int threads, const std::function<void(int)>& work) {
 // Two posts at which a mover can stand, on either side of a place near the middle of the features.
 Points DrawEnds(const World& world, double apart_m, std::mt19937_64& random) {
   Vector3 middle;
-  const Path vertices = world.features().vertices.span();
+  const Path vertices = world.features().vertices.imported.span();
   for (const Vector3& vertex : vertices)
     middle = middle + (1.0 / static_cast<double>(vertices.size())) * vertex;
   const Travel travel{Mover::Foot()};

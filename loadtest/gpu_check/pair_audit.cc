@@ -52,7 +52,7 @@ std::vector<Sweep> AwkwardSweeps(const World& world, size_t count, uint64_t seed
   const auto draw = [&random](double low, double high) {
     return std::uniform_real_distribution(low, high)(random);
   };
-  const Path vertices = world.features().vertices.span();
+  const Path vertices = world.features().vertices.imported.span();
   const Box terrain = BoxOf(world.ground());
   std::vector<Sweep> sweeps;
   while (sweeps.size() < count) {

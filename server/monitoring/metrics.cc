@@ -102,6 +102,24 @@ class PrometheusMetrics final : public Metrics {
     if (!batch.gpu_status.ok()) gpu_failures_.Increment();
   }
 
+  void Record(const TickReport& tick) override {
+    tick_time_.Observe(Seconds(tick.elapsed));
+    kept_.Increment(static_cast<double>(tick.kept));
+    proved_.Increment(static_cast<double>(tick.proved));
+    tested_.Increment(static_cast<double>(tick.tested));
+  }
+
+  void Recount(const SceneCounts& before, const SceneCounts& now) override {
+    const auto change = [](size_t from, size_t to) {
+      return static_cast<double>(to) - static_cast<double>(from);
+    };
+    scenes_.Increment(change(before.scenes, now.scenes));
+    members_.Increment(change(before.members, now.members));
+    scene_entities_.Increment(change(before.entities, now.entities));
+  }
+
+  void RecordSlowReader() override { slow_readers_.Increment(); }
+
   std::string Render(const Engine& engine) override {
     // State is read afresh, so that a label that has changed leaves no stale series behind.
     prometheus::Registry state;
@@ -132,6 +150,9 @@ class PrometheusMetrics final : public Metrics {
   }
   Family<Histogram>& Histograms(const char* name, const char* help) {
     return prometheus::BuildHistogram().Name(name).Help(help).Register(registry_);
+  }
+  prometheus::Gauge& Level(const char* name, const char* help) {
+    return prometheus::BuildGauge().Name(name).Help(help).Register(registry_).Add({});
   }
   Histogram& Stage(const char* name) {
     return stage_durations_.Add({{"stage", name}}, SecondsBuckets());
@@ -180,6 +201,23 @@ class PrometheusMetrics final : public Metrics {
       Counters("ridgeline_entities_total",
                "Entities, by what culling against each other made of them."),
       Counters("ridgeline_neighbour_pairs_total", "Pairs of entities whose boxes meet.")};
+
+  prometheus::Gauge& scenes_ = Level("ridgeline_scenes", "Live scenes.");
+  prometheus::Gauge& members_ =
+      Level("ridgeline_scene_members", "Members of scenes, connected or cut off.");
+  prometheus::Gauge& scene_entities_ = Level("ridgeline_scene_entities", "Entities in scenes.");
+  Histogram& tick_time_ =
+      Histograms("ridgeline_scene_tick_duration_seconds", "Time that a scene's tick took.")
+          .Add({}, SecondsBuckets());
+  Family<Counter>& scene_pairs_ =
+      Counters("ridgeline_scene_pairs_total",
+               "Observers times targets in each tick, by how each was known.");
+  Counter& kept_ = scene_pairs_.Add({{"verdict", "kept"}});
+  Counter& proved_ = scene_pairs_.Add({{"verdict", "proved"}});
+  Counter& tested_ = scene_pairs_.Add({{"verdict", "tested"}});
+  Counter& slow_readers_ = Counters("ridgeline_scene_slow_reads_total",
+                                    "Times that a member fell so far behind that news was dropped.")
+                               .Add({});
 
   std::mutex mutex_;
   std::map<std::string, Method> methods_;

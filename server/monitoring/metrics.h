@@ -19,6 +19,21 @@ class MethodMetrics {
                       std::chrono::steady_clock::duration elapsed) = 0;
 };
 
+struct TickReport {
+  std::chrono::steady_clock::duration elapsed;
+  // Pairs of an observer and a target.
+  uint64_t kept;
+  uint64_t proved;
+  uint64_t tested;
+};
+
+// What one scene adds to the server's totals.
+struct SceneCounts {
+  size_t scenes = 0;
+  size_t members = 0;
+  size_t entities = 0;
+};
+
 // Safe to share between threads. It is an interface to keep Prometheus's types in this folder.
 class Metrics {
  public:
@@ -28,6 +43,9 @@ class Metrics {
   // The result lives as long as this does.
   virtual MethodMetrics& ForMethod(const std::string& name) = 0;
   virtual void Record(const BatchReport& batch) = 0;
+  virtual void Record(const TickReport& tick) = 0;
+  virtual void Recount(const SceneCounts& before, const SceneCounts& now) = 0;
+  virtual void RecordSlowReader() = 0;
   // In Prometheus's text format, with the engine's present state.
   virtual std::string Render(const Engine& engine) = 0;
 };

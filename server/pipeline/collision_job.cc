@@ -9,6 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "cpu_exact/candidates.h"
 #include "cpu_exact/collision/terrain_collider.h"
+#include "cpu_exact/edited_culls.h"
 #include "server/pipeline/bodies.h"
 #include "server/pipeline/findings.h"
 #include "server/pipeline/jobs.h"
@@ -58,8 +59,8 @@ class CollisionJob final : public Job {
     for (size_t row = slice.begin; row < slice.end; ++row) {
       if (!MayMeetFeatures(row)) continue;
       const Ball& ball = bodies_.ball(row);
-      workspace.pairs.probes.push_back(world_.stencils().ProbeFor(
-          ball.from, ball.from + ball.step, query_.rules.ReachM(ball), classes_));
+      workspace.pairs.probes.push_back(
+          ProbeFor(world_, ball.from, ball.from + ball.step, query_.rules.ReachM(ball), classes_));
     }
     if (const CrowdBatch::Part part = PartOf(slice); part.count > 0) {
       workspace.crowds.parts.push_back(part);

@@ -56,20 +56,37 @@ class Engine {
                                                         EngineOptions options);
 
   const World& world() const { return *world_; }
+  const std::shared_ptr<const World>& shared_world() const { return world_; }
   CullerInfo culler() const;
   int threads() const { return threads_; }
   size_t waiting_queries() const { return pipeline_->waiting_queries(); }
 
+  // `world` is the engine's own or an edit of it, and must outlive the query.
+  template <typename Query>
+  void Start(const World& world, const Query& query, const CallControl& control,
+             Done<typename Query::Answer> done) {
+    ridgeline::Start(*pipeline_, world, query, control, std::move(done));
+  }
   template <typename Query>
   void Start(const Query& query, const CallControl& control, Done<typename Query::Answer> done) {
-    ridgeline::Start(*pipeline_, *world_, query, control, std::move(done));
+    Start(*world_, query, control, std::move(done));
   }
 
-  // As Start, but waits.
+  // As Start, but these wait.
+  template <typename Query>
+  absl::StatusOr<typename Query::Answer> Ask(const World& world, const Query& query,
+                                             const CallControl& control = {}) {
+    return Await<typename Query::Answer>(
+        [&](auto done) { this->Start(world, query, control, std::move(done)); });
+  }
   template <typename Query>
   absl::StatusOr<typename Query::Answer> Ask(const Query& query) {
-    return Await<typename Query::Answer>(
-        [&](auto done) { this->Start(query, {}, std::move(done)); });
+    return Ask(*world_, query);
+  }
+
+  // For callers that have jobs of their own.
+  void Submit(std::unique_ptr<Job> job, const CallControl& control) {
+    pipeline_->Submit(std::move(job), control);
   }
 
   // Runs `task` on the pool, for callers that must not block; or tells it why it was refused.

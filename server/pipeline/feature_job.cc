@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cpu_exact/feature_lookup.h"
+#include "server/pipeline/areas.h"
 #include "server/pipeline/jobs.h"
 #include "server/pipeline/range_job.h"
 #include "terrain/ground_walk.h"
@@ -15,48 +16,19 @@ namespace {
 // With these a page stays under gRPC's usual 4 MiB, unless one feature alone is larger.
 constexpr size_t kMostPageVertices = 50'000;
 constexpr size_t kBytesPerPage = size_t{8} << 20;
-// A side that is straight in the request's CRS is curved in the working frame.
-constexpr size_t kConvertedCorners = 128;
-// Positions with no image in the working frame come back far beyond this.
-constexpr double kFarthestM = 1e9;
-
-absl::StatusOr<Area> PlaceArea(const FeatureQuery& query) {
-  const PointColumns& given = query.area;
-  const size_t sides = given.size() > 2 ? given.size() : given.size() - 1;
-  const size_t cuts =
-      query.frame.converter == nullptr ? 1 : std::max<size_t>(kConvertedCorners / given.size(), 1);
-  Points corners;
-  for (size_t side = 0; side < sides; ++side) {
-    for (size_t cut = 0; cut < cuts; ++cut) {
-      corners.Add(Between(given[side], given[(side + 1) % given.size()],
-                          static_cast<double>(cut) / static_cast<double>(cuts)));
-    }
-  }
-  corners.Add(given[sides % given.size()]);
-  corners = query.frame.ToWorking(corners.view());
-
-  Area area{.reach_m = query.within_m};
-  for (size_t i = 0; i < corners.size(); ++i) {
-    const Vector3& corner = area.corners.emplace_back(corners.view()[i]);
-    if (PlanLength(corner) < kFarthestM) continue;
-    return absl::InvalidArgumentError(
-        "the area is not finite, or is too far from the terrain to be placed in its frame; check "
-        "its CRS");
-  }
-  return area;
-}
 
 absl::StatusOr<std::vector<uint32_t>> Find(const World& world, const FeatureQuery& query) {
   std::vector<uint32_t> found;
   if (query.area.size() > 0) {
-    ASSIGN_OR_RETURN(const Area area, PlaceArea(query));
+    ASSIGN_OR_RETURN(const Area area, PlaceArea(query.area, query.within_m, query.frame));
     found = FeaturesIn(world, area, query.classes);
     found.erase(found.begin(), std::ranges::lower_bound(found, query.first_feature));
     return found;
   }
   const FeatureSet& set = world.features();
   for (uint32_t i = query.first_feature; i < set.size() && found.size() <= query.page_size; ++i) {
-    if ((MaskOf(set[i].feature_class) & query.classes) != 0) found.push_back(i);
+    if ((MaskOf(set[i].feature_class) & query.classes) != 0 && !set.IsRemoved(i))
+      found.push_back(i);
   }
   return found;
 }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "cpu_exact/edited_culls.h"
+
 namespace ridgeline {
 namespace {
 
@@ -140,7 +142,10 @@ void Pipeline::RunInline(Job& job) {
   Slice slice{.end = job.queries()};
   Time(report.prepare, [&] { PrepareSlice(job, slice, workspace); });
   CullOnCpu(workspace, report);
-  Time(report.exact, [&] { job.Complete(slice, workspace); });
+  Time(report.exact, [&] {
+    ReopenEditedLines(workspace.lines);
+    if (slice.size() > 0) job.Complete(slice, workspace);
+  });
   report.sight = workspace.tally;
   report.probes = workspace.probe_tally;
   report.boxes = workspace.box_tally;
@@ -240,6 +245,7 @@ void Pipeline::CullOnCpu(Workspace& workspace, BatchReport& report) {
 
 void Pipeline::Complete(std::unique_ptr<Batch> batch) {
   Time(batch->report.exact, [&] {
+    ReopenEditedLines(batch->workspace.lines);
     for (const Part& part : batch->parts) {
       if (part.slice.size() > 0) part.ticket->job->Complete(part.slice, batch->workspace);
     }

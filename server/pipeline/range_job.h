@@ -12,10 +12,16 @@ class RangeJob final : public Job {
  public:
   using Run = std::function<void(size_t begin, size_t end)>;
 
-  RangeJob(size_t queries, size_t bytes, Run run, std::function<void(absl::Status)> finish)
-      : queries_(queries), bytes_(bytes), run_(std::move(run)), finish_(std::move(finish)) {}
+  RangeJob(size_t queries, size_t bytes, Run run, std::function<void(absl::Status)> finish,
+           size_t weight = 1)
+      : queries_(queries),
+        weight_(weight),
+        bytes_(bytes),
+        run_(std::move(run)),
+        finish_(std::move(finish)) {}
 
   size_t queries() const override { return queries_; }
+  size_t weight() const override { return weight_; }
   size_t bytes() const override { return bytes_; }
   void Prepare(const Slice& slice, Workspace& /*workspace*/) override {
     run_(slice.begin, slice.end);
@@ -25,6 +31,7 @@ class RangeJob final : public Job {
 
  private:
   size_t queries_;
+  size_t weight_;
   size_t bytes_;
   Run run_;
   std::function<void(absl::Status)> finish_;

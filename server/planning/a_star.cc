@@ -27,7 +27,10 @@ class Estimate {
       return;
     }
     const auto has = [&](FeatureClass of) {
-      return evaluator.world().census().features[static_cast<size_t>(of)] > 0;
+      const World& world = evaluator.world();
+      return world.census().features[static_cast<size_t>(of)] > 0 ||
+             std::ranges::count(world.features().features.added.span(), of,
+                                &Feature::feature_class) > 0;
     };
     const bool has_ways =
         has(FeatureClass::kRoad) || has(FeatureClass::kBridge) || has(FeatureClass::kTunnel);

@@ -17,7 +17,7 @@ absl::StatusOr<std::vector<LegCost>> Evaluator::Cost(std::span<const Leg> legs, 
                          .for_planner = true,
                          .passable_only = !in_full};
     ASSIGN_OR_RETURN(LegAnswer answer, Await<LegAnswer>([&](Done<LegAnswer> done) {
-                       engine_.Start(query, control_, std::move(done));
+                       engine_.Start(world(), query, control_, std::move(done));
                      }));
     if (legs.size() <= kLegsInABatch) return std::move(answer.costs);
     costs.insert(costs.end(), answer.costs.begin(), answer.costs.end());

@@ -18,6 +18,7 @@ constexpr int kNiceness = 10;
 }  // namespace
 
 struct Planner::Call {
+  const World& world;
   PlanQuery query;
   CallControl control;
   Done<PlanAnswer> done;
@@ -45,7 +46,8 @@ Planner::~Planner() {
   threads_.clear();
 }
 
-void Planner::Start(const PlanQuery& query, const CallControl& control, Done<PlanAnswer> done) {
+void Planner::Start(const World& world, const PlanQuery& query, const CallControl& control,
+                    Done<PlanAnswer> done) {
   if (query.waypoints.size() == 0) return done(PlanAnswer());
   std::unique_lock lock(mutex_);
   if (unfinished_ == limits_.requests) {
@@ -55,7 +57,7 @@ void Planner::Start(const PlanQuery& query, const CallControl& control, Done<Pla
                                                   " requests for routes, which is its limit")));
   }
   ++unfinished_;
-  waiting_.push_back(std::make_shared<Call>(Call{query, control, std::move(done)}));
+  waiting_.push_back(std::make_shared<Call>(Call{world, query, control, std::move(done)}));
   changed_.notify_all();
 }
 
@@ -84,7 +86,7 @@ void Planner::Work() {
     lock.unlock();
 
     if (!finder.has_value())
-      finder.emplace(engine_, call->query, call->control, limits_.search_bytes);
+      finder.emplace(engine_, call->world, call->query, call->control, limits_.search_bytes);
     const absl::Status wanted = CheckWanted(call->control);
     if (Record(*call, route,
                wanted.ok()

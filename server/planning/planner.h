@@ -33,8 +33,12 @@ class Planner {
 
   const PlannerLimits& limits() const { return limits_; }
 
-  // Never blocks.
-  void Start(const PlanQuery& query, const CallControl& control, Done<PlanAnswer> done);
+  // Never blocks. `world` is the engine's own or an edit of it, and must last until `done`.
+  void Start(const World& world, const PlanQuery& query, const CallControl& control,
+             Done<PlanAnswer> done);
+  void Start(const PlanQuery& query, const CallControl& control, Done<PlanAnswer> done) {
+    Start(engine_.world(), query, control, std::move(done));
+  }
   absl::StatusOr<PlanAnswer> Ask(const PlanQuery& query, const CallControl& control = {}) {
     return Await<PlanAnswer>([&](auto done) { Start(query, control, std::move(done)); });
   }

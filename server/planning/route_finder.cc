@@ -32,7 +32,7 @@ constexpr uint64_t kMostNodesToRefine = 10'000;
 
 absl::StatusOr<PlannedRoute> RouteFinder::Plan(const PointColumns& waypoints) {
   const std::vector<Vector3> ends =
-      ToLegEnds(engine_.world(), waypoints, query_.frame, query_.options.mover);
+      ToLegEnds(world_, waypoints, query_.frame, query_.options.mover);
   // What earlier routes left behind must not be why this one runs out of memory.
   for (bool is_fresh = trip_ == nullptr;; is_fresh = true) {
     if (is_fresh) RETURN_IF_ERROR(StartAfresh());
@@ -48,7 +48,7 @@ absl::StatusOr<PlannedRoute> RouteFinder::Plan(const PointColumns& waypoints) {
 
 absl::Status RouteFinder::StartAfresh() {
   roadmap_.reset();
-  ASSIGN_OR_RETURN(trip_, Trip::Create(engine_.world(), query_.options, query_.frame));
+  ASSIGN_OR_RETURN(trip_, Trip::Create(world_, query_.options, query_.frame));
   trip_->set_spare_m(kSpareM);
   evaluator_.emplace(engine_, *trip_, control_);
   return absl::OkStatus();
@@ -58,7 +58,7 @@ absl::StatusOr<PlannedRoute> RouteFinder::TryToPlan(const std::vector<Vector3>& 
   PlannedRoute planned;
   RouteStatus status = waypoints.size() < 2 ? RouteStatus::kInvalid : RouteStatus::kOk;
   for (const Vector3& point : waypoints)
-    status = std::min(status, StatusOfEnds(engine_.world(), {point, point}));
+    status = std::min(status, StatusOfEnds(world_, {point, point}));
   if (status != RouteStatus::kOk) return PlannedRoute{{status}};
 
   ASSIGN_OR_RETURN(const Route route, query_.search.mode == PlanMode::kNetwork
@@ -88,7 +88,7 @@ absl::StatusOr<RouteCost> RouteFinder::FaultOf(const Vector3& waypoint) {
   }
   if (HasWayNear(*roadmap_, *evaluator_, {waypoint, query_.search.max_snap_m})) return RouteCost();
   return RouteCost{.cause = Cause::kNoWayNear,
-                   .place = PlaceOnLeg(engine_.world(), query_.options.mover, stay, 0)};
+                   .place = PlaceOnLeg(world_, query_.options.mover, stay, 0)};
 }
 
 absl::StatusOr<Route> RouteFinder::InTurn(const std::vector<Vector3>& waypoints,
@@ -111,7 +111,7 @@ RoadmapPlan RouteFinder::CellsFor(const Vector3& start, const Vector3& goal) con
   if (const std::optional<double> cell_m = query_.search.cell_size_m) {
     return {.cell_x_m = *cell_m, .cell_y_m = *cell_m};
   }
-  const PostLayout& posts = engine_.world().ground().layout();
+  const PostLayout& posts = world_.ground().layout();
   RoadmapPlan plan{.cell_x_m = posts.spacing_x_m, .cell_y_m = posts.spacing_y_m};
   while (PlanLength(goal - start) > kMostCellsApart * std::min(plan.cell_x_m, plan.cell_y_m)) {
     plan.cell_x_m *= 2;
@@ -218,11 +218,11 @@ absl::StatusOr<RouteCost> RouteFinder::CostOf(const Route& route) {
   trip_->set_spare_m(0);
   const absl::Cleanup restore = [this] { trip_->set_spare_m(kSpareM); };
   ASSIGN_OR_RETURN(const std::vector<LegCost> costs, evaluator_->Cost(route, /*in_full=*/true));
-  return SumLegs(engine_.world(), query_.options.mover, route, costs);
+  return SumLegs(world_, query_.options.mover, route, costs);
 }
 
 void RouteFinder::Describe(const Route& route, PlannedRoute& planned) const {
-  const World& world = engine_.world();
+  const World& world = world_;
   planned.points.Add(PlaceOnLeg(world, query_.options.mover, route.front(), 0));
   for (const Leg& leg : route) {
     planned.points.Add(PlaceOnLeg(world, query_.options.mover, leg, 1));

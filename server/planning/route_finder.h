@@ -16,9 +16,14 @@ namespace ridgeline {
 
 class RouteFinder {
  public:
-  // `query` must outlive it.
-  RouteFinder(Engine& engine, const PlanQuery& query, CallControl control, size_t max_bytes)
-      : engine_(engine), query_(query), control_(std::move(control)), max_bytes_(max_bytes) {}
+  // `world` and `query` must outlive it.
+  RouteFinder(Engine& engine, const World& world, const PlanQuery& query, CallControl control,
+              size_t max_bytes)
+      : engine_(engine),
+        world_(world),
+        query_(query),
+        control_(std::move(control)),
+        max_bytes_(max_bytes) {}
 
   // An error ends the whole request.
   absl::StatusOr<PlannedRoute> Plan(const PointColumns& waypoints);
@@ -44,6 +49,7 @@ class RouteFinder {
   void Describe(const Route& route, PlannedRoute& planned) const;
 
   Engine& engine_;
+  const World& world_;
   const PlanQuery& query_;
   const CallControl control_;
   const size_t max_bytes_;

@@ -92,7 +92,7 @@ size_t Write(const World& world, const CollisionAnswer& answer,
   Writer writer(world, answer);
   do {
     v1::DetectCollisionsResponse& response = responses.emplace_back();
-    response.set_terrain_hash(world.content_hash());
+
     response.set_more(writer.WriteUpTo(kStatusesPerMessage, kPairsPerMessage, response));
   } while (responses.back().more());
   return answer.statuses.size();

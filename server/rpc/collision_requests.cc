@@ -75,10 +75,6 @@ absl::StatusOr<EntityColumns> ToEntities(const v1::Entities& entities) {
                        .masks = View(entities.masks())};
 }
 
-absl::Status CheckDistance(const char* field, double metres) {
-  return Check(metres >= 0 && metres <= kLargestSizeM, field, metres, "from 0 to 100000");
-}
-
 absl::Status CheckSameColumns(const v1::Entities& earlier, const v1::Entities& later) {
   const auto before = SizesOf(earlier);
   const auto after = SizesOf(later);
@@ -97,9 +93,14 @@ absl::StatusOr<CollisionQuery> ToQuery(const v1::DetectCollisionsRequest& reques
   if (request.more()) {
     return absl::InvalidArgumentError("more is set, which only StreamCollisions allows");
   }
-  const v1::CollisionOptions& options = request.options();
+  ASSIGN_OR_RETURN(const EntityColumns entities, ToEntities(request.entities()));
+  ASSIGN_OR_RETURN(CollisionQuery query, ToQuery(request.options()));
+  query.entities = entities;
+  return query;
+}
+
+absl::StatusOr<CollisionQuery> ToQuery(const v1::CollisionOptions& options) {
   CollisionQuery query{.between_entities = !options.ignore_entities()};
-  ASSIGN_OR_RETURN(query.entities, ToEntities(request.entities()));
   query.rules.within_m = options.proximity_m();
   if (options.has_support_tolerance_m()) {
     query.rules.support_tolerance_m = options.support_tolerance_m();

@@ -1,38 +1,50 @@
 #include "server/rpc/handlers.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
 #include "server/rpc/replies.h"
 #include "server/rpc/requests.h"
+#include "terrain/status_macros.h"
 
 namespace ridgeline {
 
-Handlers::Handlers(Engine& engine, const PlannerLimits& planner_limits)
+Handlers::Handlers(Engine& engine, Metrics& metrics, const PlannerLimits& planner_limits,
+                   const SceneLimits& scene_limits)
     : engine_(engine),
       coordinate_systems_(engine.world().georeference()),
       terrain_info_(DescribeTerrain(engine.world())),
-      planner_(engine, planner_limits) {}
+      planner_(engine, planner_limits),
+      scenes_({engine, coordinate_systems_, metrics, scene_limits,
+               std::make_shared<OriginalWorld>(engine.shared_world())}) {}
+
+absl::StatusOr<Call> Handlers::Begin(const CallControl& control,
+                                     const std::optional<std::string>& scene) const {
+  if (!scene.has_value()) return Call{control, {engine_.shared_world()}};
+  ASSIGN_OR_RETURN(SceneView view, scenes_.Find(*scene));
+  return Call{control, std::move(view)};
+}
 
 template <typename Request, typename Then>
-void Handlers::FindFrame(const Request& request, const v1::Frame& frame, const CallControl& control,
+void Handlers::FindFrame(const Request& request, const v1::Frame& frame, const Call& call,
                          Then then) {
   const absl::StatusOr<FrameSpec> spec = ToSpec(frame);
   if (!spec.ok()) return then(spec.status());
   if (std::optional<Frame> known = coordinate_systems_.Find(*spec)) return then(*std::move(known));
   // The first use of a CRS searches PROJ's database, which is too slow for this thread.
-  engine_.Defer(request.ByteSizeLong(), control,
+  engine_.Defer(request.ByteSizeLong(), call,
                 [this, spec = *spec, then = std::move(then)](const absl::Status& admitted) mutable {
                   then(admitted.ok() ? coordinate_systems_.Resolve(spec) : admitted);
                 });
 }
 
 template <typename Request, typename Query, typename Then>
-void Handlers::WithFrame(const Request& request, absl::StatusOr<Query> query,
-                         const CallControl& control, Then then) {
+void Handlers::WithFrame(const Request& request, absl::StatusOr<Query> query, const Call& call,
+                         Then then) {
   if (!query.ok()) return then(query);
   FindFrame(
-      request, request.frame(), control,
+      request, request.frame(), call,
       [query = std::move(query), then = std::move(then)](absl::StatusOr<Frame> frame) mutable {
         if (!frame.ok()) return then(frame.status());
         query->frame = *std::move(frame);
@@ -41,34 +53,42 @@ void Handlers::WithFrame(const Request& request, absl::StatusOr<Query> query,
 }
 
 template <typename Query, typename Response>
-void Handlers::Answer(const Query& query, Response& response, const CallControl& control,
+void Handlers::Answer(const Query& query, Response& response, const Call& call,
                       const Finish& finish) {
-  auto reply = [this, &response, finish](const auto& answer) {
+  // It keeps the world, which an edit may replace meanwhile, until the query is done.
+  auto reply = [view = SceneView(call), &response, finish](const auto& answer) {
     if (!answer.ok()) return finish(answer.status(), 0);
+    const size_t queries = Write(*view.world, *answer, response);
+    const auto sign = [&](auto& message) {
+      message.set_terrain_hash(view.world->content_hash());
+      message.set_edit_number(view.edit_number);
+    };
     if constexpr (std::is_base_of_v<google::protobuf::Message, Response>) {
-      response.set_terrain_hash(engine_.world().content_hash());
+      sign(response);
+    } else {
+      std::ranges::for_each(response, sign);
     }
-    finish(absl::OkStatus(), Write(engine_.world(), *answer, response));
+    finish(absl::OkStatus(), queries);
   };
   if constexpr (std::is_same_v<Query, PlanQuery>) {
-    planner_.Start(query, control, std::move(reply));
+    planner_.Start(*call.world, query, call, std::move(reply));
   } else {
-    engine_.Start(query, control, std::move(reply));
+    engine_.Start(*call.world, query, call, std::move(reply));
   }
 }
 
 template <typename Request, typename Query, typename Response>
 void Handlers::Ask(const Request& request, absl::StatusOr<Query> query, Response& response,
-                   const CallControl& control, const Finish& finish) {
-  WithFrame(request, std::move(query), control,
-            [this, &response, control, finish](const absl::StatusOr<Query>& framed) {
+                   const Call& call, const Finish& finish) {
+  WithFrame(request, std::move(query), call,
+            [this, &response, call, finish](const absl::StatusOr<Query>& framed) {
               if (!framed.ok()) return finish(framed.status(), 0);
-              Answer(*framed, response, control, finish);
+              Answer(*framed, response, call, finish);
             });
 }
 
 void Handlers::Handle(const v1::GetInfoRequest& /*request*/, v1::GetInfoResponse& response,
-                      const CallControl& /*control*/, const Finish& finish) {
+                      const Call& /*call*/, const Finish& finish) {
   response.set_terrain_hash(engine_.world().content_hash());
   response.set_server_version(RIDGELINE_VERSION);
   *response.mutable_terrain() = terrain_info_;
@@ -88,87 +108,98 @@ void Handlers::Handle(const v1::GetInfoRequest& /*request*/, v1::GetInfoResponse
   limits.set_max_entities(kMaxEntities);
   limits.set_max_contacts(kMaxContacts);
   limits.set_max_neighbour_pairs(kMaxNeighbourPairs);
+  limits.set_max_scenes(scenes_.limits().scenes);
+  limits.set_max_members(scenes_.limits().members);
+  limits.set_max_scene_entities(scene::kMaxSceneEntities);
+  limits.set_max_questions(scene::kMaxQuestions);
+  limits.set_max_scene_pairs(scene::kMaxScenePairs);
+  limits.set_max_watched_entities(scene::kMaxWatchedEntities);
+  limits.set_max_edits(kMaxSceneEdits);
+  limits.set_max_edited_vertices(kMaxEditedVertices);
+  limits.set_max_edited_posts(kMaxEditedPosts);
+  limits.set_max_unread_bytes(scenes_.limits().unread_bytes);
+  limits.set_member_expiry_s(scenes_.limits().expiry.count());
   response.set_threads(engine_.threads());
   finish(absl::OkStatus(), 0);
 }
 
 void Handlers::Handle(const v1::GetElevationRequest& request, v1::GetElevationResponse& response,
-                      const CallControl& control, const Finish& finish) {
-  Ask(request, ToQuery(request), response, control, finish);
+                      const Call& call, const Finish& finish) {
+  Ask(request, ToQuery(request), response, call, finish);
 }
 
 void Handlers::Handle(const v1::CheckSightRequest& request, v1::CheckSightResponse& response,
-                      const CallControl& control, const Finish& finish) {
-  Ask(request, ToQuery(request), response, control, finish);
+                      const Call& call, const Finish& finish) {
+  Ask(request, ToQuery(request), response, call, finish);
 }
 
 void Handlers::Handle(const v1::CheckSightMatrixRequest& request,
-                      v1::CheckSightMatrixResponse& response, const CallControl& control,
+                      v1::CheckSightMatrixResponse& response, const Call& call,
                       const Finish& finish) {
-  Ask(request, ToQuery(request), response, control, finish);
+  Ask(request, ToQuery(request), response, call, finish);
 }
 
 void Handlers::Handle(const v1::CastRaysRequest& request, v1::CastRaysResponse& response,
-                      const CallControl& control, const Finish& finish) {
-  Ask(request, ToQuery(request), response, control, finish);
+                      const Call& call, const Finish& finish) {
+  Ask(request, ToQuery(request), response, call, finish);
 }
 
 void Handlers::Handle(const v1::GetProfileRequest& request, v1::GetProfileResponse& response,
-                      const CallControl& control, const Finish& finish) {
-  Ask(request, ToQuery(request), response, control, finish);
+                      const Call& call, const Finish& finish) {
+  Ask(request, ToQuery(request), response, call, finish);
 }
 
 void Handlers::Handle(const v1::ListFeaturesRequest& request, v1::ListFeaturesResponse& response,
-                      const CallControl& control, const Finish& finish) {
-  Ask(request, ToQuery(request, engine_.world()), response, control, finish);
+                      const Call& call, const Finish& finish) {
+  Ask(request, ToQuery(request, engine_.world()), response, call, finish);
 }
 
 void Handlers::Handle(const v1::ConvertPointsRequest& request, v1::ConvertPointsResponse& response,
-                      const CallControl& control, const Finish& finish) {
-  FindFrame(request, request.target_frame(), control,
-            [this, &request, &response, control, finish](const absl::StatusOr<Frame>& target) {
+                      const Call& call, const Finish& finish) {
+  FindFrame(request, request.target_frame(), call,
+            [this, &request, &response, call, finish](const absl::StatusOr<Frame>& target) {
               absl::StatusOr<ConversionQuery> query =
                   target.ok() ? ToQuery(request) : target.status();
               if (query.ok()) query->target = *target;
-              Ask(request, std::move(query), response, control, finish);
+              Ask(request, std::move(query), response, call, finish);
             });
 }
 
 void Handlers::Handle(const v1::CostRoutesRequest& request, v1::CostRoutesResponse& response,
-                      const CallControl& control, const Finish& finish) {
-  Ask(request, ToQuery(request), response, control, finish);
+                      const Call& call, const Finish& finish) {
+  Ask(request, ToQuery(request), response, call, finish);
 }
 
 void Handlers::Handle(const v1::PlanRoutesRequest& request, v1::PlanRoutesResponse& response,
-                      const CallControl& control, const Finish& finish) {
-  Ask(request, ToQuery(request), response, control, finish);
+                      const Call& call, const Finish& finish) {
+  Ask(request, ToQuery(request), response, call, finish);
 }
 
 void Handlers::Handle(const v1::DetectCollisionsRequest& request,
-                      v1::DetectCollisionsResponse& response, const CallControl& control,
+                      v1::DetectCollisionsResponse& response, const Call& call,
                       const Finish& finish) {
-  Ask(request, ToQuery(request), response, control, finish);
+  Ask(request, ToQuery(request), response, call, finish);
 }
 
 void Handlers::Handle(const v1::DetectCollisionsRequest& request,
-                      std::vector<v1::DetectCollisionsResponse>& responses,
-                      const CallControl& control, const Finish& finish) {
-  Ask(request, ToQuery(request), responses, control, finish);
+                      std::vector<v1::DetectCollisionsResponse>& responses, const Call& call,
+                      const Finish& finish) {
+  Ask(request, ToQuery(request), responses, call, finish);
 }
 
-void Handlers::Plan(const v1::StreamViewshedRequest& request, const CallControl& control,
+void Handlers::Plan(const v1::StreamViewshedRequest& request, const Call& call,
                     const Done<ViewshedPlan>& done) {
-  WithFrame(request, ToQuery(request), control,
-            [this, done](const absl::StatusOr<ViewshedQuery>& query) {
-              done(query.ok() ? PlanViewshed(engine_.world(), *query) : query.status());
+  WithFrame(request, ToQuery(request), call,
+            [world = call.world, done](const absl::StatusOr<ViewshedQuery>& query) {
+              done(query.ok() ? PlanViewshed(*world, *query) : query.status());
             });
 }
 
 void Handlers::Handle(const ViewshedTileQuery& query, v1::StreamViewshedResponse& response,
-                      const CallControl& control, const Finish& finish) {
+                      const Call& call, const Finish& finish) {
   if (query.tile == 0)
     *response.mutable_grid() = DescribeGrid(query.plan, terrain_info_.working_extent());
-  Answer(query, response, control, finish);
+  Answer(query, response, call, finish);
 }
 
 }  // namespace ridgeline

@@ -1,15 +1,21 @@
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "ridgeline/v1/service.pb.h"
 #include "server/pipeline/engine.h"
 #include "server/planning/planner.h"
+#include "server/rpc/scene_host.h"
 #include "terrain/io/coordinate_systems.h"
 
 namespace ridgeline {
+
+// One request's deadline, and the world that it is about.
+struct Call : CallControl, SceneView {};
 
 // Answers the API's messages, whatever carried them here. No handler blocks: each calls `finish`
 // exactly once, on any thread, and needs its request and response to last until then.
@@ -18,61 +24,65 @@ class Handlers {
   // Told the outcome, and how many queries were answered.
   using Finish = std::function<void(const absl::Status&, size_t queries)>;
 
-  Handlers(Engine& engine, const PlannerLimits& planner_limits);
+  Handlers(Engine& engine, Metrics& metrics, const PlannerLimits& planner_limits,
+           const SceneLimits& scene_limits);
 
-  void Handle(const v1::GetInfoRequest& request, v1::GetInfoResponse& response,
-              const CallControl& control, const Finish& finish);
+  Scenes& scenes() { return scenes_; }
+  // With a scene's name, the call sees that scene's edits as they are now.
+  absl::StatusOr<Call> Begin(const CallControl& control,
+                             const std::optional<std::string>& scene) const;
+
+  void Handle(const v1::GetInfoRequest& request, v1::GetInfoResponse& response, const Call& call,
+              const Finish& finish);
   void Handle(const v1::GetElevationRequest& request, v1::GetElevationResponse& response,
-              const CallControl& control, const Finish& finish);
+              const Call& call, const Finish& finish);
   void Handle(const v1::CheckSightRequest& request, v1::CheckSightResponse& response,
-              const CallControl& control, const Finish& finish);
+              const Call& call, const Finish& finish);
   void Handle(const v1::CheckSightMatrixRequest& request, v1::CheckSightMatrixResponse& response,
-              const CallControl& control, const Finish& finish);
-  void Handle(const v1::CastRaysRequest& request, v1::CastRaysResponse& response,
-              const CallControl& control, const Finish& finish);
+              const Call& call, const Finish& finish);
+  void Handle(const v1::CastRaysRequest& request, v1::CastRaysResponse& response, const Call& call,
+              const Finish& finish);
   void Handle(const v1::GetProfileRequest& request, v1::GetProfileResponse& response,
-              const CallControl& control, const Finish& finish);
+              const Call& call, const Finish& finish);
   void Handle(const v1::ListFeaturesRequest& request, v1::ListFeaturesResponse& response,
-              const CallControl& control, const Finish& finish);
+              const Call& call, const Finish& finish);
   void Handle(const v1::ConvertPointsRequest& request, v1::ConvertPointsResponse& response,
-              const CallControl& control, const Finish& finish);
+              const Call& call, const Finish& finish);
   void Handle(const v1::CostRoutesRequest& request, v1::CostRoutesResponse& response,
-              const CallControl& control, const Finish& finish);
+              const Call& call, const Finish& finish);
   void Handle(const v1::PlanRoutesRequest& request, v1::PlanRoutesResponse& response,
-              const CallControl& control, const Finish& finish);
+              const Call& call, const Finish& finish);
   void Handle(const v1::DetectCollisionsRequest& request, v1::DetectCollisionsResponse& response,
-              const CallControl& control, const Finish& finish);
+              const Call& call, const Finish& finish);
   // In as many messages as it takes.
   void Handle(const v1::DetectCollisionsRequest& request,
-              std::vector<v1::DetectCollisionsResponse>& responses, const CallControl& control,
+              std::vector<v1::DetectCollisionsResponse>& responses, const Call& call,
               const Finish& finish);
 
   // A viewshed is planned, and then each of its tiles is handled.
-  void Plan(const v1::StreamViewshedRequest& request, const CallControl& control,
+  void Plan(const v1::StreamViewshedRequest& request, const Call& call,
             const Done<ViewshedPlan>& done);
   void Handle(const ViewshedTileQuery& query, v1::StreamViewshedResponse& response,
-              const CallControl& control, const Finish& finish);
+              const Call& call, const Finish& finish);
 
  private:
   // Calls `then` with the frame, or with why there is none.
   template <typename Request, typename Then>
-  void FindFrame(const Request& request, const v1::Frame& frame, const CallControl& control,
-                 Then then);
+  void FindFrame(const Request& request, const v1::Frame& frame, const Call& call, Then then);
   // Calls `then` with the query and its frame, or with the first error.
   template <typename Request, typename Query, typename Then>
-  void WithFrame(const Request& request, absl::StatusOr<Query> query, const CallControl& control,
-                 Then then);
+  void WithFrame(const Request& request, absl::StatusOr<Query> query, const Call& call, Then then);
   template <typename Query, typename Response>
-  void Answer(const Query& query, Response& response, const CallControl& control,
-              const Finish& finish);
+  void Answer(const Query& query, Response& response, const Call& call, const Finish& finish);
   template <typename Request, typename Query, typename Response>
   void Ask(const Request& request, absl::StatusOr<Query> query, Response& response,
-           const CallControl& control, const Finish& finish);
+           const Call& call, const Finish& finish);
 
   Engine& engine_;
   CoordinateSystems coordinate_systems_;
   const v1::TerrainInfo terrain_info_;
   Planner planner_;
+  Scenes scenes_;
 };
 
 }  // namespace ridgeline

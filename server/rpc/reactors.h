@@ -27,6 +27,12 @@ inline grpc::Status ToGrpc(const absl::Status& status) {
   return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
 }
 
+inline std::optional<std::string> SceneNamedBy(const grpc::CallbackServerContext& context) {
+  const auto found = context.client_metadata().find(kSceneKey);
+  if (found == context.client_metadata().end()) return std::nullopt;
+  return std::string(found->second.begin(), found->second.end());
+}
+
 inline absl::Status OverBudget(const ByteBudget& budget) {
   return absl::ResourceExhaustedError(absl::StrCat(
       "the server is busy: what its streams hold, unanswered or unread, would pass the limit of ",
@@ -39,12 +45,14 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
   template <typename Request, typename Response>
   UnaryReactor(Handlers& handlers, MethodMetrics& metrics, grpc::CallbackServerContext& context,
                const Request& request, Response& response) {
-    handlers.Handle(request, response, {context.deadline(), cancel_.get_token()},
-                    [this, &metrics, start = std::chrono::steady_clock::now()](
-                        const absl::Status& status, size_t queries) {
-                      metrics.Record(status, queries, std::chrono::steady_clock::now() - start);
-                      Finish(ToGrpc(status));
-                    });
+    const Handlers::Finish finish = [this, &metrics, start = std::chrono::steady_clock::now()](
+                                        const absl::Status& status, size_t queries) {
+      metrics.Record(status, queries, std::chrono::steady_clock::now() - start);
+      Finish(ToGrpc(status));
+    };
+    const absl::StatusOr<Call> call =
+        handlers.Begin({context.deadline(), cancel_.get_token()}, SceneNamedBy(context));
+    call.ok() ? handlers.Handle(request, response, *call, finish) : finish(call.status(), 0);
   }
 
  private:
@@ -88,7 +96,8 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
       : handlers_(handlers),
         budget_(budget),
         metrics_(metrics),
-        control_{context.deadline(), cancel_.get_token()} {}
+        control_{context.deadline(), cancel_.get_token()},
+        scene_(SceneNamedBy(context)) {}
 
   void OnReadDone(bool ok) override {
     // Only this reaction uses these two, and the next read has not begun.
@@ -115,11 +124,12 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
         --self->working_;
       });
     };
-    if (!added.ok()) return finish(added, 0);
+    const absl::StatusOr<Call> call = added.ok() ? handlers_.Begin(control_, scene_) : added;
+    if (!call.ok()) return finish(call.status(), 0);
     if constexpr (kSpansMessages) {
-      handlers_.Handle(exchange->request, exchange->responses, control_, finish);
+      handlers_.Handle(exchange->request, exchange->responses, *call, finish);
     } else {
-      handlers_.Handle(exchange->request, exchange->responses.emplace_back(), control_, finish);
+      handlers_.Handle(exchange->request, exchange->responses.emplace_back(), *call, finish);
     }
   }
 
@@ -224,6 +234,7 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
   MethodMetrics& metrics_;
   std::stop_source cancel_;
   const CallControl control_;
+  const std::optional<std::string> scene_;
   std::shared_ptr<StreamReactor> self_;  // until gRPC is done with it
 
   std::mutex mutex_;

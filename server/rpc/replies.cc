@@ -15,12 +15,7 @@ using google::protobuf::RepeatedField;
 using google::protobuf::RepeatedPtrField;
 
 // Each table is in the order of the engine's enum.
-int ToWire(PointStatus status) {
-  static constexpr std::array kWire{v1::POINT_STATUS_INVALID, v1::POINT_STATUS_OUTSIDE,
-                                    v1::POINT_STATUS_BELOW_GROUND, v1::POINT_STATUS_NO_DATA,
-                                    v1::POINT_STATUS_OK};
-  return kWire[static_cast<size_t>(status)];
-}
+using ridgeline::ToWire;
 
 int ToWire(SightStatus status) {
   static constexpr std::array kWire{v1::SIGHT_STATUS_INVALID,      v1::SIGHT_STATUS_OUTSIDE,
@@ -255,7 +250,7 @@ v1::TerrainInfo DescribeTerrain(const World& world) {
   info.set_max_elevation_m(ground.highest_m());
   info.set_void_posts(world.void_posts());
   info.set_memory_bytes(world.bytes());
-  for (size_t of = 0; of < kClassNames.size(); ++of) {
+  for (size_t of = 0; of < kImportedClasses; ++of) {
     if (world.census().features[of] == 0) continue;
     v1::FeatureCount& count = *info.add_features();
     count.set_feature_class(ToWire(static_cast<FeatureClass>(of)));

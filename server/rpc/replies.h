@@ -26,7 +26,7 @@ size_t Write(const World& world, const CostAnswer& answer, v1::CostRoutesRespons
 size_t Write(const World& world, const PlanAnswer& answer, v1::PlanRoutesResponse& response);
 size_t Write(const World& world, const CollisionAnswer& answer,
              v1::DetectCollisionsResponse& response);
-// For a stream, in messages that each carry the terrain's hash.
+// For a stream, in as many messages as it takes.
 size_t Write(const World& world, const CollisionAnswer& answer,
              std::vector<v1::DetectCollisionsResponse>& responses);
 

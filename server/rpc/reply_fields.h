@@ -1,6 +1,7 @@
 // What writing each kind of reply has in common.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,13 @@
 #include "terrain/world.h"
 
 namespace ridgeline {
+
+inline v1::PointStatus ToWire(PointStatus status) {
+  static constexpr std::array kWire{v1::POINT_STATUS_INVALID, v1::POINT_STATUS_OUTSIDE,
+                                    v1::POINT_STATUS_BELOW_GROUND, v1::POINT_STATUS_NO_DATA,
+                                    v1::POINT_STATUS_OK};
+  return kWire[static_cast<size_t>(status)];
+}
 
 template <typename Number>
 void WriteColumn(const std::vector<Number>& values,

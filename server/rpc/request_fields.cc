@@ -57,6 +57,10 @@ absl::Status CheckPositive(const char* field, double value) {
   return Check(value > 0 && std::isfinite(value), field, value, "a positive number");
 }
 
+absl::Status CheckDistance(const char* field, double metres) {
+  return Check(metres >= 0 && metres <= kLargestSizeM, field, metres, "from 0 to 100000");
+}
+
 absl::StatusOr<ClassMask> ToMask(const google::protobuf::RepeatedField<int>& classes,
                                  const char* field) {
   ClassMask mask = 0;

@@ -15,6 +15,7 @@ absl::Status CheckLimit(size_t count, size_t limit, const char* what, const char
 // `rule` continues "must be".
 absl::Status Check(bool holds, const char* field, double value, const char* rule);
 absl::Status CheckPositive(const char* field, double value);
+absl::Status CheckDistance(const char* field, double metres);
 
 template <typename Number>
 std::span<const Number> View(const google::protobuf::RepeatedField<Number>& column) {

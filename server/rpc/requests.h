@@ -34,6 +34,7 @@ absl::StatusOr<ConversionQuery> ToQuery(const v1::ConvertPointsRequest& request)
 absl::StatusOr<CostQuery> ToQuery(const v1::CostRoutesRequest& request);
 absl::StatusOr<PlanQuery> ToQuery(const v1::PlanRoutesRequest& request);
 absl::StatusOr<CollisionQuery> ToQuery(const v1::DetectCollisionsRequest& request);
+absl::StatusOr<CollisionQuery> ToQuery(const v1::CollisionOptions& options);
 
 // Adds the next message of a streamed request to those before it.
 absl::Status Join(v1::DetectCollisionsRequest& whole, const v1::DetectCollisionsRequest& part);

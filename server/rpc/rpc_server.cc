@@ -11,6 +11,7 @@
 #include "ridgeline/v1/service.grpc.pb.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/reactors.h"
+#include "server/rpc/scene_reactor.h"
 #include "server/rpc/viewshed_reactor.h"
 
 namespace ridgeline {
@@ -21,7 +22,7 @@ constexpr std::chrono::seconds kDrainTime{5};
 class Service final : public v1::TerrainService::CallbackService {
  public:
   Service(Engine& engine, Metrics& metrics, const RpcLimits& limits)
-      : handlers_(engine, limits.planner),
+      : handlers_(engine, metrics, limits.planner, limits.scenes),
         stream_budget_(limits.stream_bytes),
         info_(metrics.ForMethod("GetInfo")),
         elevation_(metrics.ForMethod("GetElevation")),
@@ -128,6 +129,13 @@ class Service final : public v1::TerrainService::CallbackService {
         handlers_, stream_budget_, collision_stream_, *context);
   }
 
+  grpc::ServerBidiReactor<v1::SceneRequest, v1::SceneResponse>* JoinScene(
+      grpc::CallbackServerContext* context) override {
+    return SceneReactor::Start(handlers_.scenes(), stream_budget_, *context);
+  }
+
+  void CloseScenes() { handlers_.scenes().Close(); }
+
  private:
   Handlers handlers_;
   ByteBudget stream_budget_;
@@ -156,6 +164,7 @@ class GrpcServer final : public RpcServer {
   ~GrpcServer() override {
     if (server_ == nullptr) return;
     server_->GetHealthCheckService()->Shutdown();
+    service_.CloseScenes();  // Their streams would never end by themselves.
     server_->Shutdown(std::chrono::system_clock::now() + kDrainTime);
   }
 
@@ -171,6 +180,10 @@ class GrpcServer final : public RpcServer {
     builder.AddListeningPort(address.ToString(), grpc::InsecureServerCredentials(), &address_.port);
     // With it, a second server would share the port and silently take half the calls.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    // A scene's member whose machine has gone must be found out, and may itself ask after us.
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
     builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
     builder.RegisterService(&service_);
     server_ = builder.BuildAndStart();

@@ -8,12 +8,14 @@
 #include "server/monitoring/metrics.h"
 #include "server/pipeline/engine.h"
 #include "server/planning/planner.h"
+#include "server/rpc/scene_limits.h"
 
 namespace ridgeline {
 
 struct RpcLimits {
   size_t stream_bytes = size_t{1} << 30;  // that all streams may hold, unanswered or unread
   PlannerLimits planner;
+  SceneLimits scenes;
 };
 
 // Serves ridgeline.v1 with the standard health and reflection services, until it is destroyed.

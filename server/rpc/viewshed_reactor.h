@@ -35,8 +35,10 @@ class ViewshedReactor final : public grpc::ServerWriteReactor<v1::StreamViewshed
     };
     if (reactor->share_ == nullptr) {
       planned(OverBudget(budget));
+    } else if (!reactor->call_.ok()) {
+      planned(reactor->call_.status());
     } else {
-      handlers.Plan(request, reactor->control_, planned);
+      handlers.Plan(request, *reactor->call_, planned);
     }
     return reactor.get();
   }
@@ -52,7 +54,9 @@ class ViewshedReactor final : public grpc::ServerWriteReactor<v1::StreamViewshed
   };
 
   ViewshedReactor(Handlers& handlers, MethodMetrics& metrics, grpc::CallbackServerContext& context)
-      : handlers_(handlers), metrics_(metrics), control_{context.deadline(), cancel_.get_token()} {}
+      : handlers_(handlers),
+        metrics_(metrics),
+        call_(handlers.Begin({context.deadline(), cancel_.get_token()}, SceneNamedBy(context))) {}
 
   void OnWriteDone(bool ok) override {
     Advance([&] {
@@ -106,7 +110,7 @@ class ViewshedReactor final : public grpc::ServerWriteReactor<v1::StreamViewshed
   }
 
   void StartTile(size_t index, Tile& tile) {
-    handlers_.Handle({*plan_, index}, tile.response, control_,
+    handlers_.Handle({*plan_, index}, tile.response, *call_,
                      [self = shared_from_this(), &tile](const absl::Status& status, size_t cells) {
                        self->Advance([&] {
                          --self->working_;
@@ -120,7 +124,7 @@ class ViewshedReactor final : public grpc::ServerWriteReactor<v1::StreamViewshed
   Handlers& handlers_;
   MethodMetrics& metrics_;
   std::stop_source cancel_;
-  const CallControl control_;
+  const absl::StatusOr<Call> call_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::shared_ptr<ViewshedReactor> self_;  // until gRPC is done with it
   ByteBudget::Share share_;

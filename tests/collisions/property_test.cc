@@ -139,7 +139,7 @@ TEST(Crowds, BothCullersFindExactlyTheBoxesThatMeet) {
 std::vector<Entity> Traffic(const World& world, const CollisionOracle& oracle, double within_m) {
   std::mt19937_64 random(TestSeed());
   std::uniform_real_distribution<double> either(-1, 1);
-  const Path vertices = world.features().vertices.span();
+  const Path vertices = world.features().vertices.imported.span();
   std::vector<Entity> entities;
   while (entities.size() < 500) {
     Vector3 at = vertices[random() % vertices.size()] + 5 * Vector3{either(random), either(random)};

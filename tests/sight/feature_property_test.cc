@@ -182,7 +182,7 @@ TEST_P(AmongFeatures, CoarseGroundDoesNotCoarsenTheFeatures) {
   const auto demo = MakeDemoWorld();
   Grid<float> heights(31, 31, 100);
   std::vector<FeatureDraft> drafts;
-  for (const Feature& feature : demo->features().features.span()) {
+  for (const Feature& feature : demo->features().features.imported.span()) {
     if (feature.feature_class != FeatureClass::kBuilding || feature.shape == Shape::kMesh) continue;
     const Path ring = demo->features().VerticesOf(demo->features().PathsOf(feature)[0]);
     drafts.push_back({FeatureClass::kBuilding,

@@ -44,7 +44,7 @@ CollisionOracle::CollisionOracle(const World& world) : world_(world) {
   }
   const Ground& ground = world.ground();
   const auto post = [&](int column, int row) {
-    return ground.ToWorking({1.0 * column, 1.0 * row, ground.posts()(column, row)});
+    return ground.ToWorking({1.0 * column, 1.0 * row, ground.PostAt(column, row)});
   };
   for (int row = 1; row < ground.rows(); ++row) {
     for (int column = 1; column < ground.columns(); ++column) {

@@ -187,7 +187,7 @@ std::optional<TownAnswer> AskOracle(const Terrain& terrain, const FeatureSet& fe
     consider(body.feature, entry);
   }
   in_doubt = in_doubt || (grazed && approached > 1);
-  for (const Triangle& triangle : features.triangles.span()) {
+  for (const Triangle& triangle : features.triangles.imported.span()) {
     if (triangle.pane != Triangle::kOpaque ||
         (MaskOf(features[triangle.feature].feature_class) & classes) == 0)
       continue;

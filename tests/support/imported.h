@@ -48,7 +48,7 @@ struct Imported {
   const FeatureSet& features() const { return terrain.world->features(); }
   // Throws if there is none.
   const Feature& Named(const std::string& id) const {
-    for (const Feature& feature : features().features.span()) {
+    for (const Feature& feature : features().features.imported.span()) {
       if (features().TextOf(feature).id == id) return feature;
     }
     throw std::runtime_error("no feature has the id " + id);

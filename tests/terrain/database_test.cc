@@ -142,7 +142,7 @@ TEST_F(Database, AFileOfFormat1OpensWhole) {
   EXPECT_EQ(world->content_hash(), "99635e6bd06b17471e694c52f437be9c");
   const FeatureSet& set = world->features();
   std::vector<std::string> records;
-  for (const Feature& feature : set.features.span()) {
+  for (const Feature& feature : set.features.imported.span()) {
     const auto [id, kind, name] = set.TextOf(feature);
     records.push_back(absl::StrCat(std::string(id), " ", std::string(Name(feature.feature_class)),
                                    " ", std::string(kind), " ", std::string(name), " ",

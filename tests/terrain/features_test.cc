@@ -11,7 +11,8 @@ using testing::ElementsAre;
 
 std::vector<double> DeckHeights(const World& world) {
   std::vector<double> heights_m;
-  for (const Vector3& vertex : world.features().vertices.span()) heights_m.push_back(vertex.z);
+  for (const Vector3& vertex : world.features().vertices.imported.span())
+    heights_m.push_back(vertex.z);
   return heights_m;
 }
 

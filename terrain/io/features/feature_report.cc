@@ -58,7 +58,7 @@ std::vector<std::string> FeatureReport::Warnings() const {
   return warnings;
 }
 
-std::string DescribeCounts(const std::array<int64_t, kClassNames.size()>& by_class) {
+std::string DescribeCounts(const std::array<int64_t, kImportedClasses>& by_class) {
   std::string text;
   for (size_t of = 0; of < by_class.size(); ++of) {
     if (by_class[of] > 0)

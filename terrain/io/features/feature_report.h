@@ -42,12 +42,12 @@ class FeatureReport {
   };
 
   std::string path_;
-  std::array<int64_t, kClassNames.size()> kept_{};
+  std::array<int64_t, kImportedClasses> kept_{};
   std::map<std::pair<Action, std::string>, Tally> tallies_;
   std::vector<std::string> warnings_;
 };
 
 // Such as "12 building, 3 road".
-std::string DescribeCounts(const std::array<int64_t, kClassNames.size()>& by_class);
+std::string DescribeCounts(const std::array<int64_t, kImportedClasses>& by_class);
 
 }  // namespace ridgeline

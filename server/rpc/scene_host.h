@@ -1,0 +1,65 @@
+// Runs one scene's room on a thread of its own, so that a long tick holds up no other scene and
+// none of gRPC's threads. Safe to call from any thread; no call but the destructor blocks.
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <stop_token>
+#include <thread>
+#include <vector>
+
+#include "server/rpc/scene_room.h"
+
+namespace ridgeline {
+
+class SceneHost {
+ public:
+  using Task = std::function<void(SceneRoom&)>;
+
+  // It closes when it has run `first` and has no member.
+  SceneHost(const SceneServices& services, Task first);
+
+  // Returns false, and will not run it, if it has closed.
+  bool Post(Task task);
+  // Ends its members' connections, and waits for its thread.
+  void Close();
+
+  bool is_closed() const;
+  absl::StatusOr<SceneView> view() const;
+
+ private:
+  void Run(const SceneServices& services, const std::stop_token& closing);
+
+  mutable std::mutex mutex_;
+  std::condition_variable_any posted_;
+  std::vector<Task> tasks_;
+  bool is_closed_ = false;
+  absl::StatusOr<SceneView> view_ = absl::NotFoundError("this server has no scene of that name");
+  std::jthread thread_;  // Last, so that it ends while the rest still stands.
+};
+
+// A server's scenes, by name.
+class Scenes {
+ public:
+  explicit Scenes(SceneServices services) : services_(std::move(services)) {}
+  ~Scenes() { Close(); }
+
+  const SceneLimits& limits() const { return services_.limits; }
+
+  // Gives a link's first request to the scene, which is made if need be. The rest go to the result.
+  absl::StatusOr<std::weak_ptr<SceneHost>> Join(const std::string& name,
+                                                const SceneHost::Task& task);
+  absl::StatusOr<SceneView> Find(const std::string& name) const;
+  // Members are told that the server is stopping, and so is any that comes later.
+  void Close();
+
+ private:
+  const SceneServices services_;
+  mutable std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<SceneHost>> hosts_;
+  bool is_closed_ = false;
+};
+
+}  // namespace ridgeline

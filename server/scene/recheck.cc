@@ -1,0 +1,278 @@
+#include "server/scene/recheck.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <memory>
+#include <utility>
+
+#include "cpu_exact/cull_input.h"
+#include "server/pipeline/line_judge.h"
+#include "server/scene/shadows.h"
+
+namespace ridgeline::scene {
+namespace {
+
+// The test of a seam looks a millimetre to each side of a line.
+constexpr double kNearEditM = 0.01;
+// A proof's ground and the line are each within the drift of where the line was.
+constexpr double kNearProofM = 2 * SightForecast::kMostDriftM + kNearEditM;
+
+// One end, and the pairs that it answers for.
+struct Row {
+  Slots With(uint32_t other) const { return observes ? Slots{slot, other} : Slots{other, slot}; }
+
+  uint32_t slot;
+  bool observes;
+};
+
+// What one slice works with.
+struct Worksheet {
+  std::vector<uint32_t> due;
+  std::vector<uint32_t> hidden;
+  std::vector<MovingPoint> hidden_ends;
+  std::vector<float> fractions;
+  size_t proved = 0;
+  std::vector<Slots> lines;
+  std::vector<Slots> wrong;
+};
+
+// Each query is a row. Pairs for which no lasting proof is found become lines of the batch.
+class RecheckJob final : public Job {
+ public:
+  RecheckJob(const Tick& tick, const SightQuestion& question, SightState& state,
+             Done<std::vector<Slots>> done)
+      : tick_(tick),
+        question_(question),
+        state_(state),
+        done_(std::move(done)),
+        forecast_(tick.world, question.curvature, question.options),
+        judge_{tick.world, false, question.curvature, question.options},
+        now_s_(tick.time.to_s - state.epoch_s) {
+    for (uint32_t slot = 0; slot < state.observers.size(); ++slot) {
+      const End& end = state.observers[slot];
+      if (end.is_placed && (end.moves() || (!end.is_fresh && !tick.changes.empty()))) {
+        rows_.push_back({slot, true});
+      }
+    }
+    for (const uint32_t slot : state.targets.movers()) rows_.push_back({slot, false});
+    sheets_.resize(rows_.size());
+    size_t pairs = 0;
+    for (const Row row : rows_) pairs += Facing(row).size();
+    weight_ = 1 + pairs / std::max<size_t>(4 * rows_.size(), 1);
+  }
+
+  size_t queries() const override { return rows_.size(); }
+  size_t weight() const override { return weight_; }
+  size_t bytes() const override { return rows_.size() * sizeof(Worksheet); }
+
+  void Prepare(const Slice& slice, Workspace& workspace) override {
+    Worksheet& sheet = sheets_[slice.begin];
+    for (const Row row : std::span(rows_).subspan(slice.begin, slice.size())) {
+      sheet.due.clear();
+      SideOf(row)[row.slot].moves() ? TakeExpired(row, sheet.due) : FindEdited(row, sheet.due);
+      LookOver(row, sheet);
+    }
+    const size_t end_line = slice.first_line + sheet.lines.size();
+    workspace.from.Grow(end_line);
+    workspace.to.Grow(end_line);
+    for (size_t i = 0; i < sheet.lines.size(); ++i) {
+      workspace.from.Set(slice.first_line + i, state_.observers[sheet.lines[i].observer].working);
+      workspace.to.Set(slice.first_line + i, state_.targets[sheet.lines[i].target].working);
+    }
+    AppendLines(tick_.world,
+                {workspace.from.view().Slice(slice.first_line, end_line),
+                 workspace.to.view().Slice(slice.first_line, end_line), false, question_.curvature,
+                 question_.options},
+                workspace.lines);
+  }
+
+  void Complete(const Slice& slice, Workspace& workspace) override {
+    Worksheet& sheet = sheets_[slice.begin];
+    for (size_t i = 0, line = slice.first_line; line < slice.end_line; ++i, ++line) {
+      Verdict verdict = workspace.lines.verdicts[line];
+      // Neither end is buried, or the pair would not have become a line.
+      if (verdict == Verdict::kBlockedOrBuried) verdict = Verdict::kBlocked;
+      bool is_visible = verdict == Verdict::kClear;
+      if (judge_.Suffices(verdict)) {
+        workspace.tally.Count(verdict);
+      } else {
+        is_visible = judge_
+                         .Judge(workspace.from.view()[line], workspace.to.view()[line], verdict,
+                                workspace.tally)
+                         .status == SightStatus::kVisible;
+      }
+      Settle(sheet.lines[i], is_visible, sheet);
+    }
+    proved_ += sheet.proved;
+    tested_ += sheet.lines.size();
+    sheet = {.wrong = std::move(sheet.wrong)};
+  }
+
+  void Finish(absl::Status status) override {
+    std::vector<Slots> wrong;
+    for (const Worksheet& sheet : sheets_) {
+      wrong.insert(wrong.end(), sheet.wrong.begin(), sheet.wrong.end());
+    }
+    tick_.tally.proved += proved_;
+    tick_.tally.tested += tested_;
+    Deliver(done_, status, wrong);
+  }
+
+ private:
+  Side& SideOf(Row row) const { return row.observes ? state_.observers : state_.targets; }
+  const Side& Facing(Row row) const { return row.observes ? state_.targets : state_.observers; }
+
+  bool AnswersFor(Row row, const End& own, const End& other) const {
+    return other.is_placed && !other.is_fresh && other.id != own.id &&
+           (!other.moves() || (row.observes && own.moves()));
+  }
+
+  void Settle(Slots pair, bool is_clear, Worksheet& sheet) const {
+    if (state_.clear.Has(pair) != is_clear) sheet.wrong.push_back(pair);
+  }
+
+  // For an observer that stands still.
+  void FindEdited(Row row, std::vector<uint32_t>& due) const {
+    Shadows edits(state_.observers[row.slot].working);
+    edits.Cast(tick_.changes.ground, kNearEditM);
+    edits.Cast(tick_.changes.features, kNearEditM);
+    edits.FindCovered(state_.targets.places(), due);
+  }
+
+  // No proof that a pair is hidden rests on a feature.
+  void CancelNearEdits(Row row, ExpiryQueue& expiries) const {
+    for (const bool of_ground : {true, false}) {
+      const std::vector<Box>& boxes = of_ground ? tick_.changes.ground : tick_.changes.features;
+      if (boxes.empty()) continue;
+      Shadows edits(SideOf(row)[row.slot].working);
+      edits.Cast(boxes, kNearProofM);
+      std::vector<uint32_t> near;
+      edits.FindCovered(Facing(row).places(), near);
+      for (const uint32_t slot : near) {
+        if (of_ground || state_.clear.Has(row.With(slot)))
+          expiries.Hasten(slot, ExpiryQueue::kAtOnce);
+      }
+    }
+  }
+
+  void TakeExpired(Row row, std::vector<uint32_t>& due) const {
+    const Side& others = Facing(row);
+    ExpiryQueue& expiries = SideOf(row).expiries(row.slot);
+    expiries.Grow(others.size());
+    if (SideOf(row)[row.slot].is_fresh) {
+      for (size_t slot = 0; slot < others.size(); ++slot)
+        expiries.Hasten(slot, ExpiryQueue::kAtOnce);
+      return;
+    }
+    CancelNearEdits(row, expiries);
+    expiries.TakeDue(std::nextafter(static_cast<float>(now_s_), ExpiryQueue::kNever), due);
+    for (const uint32_t slot : others.fresh()) expiries.Hasten(slot, ExpiryQueue::kAtOnce);
+  }
+
+  void LookOver(Row row, Worksheet& sheet) const {
+    const End& own = SideOf(row)[row.slot];
+    const Side& others = Facing(row);
+    sheet.hidden.clear();
+    sheet.hidden_ends.clear();
+    for (const uint32_t slot : sheet.due) {
+      const End& other = others[slot];
+      if (!AnswersFor(row, own, other)) continue;
+      const Slots pair = row.With(slot);
+      if (const std::optional<double> life_s = OutOfRangeFor(pair)) {
+        Keep(row, slot, false, *life_s, sheet);
+      } else if (state_.clear.Has(pair)) {
+        KeepOrTest(row, slot, true, ClearFor(pair), sheet);
+      } else {
+        sheet.hidden.push_back(slot);
+        sheet.hidden_ends.push_back(other.point);
+      }
+    }
+    sheet.fractions.resize(sheet.hidden.size());
+    forecast_.Aim(own.point, sheet.hidden_ends, sheet.fractions);
+    for (size_t i = 0; i < sheet.hidden.size(); ++i) {
+      const float t = sheet.fractions[i];
+      KeepOrTest(row, sheet.hidden[i], false,
+                 t < 0 ? 0 : forecast_.BlockedFor(own.point, sheet.hidden_ends[i], t), sheet);
+    }
+  }
+
+  // The least time in which two ends can come within a range. It is negative if they are within it,
+  // and then its size is the least in which they can leave.
+  static double TimeToClose(const End& a, const End& b, double range_m) {
+    const auto speed = [](const Pace& pace) {
+      return Length({pace.plan_m_per_s, pace.climb_m_per_s});
+    };
+    const double gap_m = Length(b.working - a.working) - range_m;
+    return std::copysign(std::max(std::abs(gap_m) - 1e-3, 0.0), gap_m) /
+           (speed(a.point.pace) + speed(b.point.pace) + 1e-9);
+  }
+
+  std::optional<double> OutOfRangeFor(Slots pair) const {
+    const End& observer = state_.observers[pair.observer];
+    const End& target = state_.targets[pair.target];
+    if (observer.range_m == HUGE_VAL || IsInRange(tick_.world.ground(), observer, target)) {
+      return std::nullopt;
+    }
+    return TimeToClose(observer, target, observer.range_m);
+  }
+
+  double ClearFor(Slots pair) const {
+    const End& observer = state_.observers[pair.observer];
+    const End& target = state_.targets[pair.target];
+    if (!observer.is_aloft || !target.is_aloft) return 0;
+    const double life_s = forecast_.ClearFor(observer.point, target.point);
+    return life_s > 0 ? std::min(life_s, -TimeToClose(observer, target, observer.range_m)) : 0;
+  }
+
+  // A proof too short to last until the next tick still gives this one's verdict.
+  void KeepOrTest(Row row, uint32_t other, bool is_clear, double life_s, Worksheet& sheet) const {
+    if (life_s > 0) return Keep(row, other, is_clear, life_s, sheet);
+    sheet.lines.push_back(row.With(other));
+    Expire(row, other, 0);
+  }
+
+  void Keep(Row row, uint32_t other, bool is_clear, double life_s, Worksheet& sheet) const {
+    Settle(row.With(other), is_clear, sheet);
+    Expire(row, other, life_s - TemporalBound::kSlackS);
+    ++sheet.proved;
+  }
+
+  void Expire(Row row, uint32_t other, double life_s) const {
+    if (!SideOf(row)[row.slot].moves()) return;
+    if (life_s < question_.far_period_s) {
+      const double far_s =
+          TimeToClose(Facing(row)[other], SideOf(row)[row.slot], question_.far_range_m);
+      life_s = std::max(life_s, std::min(question_.far_period_s, far_s - TemporalBound::kSlackS));
+    }
+    // The factor outweighs the rounding to a float.
+    const double due_s = std::min(now_s_ + life_s, 1e30) * (1 - 0x1p-22);
+    SideOf(row).expiries(row.slot).Hasten(other, static_cast<float>(due_s));
+  }
+
+  const Tick& tick_;
+  const SightQuestion& question_;
+  SightState& state_;
+  const Done<std::vector<Slots>> done_;
+  const SightForecast forecast_;
+  const LineJudge judge_;
+  const double now_s_;
+
+  std::vector<Row> rows_;
+  size_t weight_ = 1;
+  std::vector<Worksheet> sheets_;  // by a slice's first row
+  std::atomic<size_t> proved_ = 0;
+  std::atomic<size_t> tested_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<Slots>> Recheck(const Tick& tick, const SightQuestion& question,
+                                           SightState& state) {
+  return Await<std::vector<Slots>>([&](Done<std::vector<Slots>> done) {
+    tick.engine.Submit(std::make_unique<RecheckJob>(tick, question, state, std::move(done)),
+                       tick.control);
+  });
+}
+
+}  // namespace ridgeline::scene
