@@ -118,6 +118,10 @@ kite,sphere,12050,10960,20,1,,,,,12050,11060,20
 EOF
 ask collide entities.csv | cut -d, -f1-4,6-8 | table
 
+heading "A live scene: what happens to two vehicles as their columns drive through each other"
+echo '$ ridgeline-skirmish'
+"$bin/ridgeline-skirmish" --server "$address" | grep -E 's  1 .* (101|the middle)'
+
 heading "Half a million lines at eye level, streamed from CSV"
 awk 'BEGIN {
   srand(1); print "x1,y1,z1,x2,y2,z2"

@@ -28,6 +28,8 @@ void AddCommonOptions(CLI::App& app, Arguments& arguments) {
       ->check(CLI::Range(0.001, 1e6));
   app.add_flag("--wait", arguments.client.wait_for_server,
                "Wait that long for the server to start");
+  app.add_option("--scene", arguments.client.scene, "See the edits of this live scene")
+      ->type_name("NAME");
   app.add_option_function<std::string>(
          "--crs",
          [&](const std::string& text) {

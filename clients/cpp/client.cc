@@ -72,12 +72,19 @@ void PasteBlock(const v1::CheckSightMatrixResponse& block, size_t first_observer
   whole.mutable_hit_feature_ids()->MergeFrom(block.hit_feature_ids());
   whole.mutable_transmittances()->MergeFrom(block.transmittances());
   whole.set_terrain_hash(block.terrain_hash());
+  whole.set_edit_number(block.edit_number());
 }
 
 }  // namespace
 
 Client::Client(ClientOptions options)
     : connection_(std::make_shared<Connection>(std::move(options))) {}
+
+Client Client::InScene(const std::string& name) const {
+  Client copy = *this;
+  copy.connection_ = std::make_shared<Connection>(connection_->InScene(name));
+  return copy;
+}
 
 absl::StatusOr<v1::GetInfoResponse> Client::GetInfo() const {
   return Call(*connection_, &Stub::GetInfo, v1::GetInfoRequest(), connection_->NextDeadline());

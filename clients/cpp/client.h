@@ -32,6 +32,8 @@ struct ClientOptions {
   // Larger requests are split. The defaults keep requests under gRPC's usual 4 MiB.
   int max_items_per_message = 16'384;
   int max_pairs_per_message = 8'388'608;
+  // If it is not empty, calls see the edits of the scene that has this name.
+  std::string scene;
 };
 
 // Keeps several requests in flight on one thread. Replies come in the order of their requests.
@@ -57,6 +59,7 @@ using RouteCostStream = Stream<v1::CostRoutesRequest, v1::CostRoutesResponse>;
 using CollisionStream = Stream<v1::DetectCollisionsRequest, v1::DetectCollisionsResponse>;
 
 class Connection;
+class LiveScene;  // in scene.h
 
 // Takes requests of any size. Safe to share between threads; copies share one connection.
 class Client {
@@ -87,6 +90,12 @@ class Client {
   std::unique_ptr<SightStream> OpenSightStream() const;
   std::unique_ptr<RouteCostStream> OpenRouteCostStream() const;
   std::unique_ptr<CollisionStream> OpenCollisionStream() const;
+
+  // The scene is made if need be. A member with no name gets a random one.
+  absl::StatusOr<std::unique_ptr<LiveScene>> JoinScene(const std::string& name,
+                                                       const v1::SceneJoin& join) const;
+  // A client on the same connection, whose calls see that scene's edits.
+  Client InScene(const std::string& name) const;
 
  private:
   std::shared_ptr<const Connection> connection_;

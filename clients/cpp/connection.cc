@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "proto/scene_rules.h"
 
 namespace ridgeline {
 
@@ -18,13 +19,26 @@ Connection::Connection(ClientOptions options) : options_(std::move(options)) {
   // starting.
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
+  // Without these, a call to a machine that has vanished would never fail, nor a scene resume.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 10'000);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   stub_ = v1::TerrainService::NewStub(
       grpc::CreateCustomChannel(options_.address, grpc::InsecureChannelCredentials(), arguments));
+}
+
+Connection Connection::InScene(const std::string& name) const {
+  Connection copy = *this;
+  copy.options_.scene = name;
+  return copy;
 }
 
 void Connection::Configure(grpc::ClientContext& context, std::optional<Deadline> deadline) const {
   if (deadline.has_value()) context.set_deadline(*deadline);
   context.set_wait_for_ready(options_.wait_for_server);
+  if (options_.scene.empty()) return;
+  // gRPC aborts on text that a header cannot hold. The server refuses this, and gives the rule.
+  context.AddMetadata(kSceneKey, IsSceneName(options_.scene) ? options_.scene : "?");
 }
 
 absl::Status Connection::Explain(const grpc::Status& status) const {

@@ -19,6 +19,8 @@ class Connection {
  public:
   explicit Connection(ClientOptions options);
 
+  Connection InScene(const std::string& name) const;
+
   const ClientOptions& options() const { return options_; }
   v1::TerrainService::Stub& stub() const { return *stub_; }
   Deadline NextDeadline() const { return std::chrono::system_clock::now() + options_.timeout; }
@@ -29,7 +31,7 @@ class Connection {
 
  private:
   ClientOptions options_;
-  std::unique_ptr<v1::TerrainService::Stub> stub_;
+  std::shared_ptr<v1::TerrainService::Stub> stub_;
 };
 
 // A stream with a deadline ends then, however it is being used.

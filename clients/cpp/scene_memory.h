@@ -1,0 +1,29 @@
+// All that a member must remember in order to resume. Not for users of the library.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "clients/cpp/scene_state.h"
+#include "proto/scene_rules.h"
+
+namespace ridgeline {
+
+struct SceneMemory {
+  // Takes one that the server has accepted.
+  void Remember(const v1::SceneRequest& request);
+  v1::SceneRequest Resumption(const v1::SceneJoin& join, const SceneState& state) const;
+
+  // The member's own.
+  std::map<uint64_t, std::pair<v1::SceneEntity, v1::EntityMotion>> entities;
+  std::map<std::string, v1::SceneQuestion> questions;
+  // The whole scene's.
+  std::string terrain_hash;
+  uint64_t run_id = 0;
+  EditSummary edits;
+  v1::SceneRoster roster;
+};
+
+}  // namespace ridgeline
