@@ -29,7 +29,8 @@ if(RIDGELINE_BENCH)
   add_executable(ridgeline-bench
     bench/bench.cc bench/boost_peer.cc bench/buildings_workload.cc bench/bullet_peer.cc
     bench/collision_workloads.cc bench/embree_peer.cc bench/main.cc bench/route_workloads.cc
-    bench/rpc_workloads.cc bench/sight_workloads.cc bench/viewshed_workload.cc)
+    bench/rpc_workloads.cc bench/scene_workload.cc bench/sight_workloads.cc
+    bench/viewshed_workload.cc)
   target_link_libraries(ridgeline-bench PRIVATE
     ridgeline_client ridgeline_collision_peers ridgeline_cull_audit ridgeline_geos_crossings
     ridgeline_gpu_kernels ridgeline_rpc embree Boost::headers CLI11::CLI11 GDAL::GDAL

@@ -30,6 +30,18 @@ Result Race(int rounds, const std::function<double()>& ours,
   return {.ours = Median(our_costs), .theirs = Median(their_costs), .ratio = Median(ratios)};
 }
 
+EmbreePeer::Form FastestForm(const std::function<void(EmbreePeer::Form)>& trace) {
+  std::vector<double> seconds;
+  seconds.reserve(EmbreePeer::kForms.size());
+  for (const auto form : EmbreePeer::kForms) seconds.push_back(Seconds([&] { trace(form); }));
+  const double near_best = 1.5 * std::ranges::min(seconds);
+  for (size_t i = 0; i < seconds.size(); ++i) {
+    if (seconds[i] < near_best)
+      seconds[i] = std::min(seconds[i], Seconds([&] { trace(EmbreePeer::kForms[i]); }));
+  }
+  return EmbreePeer::kForms[std::ranges::min_element(seconds) - seconds.begin()];
+}
+
 EmbreePeer& Site::embree() {
   if (embree_ == nullptr) embree_ = std::make_unique<EmbreePeer>(*world_, settings_.threads);
   return *embree_;

@@ -38,9 +38,12 @@ struct Result {
   std::vector<std::pair<std::string, double>> beside;
 };
 
+inline void Require(const absl::Status& status) {
+  if (!status.ok()) throw std::runtime_error(std::string(status.message()));
+}
 template <typename T>
 T Require(absl::StatusOr<T> result) {
-  if (!result.ok()) throw std::runtime_error(std::string(result.status().message()));
+  Require(result.status());
   return *std::move(result);
 }
 
@@ -49,6 +52,9 @@ double Median(std::vector<double> values);
 
 // Runs the two sides in turn. Each returns its cost; the ratio is the median of the rounds' ratios.
 Result Race(int rounds, const std::function<double()>& ours, const std::function<double()>& theirs);
+
+// Tries every form of query on the whole workload, and those that come near the best once more.
+EmbreePeer::Form FastestForm(const std::function<void(EmbreePeer::Form)>& trace);
 
 // One terrain, with what is costly to make for it.
 class Site {
@@ -87,6 +93,7 @@ Result RunRouteCost(Site& site);
 Result RunRoutePlan(Site& site);
 Result RunCollideTown(Site& site);
 Result RunCollideSpheres(Site& site);
+Result RunScene(Site& site);
 Result RunMemory(Site& site);
 Result RunScale(Site& site);
 Result RunWire(Site& site);

@@ -48,6 +48,7 @@ std::vector<Workload> Workloads() {
                                      {"latency", RunLatency},
                                      {"scale", RunScale},
                                      {"viewshed", RunViewshed},
+                                     {"scene", RunScene},
                                      {"los-town", RunTownLines, Terrain::Kind::kTown},
                                      {"buildings", RunBuildings, Terrain::Kind::kTown},
                                      {"route-cost", RunRouteCost, Terrain::Kind::kTown},

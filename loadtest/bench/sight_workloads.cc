@@ -19,19 +19,6 @@ constexpr double kSampleSpacingM = 250;
 // The slower cullers get this share of the work, to keep a workload short.
 constexpr size_t kSlowCullerShare = 8;
 
-// Tries every form of query on the whole workload, and those that come near the best once more.
-Form FastestForm(const std::function<void(Form)>& trace) {
-  std::vector<double> seconds;
-  seconds.reserve(EmbreePeer::kForms.size());
-  for (const Form form : EmbreePeer::kForms) seconds.push_back(Seconds([&] { trace(form); }));
-  const double near_best = 1.5 * std::ranges::min(seconds);
-  for (size_t i = 0; i < seconds.size(); ++i) {
-    if (seconds[i] < near_best)
-      seconds[i] = std::min(seconds[i], Seconds([&] { trace(EmbreePeer::kForms[i]); }));
-  }
-  return EmbreePeer::kForms[std::ranges::min_element(seconds) - seconds.begin()];
-}
-
 size_t Count(const SightQuery& query) { return query.from.size(); }
 size_t Count(const MatrixQuery& query) { return query.observers.size() * query.targets.size(); }
 

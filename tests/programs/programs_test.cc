@@ -193,7 +193,7 @@ TEST(Programs, EveryBenchmarkAgreesWithItsPeer) {
   }
   EXPECT_THAT(workloads,
               testing::ElementsAre("los-ground", "los-air", "los-high", "matrix", "memory", "wire",
-                                   "latency", "scale", "viewshed", "los-town", "buildings",
+                                   "latency", "scale", "viewshed", "scene", "los-town", "buildings",
                                    "route-cost", "collide-town", "collide-spheres", "route-plan"));
 }
 #endif

@@ -1,0 +1,193 @@
+// A live scene, beside Embree on every pair in each tick.
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "absl/strings/str_cat.h"
+#include "loadtest/bench/bench.h"
+#include "loadtest/bench/disagreement.h"
+#include "server/scene/scene.h"
+#include "terrain/angles.h"
+#include "terrain/ground_walk.h"
+
+namespace ridgeline::bench {
+namespace {
+
+constexpr double kSideM = 10'000;
+constexpr double kHeightM = 2;
+constexpr double kSpeedMPerS = 10;
+constexpr size_t kOneMoverIn = 10;
+constexpr int kTicks = 150;
+constexpr double kTickS = 1.0 / 15;
+constexpr std::array kComparedTicks{0, kTicks / 2, kTicks - 1};
+
+// Observers are numbered from 0, and targets follow them. All follow the ground.
+scene::Change TwoSides(const Site& site) {
+  const size_t count = site.settings().matrix_points;
+  const uint64_t seed = site.settings().seed;
+  // Movers must stay on even a small terrain.
+  const Box extent = BoxOf(site.world().ground());
+  const double room_m = std::min(extent.high.x - extent.low.x, extent.high.y - extent.low.y) -
+                        2.5 * kSpeedMPerS * kTicks * kTickS;
+  std::mt19937_64 random(seed);
+  scene::Change change;
+  for (const bool observes : {true, false}) {
+    const Points places = SamplePoints(site.world(), std::min(kSideM, room_m), kHeightM, count,
+                                       observes ? seed : ~seed);
+    for (size_t i = 0; i < count; ++i) {
+      const uint64_t id = change.entities.size();
+      change.entities.push_back({.id = id, .group = observes ? "blue" : "red"});
+      const auto [east, north] = SineAndCosine(std::uniform_real_distribution(0.0, 360.0)(random));
+      const double speed_m_per_s = i % kOneMoverIn == 0 ? kSpeedMPerS : 0;
+      change.motions.emplace_back(
+          id, scene::Motion{.pose = {{places.x[i], places.y[i], kHeightM}, {}, true},
+                            .velocity = speed_m_per_s * Vector3{east, north}});
+    }
+  }
+  change.questions.push_back(
+      {"sight", scene::SightQuestion{{{"blue"}}, {{"red"}}, Curvature::FlatEarth()}});
+  return change;
+}
+
+// Vehicles of two sides that see and collide, and that block each other's sight if `block`.
+scene::Change AsVehicles(scene::Change change, bool block) {
+  for (scene::EntitySpec& spec : change.entities) {
+    spec.shape = BodyShape::kBox;
+    spec.size = {0, 6, 3, 2};
+    spec.sensor_height_m = spec.target_height_m = 1;
+  }
+  for (auto& [id, motion] : change.motions) motion.pose.position.z = 1;
+  auto& sight = std::get<scene::SightQuestion>(change.questions[0].kind);
+  sight.curvature = Curvature();
+  if (block) sight.blockers.emplace();
+  change.questions.push_back({"collisions", scene::CollisionQuestion()});
+  return change;
+}
+
+struct Run {
+  double mean_ms() const { return std::accumulate(tick_ms.begin(), tick_ms.end(), 0.0) / kTicks; }
+
+  std::vector<double> tick_ms;  // the first includes putting the entities
+  std::vector<scene::Report> reports;
+  scene::PairTally tally;
+};
+
+// `next(tick)` gives any change that a tick begins with.
+Run Play(Engine& engine, const scene::Change& first,
+         const std::function<scene::Change(int)>& next = nullptr) {
+  scene::Scene scene(engine, std::make_shared<OriginalWorld>(engine.shared_world()));
+  Run run;
+  for (int tick = 0; tick < kTicks; ++tick) {
+    scene::Change change = tick == 0 ? first : next == nullptr ? scene::Change() : next(tick);
+    run.tick_ms.push_back(1e3 * Seconds([&] {
+                            Require(scene.Apply(std::move(change)));
+                            run.reports.push_back(scene.Advance(tick * kTickS));
+                          }));
+    for (const scene::Answer& answer : run.reports.back().answers) Require(answer.status);
+  }
+  run.tally = scene.tally();
+  return run;
+}
+
+// Every pair, as the peer is asked for it.
+struct Poses {
+  Poses(const World& world, const scene::Change& change, int tick) {
+    for (const auto& [id, motion] : change.motions) {
+      (id < change.motions.size() / 2 ? observers : targets)
+          .Add(motion.At(tick * kTickS).CentreIn(world));
+    }
+  }
+
+  Points observers;
+  Points targets;
+};
+
+size_t CountDisagreements(Site& site, const scene::Change& change, const Run& run,
+                          EmbreePeer::Form form) {
+  const size_t count = site.settings().matrix_points;
+  std::vector<uint8_t> seen(count * count);
+  std::vector<uint8_t> blocked(count * count);
+  size_t disagreements = 0;
+  for (int tick = 0; tick < kTicks; ++tick) {
+    for (const scene::Answer& answer : run.reports[tick].answers) {
+      for (const auto& [from, to] : answer.lost) seen[from * count + to - count] = 0;
+      for (const auto& [from, to] : answer.gained) seen[from * count + to - count] = 1;
+    }
+    if (std::ranges::count(kComparedTicks, tick) == 0) continue;
+    const Poses poses(site.world(), change, tick);
+    site.embree().TraceMatrix(poses.observers.view(), poses.targets.view(), form, blocked);
+    for (size_t pair = 0; pair < seen.size(); ++pair) {
+      if (Disagree(site.world(), poses.observers.view()[pair / count],
+                   poses.targets.view()[pair % count], seen[pair] != 0, blocked[pair] == 0)) {
+        ++disagreements;
+      }
+    }
+  }
+  return disagreements;
+}
+
+void MeasureBeside(Engine& engine, const scene::Change& change, const Run& run, Result& result) {
+  const auto pairs = static_cast<double>(run.tally.kept + run.tally.proved + run.tally.tested);
+  result.beside = {
+      {"first_tick_ms", run.tick_ms[0]},
+      {"second_tick_ms", run.tick_ms[1]},
+      {"median_tick_ms", Median(run.tick_ms)},
+      {"slowest_later_tick_ms", *std::max_element(&run.tick_ms[2], &run.tick_ms.back() + 1)},
+      {"kept_percent", 100 * static_cast<double>(run.tally.kept) / pairs},
+      {"proved_percent", 100 * static_cast<double>(run.tally.proved) / pairs},
+      {"tested_percent", 100 * static_cast<double>(run.tally.tested) / pairs}};
+  const auto measure = [&](const char* name, const scene::Change& first,
+                           const std::function<scene::Change(int)>& next = nullptr) {
+    result.beside.emplace_back(name, Play(engine, first, next).mean_ms());
+  };
+  measure("with_collisions_ms", AsVehicles(change, false));
+  measure("and_entities_blocking_ms", AsVehicles(change, true));
+  const PostLayout& posts = engine.world().ground().layout();
+  measure("with_a_crater_each_tick_ms", change, [&](int tick) {
+    const Vector3 at = change.motions[tick % change.motions.size()].second.pose.position;
+    const GroundPatch crater{{at}, std::max(posts.spacing_x_m, posts.spacing_y_m), 0, -2};
+    return scene::Change{.edit = WorldEdit{.put_patches = {{absl::StrCat(tick % 16), crater}}}};
+  });
+  scene::Change all_moving = change;
+  Vector3 velocity;
+  for (auto& [id, motion] : all_moving.motions) {
+    if (motion.travels()) velocity = motion.velocity;
+    motion.velocity = velocity;
+  }
+  measure("all_moving_ms", all_moving);
+}
+
+}  // namespace
+
+Result RunScene(Site& site) {
+  const scene::Change change = TwoSides(site);
+  const std::unique_ptr<Engine> engine = site.MakeEngine();
+  std::vector<uint8_t> blocked(change.entities.size() * change.entities.size() / 4);
+  const auto trace = [&](const Poses& poses, EmbreePeer::Form form) {
+    site.embree().TraceMatrix(poses.observers.view(), poses.targets.view(), form, blocked);
+  };
+  site.embree();  // Built before any clock starts.
+  const Poses first(site.world(), change, 0);
+  const EmbreePeer::Form form = FastestForm([&](EmbreePeer::Form tried) { trace(first, tried); });
+
+  Run run;
+  size_t round = 0;
+  Result result = Race(
+      site.settings().rounds,
+      [&] {
+        run = Play(*engine, change);
+        return run.mean_ms();
+      },
+      [&] {
+        const Poses poses(site.world(), change, kComparedTicks[round++ % kComparedTicks.size()]);
+        return 1e3 * Seconds([&] { trace(poses, form); });
+      });
+  result.peer = absl::StrCat(EmbreePeer::Version(), ", ", form.Name());
+  result.culler = engine->culler().Summary();
+  result.unit = "ms/tick";
+  result.disagreements = CountDisagreements(site, change, run, form);
+  MeasureBeside(*engine, change, run, result);
+  return result;
+}
+
+}  // namespace ridgeline::bench
