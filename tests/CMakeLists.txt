@@ -44,6 +44,12 @@ ridgeline_tests(collision_tests
   SOURCES collisions/cases_test.cc collisions/convex_test.cc collisions/property_test.cc
   LIBRARIES ridgeline_cull_audit)
 
+ridgeline_tests(scene_tests
+  SOURCES scenes/cases_test.cc scenes/edits_test.cc scenes/forecast_test.cc scenes/model_test.cc
+          support/edits.cc support/scene_model.cc
+  LIBRARIES ridgeline_scene)
+set_source_files_properties(support/edits.cc support/scene_model.cc PROPERTIES COMPILE_OPTIONS -O2)
+
 ridgeline_tests(import_tests
   SOURCES terrain/coordinate_systems_test.cc terrain/database_test.cc terrain/import_test.cc
           terrain/map_import_test.cc terrain/mesh_import_test.cc terrain/real_data_test.cc
@@ -53,12 +59,14 @@ target_compile_definitions(import_tests PRIVATE RIDGELINE_TEST_DATA="${CMAKE_CUR
 
 ridgeline_tests(service_tests
   SOURCES clients/client_test.cc clients/table_test.cc server/collision_service_test.cc
-          server/feature_service_test.cc server/route_service_test.cc server/service_test.cc
+          server/feature_service_test.cc server/route_service_test.cc
+          server/scene_recovery_test.cc server/scene_service_test.cc server/service_test.cc
+          support/relay.cc
   LIBRARIES ridgeline_client ridgeline_rpc ridgeline_tables)
 
 ridgeline_tests(program_tests
   SOURCES programs/collide_programs_test.cc programs/feature_programs_test.cc programs/process.cc
-          programs/programs_test.cc programs/route_programs_test.cc
+          programs/programs_test.cc programs/route_programs_test.cc programs/scene_programs_test.cc
   LIBRARIES nlohmann_json::nlohmann_json PkgConfig::httplib)
 target_compile_definitions(program_tests PRIVATE
   RIDGELINE_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" $<$<BOOL:${RIDGELINE_BENCH}>:RIDGELINE_BENCH>)

@@ -1,0 +1,188 @@
+// The parts that let a scene skip work, each against brute force.
+#include <numbers>
+#include <random>
+
+#include "cpu_exact/placement.h"
+#include "cpu_exact/sight_forecast.h"
+#include "cpu_exact/sight_tester.h"
+#include "server/scene/expiry_queue.h"
+#include "server/scene/shadows.h"
+#include "server/scene/temporal_bound.h"
+#include "terrain/ground_walk.h"
+#include "tests/support/edits.h"
+#include "tests/support/trials.h"
+
+namespace ridgeline {
+namespace {
+
+class Skipping : public testing::Test {
+ protected:
+  double Between(double low, double high) {
+    return std::uniform_real_distribution(low, high)(random_);
+  }
+  Vector3 Heading() {
+    const double angle = Between(0, 2 * std::numbers::pi);
+    return {std::cos(angle), std::sin(angle)};
+  }
+
+  MovingPoint Somewhere(const World& world, double most_height_m) {
+    const Ground& ground = world.ground();
+    GridPoint at{Between(1, ground.columns()), Between(1, ground.rows())};
+    at.z = ground.HeightAt(at.u, at.v) + Between(0, most_height_m);
+    const bool is_still = random_() % 3 == 0;
+    return {at, is_still ? Pace() : Pace{Between(0, 30), random_() % 2 == 0 ? 0 : Between(0, 8)}};
+  }
+
+  // Moves both ends as far as they may go, and counts the lines that then have another status.
+  int Surprises(const World& world, const std::array<MovingPoint, 2>& ends, double seconds,
+                Curvature curvature, double spacing_m, SightStatus promised) {
+    int surprises = 0;
+    for (int attempt = 0; attempt < 12; ++attempt) {
+      const Vector3 shared = Heading();
+      std::array<Vector3, 2> moved;
+      std::array<PlacedPoint, 2> placed;
+      for (size_t i = 0; i < 2; ++i) {
+        const auto [plan, climb] = ends[i].pace;
+        moved[i] = world.ground().ToWorking(ends[i].at) +
+                   seconds * plan * (attempt % 2 == 0 ? shared : Heading()) +
+                   Vector3{0, 0, seconds * (promised == SightStatus::kBlocked ? climb : -climb)};
+        placed[i] = Place(world, moved[i], /*above_ground=*/false);
+      }
+      if (StatusFromEnds(placed[0].status, placed[1].status).has_value()) continue;
+      const SightLine line =
+          LineBetween(world.ground(), placed[0].point, placed[1].point, curvature);
+      const SightTest test{kAllClasses, SampleSteps(moved[0], moved[1], spacing_m), false};
+      surprises += TestSight(world, line, test).status == promised ? 0 : 1;
+    }
+    return surprises;
+  }
+
+  // Returns how many lines were proved blocked, and how many clear.
+  std::pair<int, int> CheckForecasts(const World& world) {
+    std::pair<int, int> proved;
+    for (int i = 0; i < 3'000 && !HasFailure(); ++i) {
+      const Curvature curvature(Between(-10, 1));
+      const double spacing_m = i % 5 == 0 ? Between(10, 300) : 0;
+      const SightForecast forecast(world, curvature, {.sample_spacing_m = spacing_m});
+      const double height_m = i % 3 == 0 ? 600 : 4;
+      const std::array ends{Somewhere(world, height_m), Somewhere(world, height_m)};
+      if (std::isnan(ends[0].at.z + ends[1].at.z)) continue;
+      float aimed = 0;
+      forecast.Aim(ends[0], {&ends[1], 1}, {&aimed, 1});
+      const double t = aimed < 0 || i % 2 == 0 ? Between(0, 1) : aimed;
+      if (const double seconds = forecast.BlockedFor(ends[0], ends[1], t); seconds > 0) {
+        ++proved.first;
+        EXPECT_EQ(Surprises(world, ends, seconds, curvature, spacing_m, SightStatus::kBlocked), 0)
+            << i;
+      }
+      if (const double seconds = forecast.ClearFor(ends[0], ends[1]); seconds > 0) {
+        ++proved.second;
+        EXPECT_EQ(Surprises(world, ends, seconds, curvature, spacing_m, SightStatus::kVisible), 0)
+            << i;
+      }
+    }
+    return proved;
+  }
+
+  std::mt19937_64 random_{TestSeed()};
+};
+
+TEST_F(Skipping, ForecastsHoldHoweverTheEndsMove) {
+  for (const NamedTerrain& terrain : AwkwardTerrains()) {
+    SCOPED_TRACE(terrain.name);
+    CheckForecasts(*terrain.make(TestSeed()).MakeWorld());
+  }
+  EXPECT_THAT(CheckForecasts(*Hills()), testing::Pair(testing::Gt(500), testing::Gt(100)));
+}
+
+TEST_F(Skipping, ForecastsHoldOnPatchedGround) {
+  const Countryside land(4, TestSeed());
+  RandomEditor editor(land, TestSeed());
+  EditedWorld edited(std::make_shared<OriginalWorld>(land.world));
+  for (int i = 0; i < 30; ++i) edited = edited.With(editor.Next()).value_or(edited);
+  EXPECT_GT(CheckForecasts(*edited.world()).first, 500);
+}
+
+TEST_F(Skipping, ABoundThatHoldsCoversEveryStretchOfTimeSinceItWasMade) {
+  const std::shared_ptr<const World> world = Hills();
+  scene::Motion motion{0, {{3'000, 3'000, 2}, {}, true}, {8, 3}};
+  scene::TemporalBound bound;
+  bound.Begin(motion, 0, *world);
+  struct Promise {
+    double time_s;
+    Vector3 centre;
+    Pace pace;
+  };
+  std::vector<Promise> promises{{0, motion.pose.CentreIn(*world), bound.pace()}};
+  int breaks = 0;
+  for (int tick = 1; tick < 3'000; ++tick) {
+    const double now_s = tick / 15.0;
+    if (tick % 10 == 0) motion.pose.position = motion.pose.position + Between(0, 0.4) * Heading();
+    if (tick % 300 == 0)
+      motion = {now_s, motion.At(now_s), Between(0, 15) * Heading(), 0.2 * Heading()};
+    const Vector3 centre = motion.At(now_s).CentreIn(*world);
+    if (!bound.Follow(centre - promises.back().centre, 1 / 15.0, motion, now_s, *world)) {
+      promises.clear();
+      ++breaks;
+    }
+    for (const auto& [time_s, then, pace] : promises) {
+      const double seconds = now_s - time_s + scene::TemporalBound::kSlackS + 1e-9;
+      ASSERT_LE(PlanLength(centre - then), seconds * pace.plan_m_per_s);
+      ASSERT_LE(std::abs(centre.z - then.z), seconds * pace.climb_m_per_s);
+    }
+    promises.push_back({now_s, centre, bound.pace()});
+  }
+  EXPECT_THAT(breaks, testing::AllOf(testing::Gt(0), testing::Lt(100)));
+}
+
+TEST_F(Skipping, TheQueueGivesEachKeyWhenItIsDue) {
+  scene::ExpiryQueue queue;
+  std::map<uint32_t, float> due;
+  for (int now = 0; now < 300; ++now) {
+    const size_t keys = 10 + 2 * now;
+    queue.Grow(keys);
+    for (int i = 0; i < 9; ++i) {
+      const uint32_t key = random_() % keys;
+      const auto time = static_cast<float>(now + Between(-2, 40));
+      queue.Hasten(key, time);
+      due[key] = due.contains(key) ? std::min(due[key], time) : time;
+    }
+    std::vector<uint32_t> expected;
+    for (const auto& [key, time] : due) {
+      if (time <= static_cast<float>(now)) expected.push_back(key);
+    }
+    for (const uint32_t key : expected) due.erase(key);
+    std::vector<uint32_t> taken;
+    queue.TakeDue(static_cast<float>(now), taken);
+    ASSERT_EQ(taken, expected);
+  }
+}
+
+TEST_F(Skipping, ShadowsCoverEveryLineNearABoxAndFewOthers) {
+  int near = 0;
+  int covered = 0;
+  for (int i = 0; i < 400; ++i) {
+    // The axes are where the sectors' numbers turn and wrap.
+    const Vector3 toward =
+        i % 2 == 0 ? Heading()
+                   : std::array<Vector3, 4>{{{1, 0}, {0, 1}, {-1, 0}, {0, -1}}}[i / 2 % 4];
+    const Vector3 centre = std::pow(10, Between(0, 4)) * toward;
+    const Box box = Box{centre, centre}.GrownInPlan(Between(0, 20));
+    scene::Shadows shadows({});
+    shadows.Cast({&box, 1}, 1);
+    for (int j = 0; j < 200; ++j) {
+      const Vector3 point = Between(0, 3) * (centre + Between(0, 60) * Heading());
+      const std::vector<Vector3> ring = box.Ring();
+      bool is_near = Encloses(ring, point);
+      for (int k = 0; k < 4; ++k)
+        is_near |= DistanceBetweenSegments({}, point, ring[k], ring[k + 1]) <= 1;
+      ASSERT_TRUE(!is_near || shadows.MayCover(point));
+      near += is_near ? 1 : 0;
+      covered += shadows.MayCover(point) ? 1 : 0;
+    }
+  }
+  EXPECT_LT(covered, 2 * near);
+}
+
+}  // namespace
+}  // namespace ridgeline

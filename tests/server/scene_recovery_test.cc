@@ -1,0 +1,165 @@
+// The client library, with connections that break at the worst moments.
+#include <future>
+
+#include "absl/strings/str_cat.h"
+#include "tests/support/relay.h"
+#include "tests/support/served_scenes.h"
+
+namespace ridgeline {
+namespace {
+
+using namespace std::chrono_literals;
+using enum absl::StatusCode;
+
+class SceneRecovery : public testing::Test {
+ protected:
+  int port() const { return served_->rpc->address().port; }
+  static Client Through(const Relay& relay, std::chrono::milliseconds timeout = 60s) {
+    return Client({.address = relay.address(), .timeout = timeout});
+  }
+  void Restart(const std::shared_ptr<const World>& world = Farm(), const SceneLimits& limits = {}) {
+    for (Relay* relay : {&first_, &second_}) relay->Cut(0);
+    served_.emplace(world);
+    served_->rpc = Must(RpcServer::Start({"127.0.0.1", 0}, *served_->engine, *served_->metrics,
+                                         {.scenes = limits}));
+    for (Relay* relay : {&first_, &second_}) relay->Cut(port());
+  }
+  static std::future<SceneNews> Begin(LiveScene& member, const std::string& request) {
+    return std::async(std::launch::async, [&member, request] { return Say(member, request); });
+  }
+  int FeaturesInScene() const {
+    return Must(served_->Connect().InScene("test").ListFeatures({})).features_size();
+  }
+
+  std::optional<Served> served_{std::in_place, Farm()};
+  Relay first_{port()};
+  Relay second_{port()};
+};
+
+TEST_F(SceneRecovery, AMemberThatWasCutOffKeepsItsEntitiesAndHearsWhatItMissed) {
+  const auto driver = Join(Through(first_), "drives_clock: true");
+  const auto other = Join(Through(second_), "");
+  Say(*other, BallAt(1, 10, 100, 10) + kAskAll);
+  second_.Cut(0);
+  Say(*driver, BallAt(2, 100, 100) + kPutWreck + "advance_to_s: 9");
+  EXPECT_EQ(driver->state().collisions.size(), 1);
+  second_.Cut(port());
+  const SceneNews news = Must(other->Poll(30s));
+  EXPECT_TRUE(news.caught_up);
+  SceneState replayed;
+  for (const v1::SceneReport& report : news.ticks) replayed.Apply(report);
+  EXPECT_EQ(AsText(replayed), AsText(driver->state()));
+}
+
+// The driver's request is carried out and the other member hears of it, but the driver does not.
+TEST_F(SceneRecovery, ARequestWhoseReceiptIsLostTakesEffectOnce) {
+  for (const bool restarts : {false, true}) {
+    const auto driver = Join(Through(first_), "member: 'driver' drives_clock: true");
+    const auto other = Join(Through(second_), "member: 'other'");
+    Say(*other, BallAt(1, 100, 100) + kAskAll);
+    Say(*driver, std::string(kPutWreck) + "advance_to_s: 1");
+    Say(*other, "advance_to_s: 1");
+    first_.LoseReplies();
+    auto sent =
+        Begin(*driver, BallAt(2, 101, 100) + "edit {remove_features: 'wreck'} advance_to_s: 2");
+    Say(*other, "advance_to_s: 2");
+    const std::string before = AsText(other->state());
+    restarts ? Restart() : first_.Cut(port());
+
+    EXPECT_FALSE(Say(*other, "").caught_up);
+    EXPECT_TRUE(sent.get().caught_up);
+    EXPECT_EQ(AsText(driver->state()), before);
+    const v1::SceneReport next = Say(*driver, "advance_to_s: 3").ticks.at(0);
+    EXPECT_EQ(next.ShortDebugString(), "tick: 3 time_s: 3 edit_number: 2");
+    EXPECT_EQ(FeaturesInScene(), 1);
+  }
+}
+
+TEST_F(SceneRecovery, ARestartKeepsCollisionIdsAndTheEditsOfMembersWhoHaveLeft) {
+  const auto driver = Join(Through(first_), "drives_clock: true");
+  Say(*Join(Through(second_), ""), kPutWreck);
+  Say(*driver, "edit {move_features {id: 'barn' y_m: 50} move_features {id: 'wreck' x_m: 10}}");
+  const uint64_t id = Say(*driver, BallAt(1, 500, 100, 1) + kAskAll + "advance_to_s: 7")
+                          .ticks.at(0)
+                          .collisions(0)
+                          .events(0)
+                          .id();
+  Restart();
+  const SceneNews news = Say(*driver, "advance_to_s: 20");
+  EXPECT_FALSE(news.caught_up);
+  const v1::CollisionEvent end = news.ticks.at(0).collisions(0).events(0);
+  EXPECT_EQ(std::tuple(end.id(), end.ends(), end.feature_id()), std::tuple(id, true, "wreck"));
+  EXPECT_NEAR(end.time_s(), 15, 1e-3);
+  EXPECT_EQ(FeaturesInScene(), 2);
+}
+
+TEST_F(SceneRecovery, ALostSceneWaitsForItsMembersButNotForEver) {
+  const auto driver = Join(Through(first_), "drives_clock: true");
+  const auto other = Join(Through(second_), "");
+  Say(*other, BallAt(1, 100, 100));
+  Say(*driver, kAskAll + std::string("advance_to_s: 1"));
+  Restart();
+  auto sent = Begin(*driver, "advance_to_s: 2");
+  AwaitThat(
+      [&] { return absl::IsUnavailable(served_->Connect().InScene("test").GetInfo().status()); });
+  EXPECT_EQ(sent.wait_for(0s), std::future_status::timeout);
+  Say(*other, "");
+  EXPECT_EQ(sent.get().ticks.at(0).areas_size(), 0);
+
+  Restart(Farm(), {.expiry = 50ms});
+  EXPECT_EQ(Say(*driver, "advance_to_s: 3").ticks.at(0).areas(0).left(0), 1);
+  Say(*other, "");
+  EXPECT_EQ(Say(*driver, "advance_to_s: 4").ticks.at(0).areas(0).entered(0), 1);
+}
+
+TEST_F(SceneRecovery, ARequestOutlivesItsTimeout) {
+  const auto driver = Join(Through(first_, 1s), "drives_clock: true");
+  first_.Cut(0);
+  EXPECT_THAT(
+      driver->Send(Parse<v1::SceneRequest>(BallAt(1, 100, 100) + kAskAll + "advance_to_s: 1"))
+          .status(),
+      IsError(kDeadlineExceeded, "has not been resumed"));
+  EXPECT_THAT(driver->Send({}).status(), IsError(kAborted, "was not sent"));
+  first_.Cut(port());
+  EXPECT_EQ(Must(driver->Poll(30s)).ticks.at(0).areas(0).entered(0), 1);
+}
+
+TEST_F(SceneRecovery, AnotherTerrainIsNotTakenForTheSame) {
+  const auto driver = Join(Through(first_), "drives_clock: true");
+  Restart(Hills());
+  EXPECT_THAT(driver->Send({}).status(), IsError(kFailedPrecondition, "another terrain"));
+}
+
+TEST_F(SceneRecovery, AQuestionWhoseReceiptIsLostIsNotAskedAfresh) {
+  const auto driver = Join(Through(first_), "drives_clock: true");
+  const auto other = Join(Through(second_), "");
+  first_.LoseReplies();
+  auto sent =
+      Begin(*driver, BallAt(1, 100, 100) + BallAt(2, 101, 100) + kAskAll + "advance_to_s: 1");
+  Say(*other, "advance_to_s: 1");
+  first_.Cut(port());
+  sent.get();
+  EXPECT_EQ(Say(*driver, "advance_to_s: 2").ticks.at(0).ShortDebugString(), "tick: 2 time_s: 2");
+}
+
+TEST_F(SceneRecovery, SimulatorsThatStartAgainFindANewSceneThatTheOldCannotJoin) {
+  const auto crashed = Join(Through(first_), "member: 'sim' drives_clock: true");
+  const auto partner = Join(Through(first_), "member: 'partner'");
+  Say(*crashed, std::string(kPutWreck) + "advance_to_s: 100");
+  first_.Cut(0);
+  std::unique_ptr<LiveScene> again;
+  AwaitThat([&] {
+    again = nullptr;
+    again = Through(second_)
+                .JoinScene("test", Parse<v1::SceneJoin>("member: 'sim' drives_clock: true"))
+                .value_or(nullptr);
+    return again != nullptr && again->members().size() == 1;
+  });
+  EXPECT_EQ(Say(*again, "advance_to_s: 1").ticks.at(0).ShortDebugString(), "tick: 1 time_s: 1");
+  first_.Cut(port());
+  EXPECT_THAT(crashed->Send({}).status(), IsError(kAlreadyExists, "has a member \"sim\""));
+  EXPECT_THAT(partner->Send({}).status(), IsError(kAborted, "another has begun"));
+}
+
+}  // namespace
+}  // namespace ridgeline

@@ -1,0 +1,54 @@
+// Seeded edits, and the worlds that they should give, built from nothing.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <random>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "terrain/edited_world.h"
+#include "tests/support/worlds.h"
+
+namespace ridgeline {
+
+FeatureDraft Wreck(const std::string& id, const Vector3& at, double width_m, double height_m);
+FeatureDraft Smoke(const std::string& id, const Vector3& at, double width_m,
+                   double extinction_per_m);
+
+// Hills that hide things, with two voids and an awkward town.
+struct Countryside {
+  Countryside(double spacing_m, uint64_t seed);
+
+  Terrain terrain;
+  std::shared_ptr<const World> world;
+};
+
+class RandomEditor {
+ public:
+  RandomEditor(const Countryside& land, uint64_t seed);
+
+  // It is valid after those before it.
+  WorldEdit Next();
+  // With its ground patched here, its features copied from `edited`, and every index made anew.
+  std::shared_ptr<const World> Rebuild(const World& edited) const;
+  const std::set<std::string>& feature_ids() const { return present_; }
+
+ private:
+  void EditFeature(WorldEdit& edit);
+  void EditPatch(WorldEdit& edit);
+  Vector3 Place();
+  double Between(double low, double high) {
+    return std::uniform_real_distribution(low, high)(random_);
+  }
+
+  const Countryside& land_;
+  std::mt19937_64 random_;
+  std::vector<FeatureDraft> stock_;
+  std::vector<std::string> imported_;
+  std::set<std::string> present_;
+  std::map<std::string, GroundPatch> patches_;
+};
+
+}  // namespace ridgeline
