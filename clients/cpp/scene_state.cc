@@ -1,7 +1,6 @@
 #include "clients/cpp/scene_state.h"
 
 #include <algorithm>
-#include <set>
 
 namespace ridgeline {
 namespace {

@@ -2,19 +2,19 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 
-#include "absl/container/btree_set.h"
 #include "ridgeline/v1/scenes.pb.h"
 
 namespace ridgeline {
 
 // What a scene's reports add up to. Each map is by question, and has none with an empty answer.
 struct SceneState {
-  using Pairs = absl::btree_set<std::pair<uint64_t, uint64_t>>;  // observer and target
-  using Collisions = std::map<uint64_t, v1::CollisionEvent>;     // by id
-  using Entities = absl::btree_set<uint64_t>;
+  using Pairs = std::set<std::pair<uint64_t, uint64_t>>;      // observer and target
+  using Collisions = std::map<uint64_t, v1::CollisionEvent>;  // by id
+  using Entities = std::set<uint64_t>;
 
   bool Sees(const std::string& question, uint64_t observer, uint64_t target) const;
 
