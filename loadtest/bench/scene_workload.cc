@@ -18,6 +18,9 @@ constexpr double kHeightM = 2;
 constexpr double kSpeedMPerS = 10;
 constexpr size_t kOneMoverIn = 10;
 constexpr int kTicks = 150;
+// These two keep the workload short.
+constexpr int kTicksOfAVariation = 30;
+constexpr int kMostRounds = 3;
 constexpr double kTickS = 1.0 / 15;
 constexpr std::array kComparedTicks{0, kTicks / 2, kTicks - 1};
 
@@ -73,11 +76,11 @@ struct Run {
 };
 
 // `next(tick)` gives any change that a tick begins with.
-Run Play(Engine& engine, const scene::Change& first,
+Run Play(Engine& engine, const scene::Change& first, int ticks,
          const std::function<scene::Change(int)>& next = nullptr) {
   scene::Scene scene(engine, std::make_shared<OriginalWorld>(engine.shared_world()));
   Run run;
-  for (int tick = 0; tick < kTicks; ++tick) {
+  for (int tick = 0; tick < ticks; ++tick) {
     scene::Change change = tick == 0 ? first : next == nullptr ? scene::Change() : next(tick);
     run.tick_ms.push_back(1e3 * Seconds([&] {
                             Require(scene.Apply(std::move(change)));
@@ -138,7 +141,7 @@ void MeasureBeside(Engine& engine, const scene::Change& change, const Run& run, 
       {"tested_percent", 100 * static_cast<double>(run.tally.tested) / pairs}};
   const auto measure = [&](const char* name, const scene::Change& first,
                            const std::function<scene::Change(int)>& next = nullptr) {
-    result.beside.emplace_back(name, Play(engine, first, next).mean_ms());
+    result.beside.emplace_back(name, Median(Play(engine, first, kTicksOfAVariation, next).tick_ms));
   };
   measure("with_collisions_ms", AsVehicles(change, false));
   measure("and_entities_blocking_ms", AsVehicles(change, true));
@@ -173,9 +176,9 @@ Result RunScene(Site& site) {
   Run run;
   size_t round = 0;
   Result result = Race(
-      site.settings().rounds,
+      std::min(site.settings().rounds, kMostRounds),
       [&] {
-        run = Play(*engine, change);
+        run = Play(*engine, change, kTicks);
         return run.mean_ms();
       },
       [&] {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "cpu_exact/course.h"
-#include "server/scene/watch.h"
+#include "server/scene/disc_grid.h"
+#include "server/scene/side.h"
 
 namespace ridgeline::scene {
 
@@ -13,16 +13,18 @@ class Screen {
  public:
   void Update(const Tick& tick, const Groups& groups);
 
-  // Whether any has come, gone or moved since the last update.
-  bool has_changed() const { return !changed_.empty(); }
-  // Whether one of those is, or was, near the line.
-  bool MayHaveChanged(const Course& course) const;
+  // Whether one that has come, gone or moved since the last update is, or was, near the line.
+  bool MayHaveChanged(const End& observer, const End& target) const {
+    return changed_.AnyAlong(observer.working, target.working,
+                             [](uint32_t /*number*/) { return true; });
+  }
   // By any but the line's own two.
-  bool Blocks(const Course& course, uint64_t observer, uint64_t target) const;
+  bool Blocks(const Ground& ground, const End& observer, const End& target,
+              Curvature curvature) const;
 
  private:
   struct Blocker {
-    Box box() const;
+    Disc disc() const { return {centre, core.BallRadiusM()}; }
 
     uint64_t id;
     Vector3 centre;
@@ -30,8 +32,8 @@ class Screen {
   };
 
   std::vector<Blocker> blockers_;  // in the order of their ids
-  BoxTree all_;
-  BoxTree changed_;
+  DiscGrid all_;
+  DiscGrid changed_;
 };
 
 }  // namespace ridgeline::scene

@@ -197,11 +197,8 @@ class SightWatch final : public Watch {
     const auto is_same = [](const End& end) { return !end.is_fresh && !end.entity->is_stirred(); };
     const bool was_screened = screened_.Has(pair);
     const bool is_known = (was_screened || seen_.Has(pair)) && is_same(observer) && is_same(target);
-    if (is_known && !screen_.has_changed()) return was_screened;
-    const Course course(
-        ground, LineBetween(ground, observer.point.at, target.point.at, question_.curvature));
-    if (is_known && !screen_.MayHaveChanged(course)) return was_screened;
-    return screen_.Blocks(course, observer.id, target.id);
+    if (is_known && !screen_.MayHaveChanged(observer, target)) return was_screened;
+    return screen_.Blocks(ground, observer, target, question_.curvature);
   }
 
   const SightQuestion question_;

@@ -5,6 +5,7 @@
 #include "cpu_exact/placement.h"
 #include "cpu_exact/sight_forecast.h"
 #include "cpu_exact/sight_tester.h"
+#include "server/scene/disc_grid.h"
 #include "server/scene/expiry_queue.h"
 #include "server/scene/shadows.h"
 #include "server/scene/temporal_bound.h"
@@ -156,6 +157,32 @@ TEST_F(Skipping, TheQueueGivesEachKeyWhenItIsDue) {
     queue.TakeDue(static_cast<float>(now), taken);
     ASSERT_EQ(taken, expected);
   }
+}
+
+TEST_F(Skipping, TheGridOffersEveryDiscThatASegmentCrosses) {
+  const Box scope{{0, 0}, {1'000, 600}};
+  const auto place = [&] { return Vector3{Between(0, 1'000), Between(0, 600)}; };
+  int crossings = 0;
+  for (int round = 0; round < 60; ++round) {
+    std::vector<scene::Disc> discs(1 + round * 3);
+    for (scene::Disc& disc : discs) {
+      disc = {round % 3 == 0 ? Vector3{Between(-99, 1'099), 300} : place(),
+              std::pow(10, Between(-1, 2))};
+    }
+    const scene::DiscGrid grid(discs, scope);
+    for (int i = 0; i < 100; ++i) {
+      const Vector3 from = place();
+      const Vector3 to = std::array{place(), Vector3{from.x, 600}, Vector3{0, from.y}, from}[i % 4];
+      std::set<uint32_t> offered;
+      grid.AnyAlong(from, to, [&](uint32_t number) { return offered.insert(number), false; });
+      for (uint32_t number = 0; number < discs.size(); ++number) {
+        if (DistanceToSegment(discs[number].centre, from, to) > discs[number].radius_m) continue;
+        ASSERT_TRUE(offered.contains(number));
+        ++crossings;
+      }
+    }
+  }
+  EXPECT_GT(crossings, 5'000);
 }
 
 TEST_F(Skipping, ShadowsCoverEveryLineNearABoxAndFewOthers) {
