@@ -33,7 +33,7 @@ absl::Status CheckNumbers(const char* field, const Vector3& numbers) {
 absl::StatusOr<scene::EntitySpec> ToSpec(const v1::SceneEntity& entity) {
   RETURN_IF_ERROR(CheckName("group", entity.group(), /*may_be_empty=*/true));
   RETURN_IF_ERROR(Check(v1::EntityShape_IsValid(entity.shape()), "shape", entity.shape(), "known"));
-  const scene::EntitySpec spec{
+  scene::EntitySpec spec{
       .id = entity.id(),
       .group = entity.group(),
       .shape = static_cast<BodyShape>(std::max(entity.shape() - 1, 0)),

@@ -155,10 +155,12 @@ class CollisionWatch final : public Watch {
     return XXH3_64bits(words.data(), words.size());
   }
 
-  void Tell(const Tick& tick, Touches first, const Touches& last, std::vector<Collision>& events) {
+  void Tell(const Tick& tick, Touches first, const Touches& last, std::vector<Collision>& told) {
+    // It keeps each pair's in the order in which they are added.
+    std::multimap<Collision::Key, Collision> events;
     const auto time_at = [&](double t) { return std::lerp(tick.time.from_s, tick.time.to_s, t); };
     const auto end = [&](Touches::iterator open, double t) {
-      Collision& event = events.emplace_back(open->second);
+      Collision& event = events.insert(*open)->second;
       event.ends = true;
       event.time_s = time_at(t);
       return in_force_.erase(open);
@@ -173,7 +175,7 @@ class CollisionWatch final : public Watch {
       if (is_new) {
         open->second.id = IdOf(touch, tick.number);
         open->second.point = InFrame(touch.point);
-        events.push_back(open->second);
+        events.insert(*open);
       }
       if (!Moves(touch)) continue;
       // With no last touch, it has come to rest on what it hit.
@@ -184,9 +186,7 @@ class CollisionWatch final : public Watch {
         end(open, std::max(begins, 1 - backward->second.time_s));
       }
     }
-    std::ranges::stable_sort(events, {}, [](const Collision& event) {
-      return std::tie(event.a, event.kind, event.b, event.feature_id);
-    });
+    for (auto& [key, event] : events) told.push_back(std::move(event));
   }
 
   Vector3 InFrame(const Vector3& working) const {

@@ -109,6 +109,7 @@ TEST_F(SceneService, LockstepNeedsNeitherTheSameRateNorTheSameRounding) {
   };
   auto driven = std::async(std::launch::async, play, std::ref(*driver), 30, 1.0 / 15);
   play(*fast, 60, 1.0 / 30 + 1e-12);
+  driven.get();
   EXPECT_EQ(fast->state().tick, 30);
 }
 
