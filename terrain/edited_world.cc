@@ -9,6 +9,7 @@
 #include "terrain/feature_drafts.h"
 #include "terrain/ground_walk.h"
 #include "terrain/quoted.h"
+#include "terrain/scene_limit.h"
 #include "terrain/status_macros.h"
 
 namespace ridgeline {
@@ -16,12 +17,6 @@ namespace {
 
 absl::Status NoSuch(const char* kind, const std::string& id) {
   return absl::NotFoundError(absl::StrFormat("the scene has no %s %s", kind, Quoted(id)));
-}
-
-absl::Status CheckLimit(int64_t count, int64_t limit, const char* what, const char* name) {
-  if (count <= limit) return absl::OkStatus();
-  return absl::ResourceExhaustedError(absl::StrFormat(
-      "the scene's edits would have %d %s, over the limit of %d (%s)", count, what, limit, name));
 }
 
 bool AreAlike(const FeatureSet& a_set, const Feature& a, const FeatureSet& b_set,
@@ -189,11 +184,11 @@ absl::Status EditedWorld::CheckLimits() const {
     vertices += std::ssize(patch->path);
     for (const Box& box : patch->BoxesOn(ground)) posts += PostsIn(ground, box);
   }
-  RETURN_IF_ERROR(CheckLimit(std::ssize(features_) + std::ssize(patches_), kMaxSceneEdits,
-                             "features and patches", "max_edits"));
-  RETURN_IF_ERROR(
-      CheckLimit(vertices, kMaxEditedVertices, "vertices and triangles", "max_edited_vertices"));
-  return CheckLimit(posts, kMaxEditedPosts, "posts under them", "max_edited_posts");
+  RETURN_IF_ERROR(CheckSceneLimit(std::ssize(features_) + std::ssize(patches_), kMaxSceneEdits,
+                                  "edited features and patches", "max_edits"));
+  RETURN_IF_ERROR(CheckSceneLimit(vertices, kMaxEditedVertices,
+                                  "vertices and triangles in its edits", "max_edited_vertices"));
+  return CheckSceneLimit(posts, kMaxEditedPosts, "posts under its edits", "max_edited_posts");
 }
 
 absl::StatusOr<FeatureSet> EditedWorld::StandFeatures(const Ground& ground) const {

@@ -6,16 +6,11 @@
 #include "absl/strings/str_format.h"
 #include "server/scene/scene.h"
 #include "terrain/quoted.h"
+#include "terrain/scene_limit.h"
 #include "terrain/status_macros.h"
 
 namespace ridgeline::scene {
 namespace {
-
-absl::Status CheckLimit(size_t count, size_t limit, const char* what, const char* name) {
-  if (count <= limit) return absl::OkStatus();
-  return absl::ResourceExhaustedError(absl::StrFormat(
-      "the scene would have %d %s, over the limit of %d (%s)", count, what, limit, name));
-}
 
 template <typename List, typename Value>
 bool Has(const List& list, const Value& value) {
@@ -64,7 +59,7 @@ absl::Status Scene::CheckEntities(const Change& change) const {
     return absl::InvalidArgumentError(absl::StrFormat(
         "entity %d is new, and needs a motion in the same request", std::ranges::min(unsteered)));
   }
-  return CheckLimit(count, kMaxSceneEntities, "entities", "max_scene_entities");
+  return CheckSceneLimit(count, kMaxSceneEntities, "entities", "max_scene_entities");
 }
 
 absl::Status Scene::CheckQuestions(const Change& change) const {
@@ -101,7 +96,7 @@ absl::Status Scene::CheckSize(const Change& change) const {
     }
   }
   for (const Question& question : change.questions) asked[question.name] = &question;
-  RETURN_IF_ERROR(CheckLimit(asked.size(), kMaxQuestions, "questions", "max_questions"));
+  RETURN_IF_ERROR(CheckSceneLimit(asked.size(), kMaxQuestions, "questions", "max_questions"));
 
   absl::flat_hash_set<uint64_t> gone(change.remove_entities.begin(), change.remove_entities.end());
   absl::flat_hash_map<std::string, size_t> sizes;
@@ -127,10 +122,11 @@ absl::Status Scene::CheckSize(const Change& change) const {
       watched += count(collisions->groups);
     }
   }
-  RETURN_IF_ERROR(CheckLimit(watched, kMaxWatchedEntities,
-                             "entities in its sight and collision questions",
-                             "max_watched_entities"));
-  return CheckLimit(pairs, kMaxScenePairs, "pairs of observers and targets", "max_scene_pairs");
+  RETURN_IF_ERROR(CheckSceneLimit(watched, kMaxWatchedEntities,
+                                  "entities in its sight and collision questions",
+                                  "max_watched_entities"));
+  return CheckSceneLimit(pairs, kMaxScenePairs, "pairs of observers and targets",
+                         "max_scene_pairs");
 }
 
 }  // namespace ridgeline::scene

@@ -1,3 +1,5 @@
+#include <httplib.h>
+
 #include <optional>
 #include <string>
 
@@ -37,7 +39,7 @@ TEST(ScenePrograms, KillingTheServerChangesNothingInTheEnd) {
   std::optional<ServerProcess> server(std::in_place, kDemo);
   const std::string address = server->address();
   const Outcome unbroken = Execute(Skirmish(address, "both"));
-  Process blue(Skirmish(address, "blue", "3"));
+  Process blue(Skirmish(address, "blue", "2"));
   Process red(Skirmish(address, "red"));
   // By then the smoke has been laid, and the collision is still to come.
   blue.AwaitOutput(" enters ");
@@ -50,17 +52,24 @@ TEST(ScenePrograms, KillingTheServerChangesNothingInTheEnd) {
     EXPECT_EQ(From(outcome.out, "at the end"), From(unbroken.out, "at the end"));
     EXPECT_THAT(outcome.out, HasSubstr(From(unbroken.out, "1 comes clear of 101").substr(0, 50)));
   }
-  again.AwaitLog("serving on ");
+  // The run must really have been finished by the second server.
+  const std::string url = again.AwaitLog("metrics at http://");
+  const httplib::Result metrics =
+      httplib::Client("http://" + url.substr(0, url.find('/'))).Get("/metrics");
+  ASSERT_TRUE(metrics);
+  EXPECT_THAT(metrics->body, testing::ContainsRegex("scene_tick_duration_seconds_count [1-9]"));
 }
 
 TEST(ScenePrograms, TheCommandSeesASceneAndTheServerStopsUnderIt) {
-  ServerProcess server(kDemo);
+  ServerProcess server({"--demo", "--culler", "cpu", "--max-scenes", "1"});
   const std::vector<std::string> list{"features", "--class", "smoke", "--scene", "skirmish"};
   EXPECT_THAT(server.Ask(list), FailsInOneLineWith("no scene \"skirmish\""));
   Process sides(
       {{"ridgeline-skirmish", "--server", server.address(), "--speed", "20", "--ticks", "100000"}});
   sides.AwaitOutput(" enters ");
   EXPECT_THAT(server.Ask(list).out, HasSubstr("red smoke,smoke,"));
+  EXPECT_THAT(Execute({{"ridgeline-skirmish", "--server", server.address(), "--scene", "second"}}),
+              FailsInOneLineWith("max_scenes"));
   EXPECT_EQ(server.Terminate().exit_status, 0);
 }
 

@@ -122,6 +122,59 @@ TEST_F(SceneService, OnePollTakesAllThatHasCome) {
   EXPECT_LT(polls, 20);
 }
 
+TEST_F(SceneService, EachOptionOfSightReachesTheScene) {
+  const auto member = Join(client_, "drives_clock: true");
+  const std::string ask = "sight {observer_groups: 'eye' target_groups: 'mark' ";
+  const v1::SceneReport report =
+      Say(*member,
+          StrCat("entities {id: 1 group: 'eye' sensor_range_m: 300} motions {id: 1 position {x: "
+                 "100 y: 100 z: 2}} ",
+                 "entities {id: 2 group: 'mark'} motions {id: 2 position {x: 300 y: 100 z: 2}} ",
+                 "entities {id: 3 group: 'mark'} motions {id: 3 position {x: 100 y: 500 z: 2}} ",
+                 BallAt(4, 200, 100), "questions {name: 'open' ", ask, "}} ",
+                 "questions {name: 'screened' ", ask, "entities_block: true}} ",
+                 "questions {name: 'by others' ", ask,
+                 "entities_block: true blocking_groups: 'tank'}} ", "questions {name: 'sampled' ",
+                 ask, "options {sample_spacing_m: 50}}} ", "questions {name: 'slow' ", ask,
+                 "far_range_m: 50 far_period_s: 2}} advance_to_s: 0"))
+          .ticks.at(0);
+  std::vector<std::string> told;
+  for (const v1::SightAnswer& answer : report.sight()) {
+    EXPECT_THAT(answer.gained().targets(), ElementsAre(2));
+    told.push_back(answer.question() + (answer.approximate() ? ", approximate" : ""));
+  }
+  EXPECT_THAT(told, ElementsAre("by others", "open", "sampled, approximate", "slow, approximate"));
+}
+
+TEST_F(SceneService, EachFieldOfAMotionReachesTheScene) {
+  const auto member =
+      Join(client_, "drives_clock: true frame {heights: HEIGHT_REFERENCE_ABSOLUTE}");
+  const auto first_event = [&](const std::string& request) {
+    const v1::SceneReport report = Say(*member, request).ticks.at(0);
+    return report.collisions().empty() ? v1::CollisionEvent() : report.collisions(0).events(0);
+  };
+  // A pane of one triangle, 20 m and more above the ground that the patch raises.
+  Say(*member,
+      "questions {name: 'hits' collisions {}} edit {put_patches {id: 'mound' path {x: 300 y: 100} "
+      "radius_m: 150 top_radius_m: 140 rise_m: 20} put_features {id: 'pane' feature_class: "
+      "FEATURE_CLASS_OBSTACLE shape: FEATURE_SHAPE_MESH mesh {vertices {x: [300, 300, 300] "
+      "y: [90, 110, 100] z: [20, 20, 40]} opaque_triangles: [0, 1, 2]}}}");
+  const v1::CollisionEvent hit = first_event(
+      "entities {id: 1} motions {id: 1 position {x: 200 y: 100 z: 5} above_ground: true "
+      "acceleration_m_per_s2 {x: 400}} advance_to_s: 1");
+  EXPECT_EQ(hit.feature_id(), "pane");
+  EXPECT_NEAR(hit.point().z(), 25, 1e-6);
+  EXPECT_EQ(
+      first_event("motions {id: 1 position {x: 200 y: 100 z: 25} jumps: true} advance_to_s: 2")
+          .id(),
+      0);
+  // A pole that points north swings round to a point that is east of it.
+  const v1::CollisionEvent swipe = first_event(
+      "entities {id: 2 shape: ENTITY_SHAPE_CAPSULE radius_m: 0.001 length_m: 20} motions {id: 2 "
+      "position {x: 192 y: 100 z: 25} turn_rate_deg_per_s: 120} advance_to_s: 3");
+  EXPECT_NEAR(swipe.time_s(), 2.75, 1e-3);
+}
+
 TEST_F(SceneService, ALateMemberCatchesUpAndASnapshotRepeatsTheState) {
   const auto first = Join(client_, "drives_clock: true");
   Say(*first, BallAt(1, 100, 100) + BallAt(2, 101, 100) + kAskAll + kPutWreck + "advance_to_s: 1");
