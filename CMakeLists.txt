@@ -4,6 +4,7 @@ project(Ridgeline VERSION 0.1.0 LANGUAGES C CXX)
 option(RIDGELINE_TESTS "Build the tests" ON)
 option(RIDGELINE_BENCH "Build ridgeline-bench, which needs Embree, Boost and Bullet" ON)
 option(RIDGELINE_WERROR "Treat compiler warnings as errors" OFF)
+set(RIDGELINE_SANITIZE "" CACHE STRING "What to give -fsanitize=, as in address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -20,6 +21,12 @@ add_compile_options(-ffp-contract=off)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<BOOL:${RIDGELINE_WERROR}>:-Werror>)
 include_directories(${PROJECT_SOURCE_DIR})
+
+if(RIDGELINE_SANITIZE)
+  add_compile_options(-fsanitize=${RIDGELINE_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -g1)
+  add_link_options(-fsanitize=${RIDGELINE_SANITIZE})
+endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
@@ -42,7 +49,8 @@ add_subdirectory(server)
 add_subdirectory(clients)
 add_subdirectory(loadtest)
 add_custom_target(programs
-  DEPENDS ridgeline-server ridgeline-import ridgeline ridgeline-gpu-check ridgeline-skirmish)
+  DEPENDS ridgeline-server ridgeline-import ridgeline ridgeline-gpu-check ridgeline-load
+          ridgeline-skirmish)
 if(RIDGELINE_BENCH)
   add_dependencies(programs ridgeline-bench)
 endif()

@@ -1,8 +1,10 @@
 add_library(ridgeline_client STATIC
-  cpp/client.cc cpp/connection.cc cpp/scene.cc cpp/scene_call.cc cpp/scene_memory.cc
-  cpp/scene_state.cc cpp/splitting.cc cpp/stream.cc)
+  cpp/client.cc cpp/connection.cc cpp/credentials.cc cpp/scene.cc cpp/scene_call.cc
+  cpp/scene_memory.cc cpp/scene_state.cc cpp/splitting.cc cpp/stream.cc)
 target_include_directories(ridgeline_client PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(ridgeline_client PUBLIC ridgeline_proto absl::statusor absl::strings)
+target_link_libraries(ridgeline_client
+  PUBLIC ridgeline_proto absl::statusor absl::strings
+  PRIVATE ridgeline_credentials absl::str_format)
 
 add_executable(ridgeline-skirmish example/skirmish.cc)
 target_link_libraries(ridgeline-skirmish PRIVATE ridgeline_client absl::str_format CLI11::CLI11)

@@ -97,16 +97,21 @@ EglContext::EglContext(void* egl_device, bool debug) {
   EGLConfig config = EGL_NO_CONFIG_KHR;
   EGLint configs = 0;
   eglChooseConfig(display_, wanted.data(), &config, 1, &configs);
-  // clang-format off
-  const std::array<EGLint, 9> attributes{
-      EGL_CONTEXT_MAJOR_VERSION, 4,
-      EGL_CONTEXT_MINOR_VERSION, 5,
-      EGL_CONTEXT_OPENGL_PROFILE_MASK, EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT,
-      EGL_CONTEXT_FLAGS_KHR, debug ? EGL_CONTEXT_OPENGL_DEBUG_BIT_KHR : 0,
-      EGL_NONE};
-  // clang-format on
-  if (eglBindAPI(EGL_OPENGL_API) == EGL_TRUE) {
-    context_ = eglCreateContext(display_, config, EGL_NO_CONTEXT, attributes.data());
+  // Unless it is asked to, a driver need not say that the GPU was reset. Not every driver can.
+  for (const bool reports_resets : {true, false}) {
+    // clang-format off
+    const std::array<EGLint, 11> attributes{
+        EGL_CONTEXT_MAJOR_VERSION, 4,
+        EGL_CONTEXT_MINOR_VERSION, 5,
+        EGL_CONTEXT_OPENGL_PROFILE_MASK, EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT,
+        EGL_CONTEXT_FLAGS_KHR, debug ? EGL_CONTEXT_OPENGL_DEBUG_BIT_KHR : 0,
+        reports_resets ? EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY : EGL_NONE,
+        EGL_LOSE_CONTEXT_ON_RESET,
+        EGL_NONE};
+    // clang-format on
+    if (context_ == EGL_NO_CONTEXT && eglBindAPI(EGL_OPENGL_API) == EGL_TRUE) {
+      context_ = eglCreateContext(display_, config, EGL_NO_CONTEXT, attributes.data());
+    }
   }
   if (context_ == EGL_NO_CONTEXT ||
       eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, context_) == EGL_FALSE) {
@@ -140,6 +145,11 @@ void EglContext::ListenToDriver() {
 
 absl::Status EglContext::Check(const char* doing) {
   const GLenum error = glGetError();
+  if (error == GL_CONTEXT_LOST || eglGetCurrentContext() != context_ ||
+      glGetGraphicsResetStatus() != GL_NO_ERROR) {
+    return absl::UnavailableError(
+        absl::StrCat(device_.renderer, " lost its context while ", doing));
+  }
   if (error == GL_NO_ERROR && complaint_.empty()) return absl::OkStatus();
   return absl::InternalError(absl::StrFormat(
       "%s failed while %s: %s %s", device_.renderer, doing,

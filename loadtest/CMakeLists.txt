@@ -10,6 +10,18 @@ target_link_libraries(ridgeline-gpu-check PRIVATE ridgeline_cull_audit ridgeline
 target_link_options(ridgeline-gpu-check PRIVATE LINKER:--disable-new-dtags)
 set_target_properties(ridgeline-gpu-check PROPERTIES BUILD_RPATH "$ORIGIN/lib")
 
+add_library(ridgeline_load_results STATIC
+  load/campaign.cc load/html_report.cc load/plot.cc load/results.cc)
+target_link_libraries(ridgeline_load_results
+  PUBLIC absl::status absl::str_format
+  PRIVATE nlohmann_json::nlohmann_json)
+
+add_executable(ridgeline-load
+  load/callers.cc load/driver.cc load/main.cc load/places.cc load/requests.cc load/scene_caller.cc
+  load/workloads.cc)
+target_link_libraries(ridgeline-load PRIVATE
+  ridgeline_client ridgeline_load_results CLI11::CLI11 PkgConfig::httplib)
+
 pkg_check_modules(geos REQUIRED IMPORTED_TARGET geos)
 add_library(ridgeline_geos_crossings STATIC geos_crossings.cc)
 target_link_libraries(ridgeline_geos_crossings PUBLIC ridgeline_terrain PRIVATE PkgConfig::geos)

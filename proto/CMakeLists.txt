@@ -19,3 +19,7 @@ add_custom_command(
 add_library(ridgeline_proto STATIC ${generated} scene_rules.cc)
 target_include_directories(ridgeline_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(ridgeline_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf absl::strings)
+
+find_package(OpenSSL REQUIRED)
+add_library(ridgeline_credentials STATIC certificates.cc secret_file.cc)
+target_link_libraries(ridgeline_credentials PUBLIC absl::statusor absl::strings OpenSSL::Crypto)

@@ -6,14 +6,12 @@
 #include <set>
 #include <string>
 
+#include "proto/metadata.h"
 #include "ridgeline/v1/scenes.pb.h"
 
 namespace ridgeline {
 
-// The call metadata that names a scene.
-inline constexpr const char* kSceneKey = "ridgeline-scene";
-
-// Whether metadata can carry it, and a balancer read it.
+// Whether metadata can carry it as a scene's name, and a balancer read it.
 bool IsSceneName(const std::string& name);
 inline constexpr const char* kSceneNameRule =
     "a scene's name must be 1 to 128 letters, digits, dots, hyphens or underscores";

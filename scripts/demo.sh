@@ -19,7 +19,7 @@ while [[ -z $address ]]; do
     exit 1
   fi
   sleep 0.1
-  address=$(sed -n 's/.*serving on \([^ ]*\).*/\1/p' server.log)
+  address=$(sed -n 's/.*serving address=\([^ ]*\).*/\1/p' server.log)
 done
 
 heading() { printf '\n== %s\n' "$1"; }

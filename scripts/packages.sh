@@ -10,9 +10,21 @@ BUILD_PACKAGES=(
   libpng-dev libtiff-dev
   libepoxy-dev libegl1 libopengl0 libegl-mesa0 libgl1-mesa-dri
   prometheus-cpp-dev libcivetweb-dev libcpp-httplib-dev libbrotli-dev
-  libcli11-dev libspdlog-dev nlohmann-json3-dev
+  libcli11-dev libspdlog-dev libssl-dev libtomlplusplus-dev nlohmann-json3-dev
   libembree-dev libboost-dev libbullet-dev libfcl-dev libgtest-dev libgmock-dev
 )
+
+# The openssl command makes the tests' certificates, and HAProxy needs the libraries.
+# shellcheck disable=SC2034
+TEST_PACKAGES=(openssl liblua5.3-0 libopentracing-c-wrapper0)
+# shellcheck disable=SC2034
+SANITIZER_PACKAGES=(clang-19 libclang-rt-19-dev llvm-19)
+
+as_root() {
+  local sudo=()
+  ((EUID == 0)) || sudo=(sudo)
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive "$@"
+}
 
 install_missing() {
   if ! command -v dpkg-query >/dev/null; then
@@ -29,15 +41,25 @@ install_missing() {
   ((${#missing[@]} > 0)) || return 0
 
   echo "Missing packages: ${missing[*]}" >&2
-  local as_root=(env DEBIAN_FRONTEND=noninteractive)
-  if ((EUID != 0)); then
-    if ! command -v sudo >/dev/null; then
-      echo "Install them as root with apt-get, and run this again." >&2
-      return 1
-    fi
-    as_root=(sudo "${as_root[@]}")
+  if ((EUID != 0)) && ! command -v sudo >/dev/null; then
+    echo "Install them as root with apt-get, and run this again." >&2
+    return 1
   fi
   echo "Installing them with apt." >&2
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+  as_root apt-get update -qq
+  as_root apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Installing these would start their daemons, so the tests use copies that are only unpacked.
+unpack_test_servers() {
+  local folder=$PWD/build/tools
+  [[ -x $folder/usr/bin/prometheus && -x $folder/usr/sbin/haproxy ]] && return
+  command -v dpkg-query >/dev/null || return 0
+  mkdir -p "$folder"
+  (
+    cd "$folder" || exit
+    apt-get download -qq prometheus haproxy 2>/dev/null ||
+      { as_root apt-get update -qq && apt-get download -qq prometheus haproxy; } || exit
+    for package in ./*.deb; do dpkg --extract "$package" . && rm "$package"; done
+  )
 }

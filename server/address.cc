@@ -1,6 +1,7 @@
 #include "server/address.h"
 
 #include <netdb.h>
+#include <netinet/in.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -11,12 +12,36 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "terrain/status_macros.h"
 
 namespace ridgeline {
 namespace {
 
 absl::Status CannotListen(const Address& address, const char* cause) {
   return absl::UnavailableError(absl::StrCat("cannot listen on ", address.ToString(), ": ", cause));
+}
+
+using Candidates = std::unique_ptr<addrinfo, decltype(&freeaddrinfo)>;
+
+absl::StatusOr<Candidates> Resolve(const Address& address) {
+  addrinfo hints{};
+  hints.ai_socktype = SOCK_STREAM;
+  addrinfo* found = nullptr;
+  const int lookup =
+      getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &found);
+  if (lookup != 0) return CannotListen(address, gai_strerror(lookup));
+  return Candidates(found, freeaddrinfo);
+}
+
+bool IsLoopback(const sockaddr* socket) {
+  constexpr int kLoopbackNetwork = 127;
+  if (socket->sa_family == AF_INET) {
+    return ntohl(reinterpret_cast<const sockaddr_in*>(socket)->sin_addr.s_addr) >> 24 ==
+           kLoopbackNetwork;
+  }
+  const in6_addr& host = reinterpret_cast<const sockaddr_in6*>(socket)->sin6_addr;
+  return IN6_IS_ADDR_LOOPBACK(&host) ||
+         (IN6_IS_ADDR_V4MAPPED(&host) && host.s6_addr[12] == kLoopbackNetwork);
 }
 
 // Returns errno, or 0.
@@ -53,23 +78,28 @@ std::string Address::ToString() const {
 }
 
 absl::Status CheckCanListen(const Address& address) {
-  addrinfo hints{};
-  hints.ai_socktype = SOCK_STREAM;
-  addrinfo* found = nullptr;
-  const int lookup =
-      getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &found);
-  if (lookup != 0) return CannotListen(address, gai_strerror(lookup));
-  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
+  ASSIGN_OR_RETURN(const Candidates found, Resolve(address));
 
   // A name may have addresses of a family that is switched off, but none of them may be taken.
   int error = 0;
   bool any_bound = false;
-  for (const addrinfo* candidate = found; candidate != nullptr; candidate = candidate->ai_next) {
+  for (const addrinfo* candidate = found.get(); candidate != nullptr;
+       candidate = candidate->ai_next) {
     error = TryBind(*candidate);
     if (error == EADDRINUSE) return CannotListen(address, "the port is already in use");
     any_bound = any_bound || error == 0;
   }
   return any_bound ? absl::OkStatus() : CannotListen(address, std::strerror(error));
+}
+
+bool IsLoopback(const Address& address) {
+  const absl::StatusOr<Candidates> found = Resolve(address);
+  if (!found.ok()) return false;
+  for (const addrinfo* candidate = found->get(); candidate != nullptr;
+       candidate = candidate->ai_next) {
+    if (!IsLoopback(candidate->ai_addr)) return false;
+  }
+  return true;
 }
 
 absl::Status WhyCannotListen(const Address& address) {

@@ -19,6 +19,9 @@ struct Address {
 // Binds the address for a moment, so that a long load does not end in finding the port taken.
 absl::Status CheckCanListen(const Address& address);
 
+// Whether it is reached only from this machine.
+bool IsLoopback(const Address& address);
+
 // An error for a library that failed to listen; neither gRPC nor cpp-httplib gives the cause.
 absl::Status WhyCannotListen(const Address& address);
 

@@ -3,10 +3,11 @@
 #include <string>
 
 #include "gpu_kernels/gpu_culler.h"
+#include "server/access/access.h"
+#include "server/limits.h"
 #include "server/pipeline/engine.h"
-#include "server/planning/planner.h"
 #include "server/program.h"
-#include "server/rpc/scene_limits.h"
+#include "server/rpc/rpc_server.h"
 
 namespace ridgeline {
 
@@ -14,14 +15,17 @@ struct ServerFlags {
   WorldSource world;
   std::string listen = "127.0.0.1:50051";
   std::string metrics = "127.0.0.1:9464";
-  CullerMode culler = CullerMode::kAuto;
+  std::string health;
+  AccessFiles access;
+  bool allows_plaintext = false;
+  bool allows_plaintext_monitoring = false;
+  EngineOptions engine{.culler = CullerMode::kAuto, .gpu_timeout_s = 2};
   GpuOptions gpu;
-  int threads = AvailableCores();
-  size_t search_mib = PlannerLimits().search_bytes >> 20;
-  SceneLimits scenes;
+  double drain_delay_s = 0;
+  double drain_s = RpcOptions().drain_s;
 };
 
-// All but those of the world.
+// All but those of the world and the log.
 void AddServerFlags(CLI::App& app, ServerFlags& flags);
 
 }  // namespace ridgeline

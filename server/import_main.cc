@@ -1,12 +1,10 @@
 // ridgeline-import: writes a world to a database file, from which a server starts at once.
-#include <spdlog/spdlog.h>
-
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <filesystem>
 
+#include "server/log.h"
 #include "server/program.h"
-
 #include "terrain/io/database.h"
 #include "terrain/io/section_file.h"
 #include "terrain/status_macros.h"
@@ -18,8 +16,7 @@ absl::Status Import(const WorldSource& source, const std::string& output) {
   RETURN_IF_ERROR(CheckCanWrite(output));
   ASSIGN_OR_RETURN(const std::shared_ptr<const World> world, LoadWorld(source));
   RETURN_IF_ERROR(WriteDatabase(*world, output));
-  spdlog::info("wrote {} ({:.1f} MB)", output,
-               static_cast<double>(std::filesystem::file_size(output)) / 1e6);
+  LogInfo("wrote", {{"file", output}, {"bytes", std::filesystem::file_size(output)}});
   return absl::OkStatus();
 }
 

@@ -1,15 +1,15 @@
 #include "server/program.h"
 
-#include <spdlog/sinks/stdout_color_sinks.h>
-#include <spdlog/spdlog.h>
-
 #include <CLI/CLI.hpp>
 #include <chrono>
+#include <cmath>
 #include <exception>
 #include <iostream>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "server/log.h"
+#include "server/settings_file.h"
 #include "server/source_flags.h"
 #include "terrain/demo_world.h"
 #include "terrain/io/database.h"
@@ -24,10 +24,11 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::seconds kProgressInterval{2};
 
 std::shared_ptr<const World> Announce(const ImportedTerrain& terrain, Clock::time_point start) {
-  spdlog::info("terrain loaded in {:.3g} s",
-               std::chrono::duration<double>(Clock::now() - start).count());
-  for (const std::string& line : Summarise(terrain)) spdlog::info("  {}", line);
-  for (const std::string& warning : terrain.report.warnings) spdlog::warn("{}", warning);
+  for (const std::string& line : Summarise(terrain)) LogInfo("terrain", {{"report", line}});
+  for (const std::string& warning : terrain.report.warnings)
+    LogWarning("terrain", {{"report", warning}});
+  LogInfo("terrain loaded",
+          {{"seconds", std::chrono::duration<double>(Clock::now() - start).count()}});
   return terrain.world;
 }
 
@@ -36,15 +37,18 @@ absl::StatusOr<std::shared_ptr<const World>> LoadSources(ImportOptions options) 
   options.progress = [told = start](const std::string& step, double fraction) mutable {
     if (Clock::now() - told < kProgressInterval) return;
     told = Clock::now();
-    spdlog::info("{}{}", step, fraction > 0 ? fmt::format(": {:.0f}%", 100 * fraction) : "");
+    LogFields fields{{"step", step}};
+    if (fraction > 0) fields.emplace_back("percent", std::round(100 * fraction));
+    LogInfo("loading", fields);
   };
   ASSIGN_OR_RETURN(const ImportedTerrain terrain, ImportTerrain(options));
   return Announce(terrain, start);
 }
 
-absl::StatusOr<std::shared_ptr<const World>> LoadDatabase(const std::string& path) {
+absl::StatusOr<std::shared_ptr<const World>> LoadDatabase(const std::string& path,
+                                                          Mapping mapping) {
   const Clock::time_point start = Clock::now();
-  ASSIGN_OR_RETURN(const OpenedDatabase database, OpenDatabase(path));
+  ASSIGN_OR_RETURN(const OpenedDatabase database, OpenDatabase(path, mapping));
   ImportReport report{.from_database = true};
   if (!database.rebuilt.empty()) {
     report.warnings.push_back(
@@ -54,11 +58,29 @@ absl::StatusOr<std::shared_ptr<const World>> LoadDatabase(const std::string& pat
   return Announce({database.world, report}, start);
 }
 
+struct LogFlags {
+  std::string format = "text";
+  std::string level = "info";
+};
+
+void AddLogFlags(CLI::App& app, LogFlags& flags) {
+  app.option_defaults()->group("The log, on standard error");
+  app.add_option("--log-format", flags.format)
+      ->check(CLI::IsMember({"text", "json"}))
+      ->type_name("FORMAT")
+      ->capture_default_str();
+  app.add_option("--log-level", flags.level)
+      ->check(CLI::IsMember({"info", "warning", "error"}))
+      ->type_name("LEVEL")
+      ->capture_default_str();
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const World>> LoadWorld(const WorldSource& source) {
   if (!source.files.files.empty()) return LoadSources(source.files);
-  if (!source.demo) return LoadDatabase(source.database);
+  if (!source.demo)
+    return LoadDatabase(source.database, source.maps_database ? Mapping::kFile : Mapping::kCopy);
   const Clock::time_point start = Clock::now();
   return Announce({MakeDemoWorld(), {}}, start);
 }
@@ -66,6 +88,8 @@ absl::StatusOr<std::shared_ptr<const World>> LoadWorld(const WorldSource& source
 int RunProgram(const char* name, int argc, char** argv, WorldSource& source,
                const std::function<void(CLI::App&)>& describe,
                const std::function<absl::Status()>& run) {
+  LogFlags log;
+  bool logs_json = false;
   std::string failure;
   try {
     CLI::App app("", name);
@@ -75,16 +99,20 @@ int RunProgram(const char* name, int argc, char** argv, WorldSource& source,
     });
     describe(app);
     AddSourceFlags(app, source);
+    AddLogFlags(app, log);
     try {
-      app.parse(argc, argv);
+      ParseWithSettings(app, {argv + 1, argv + argc});
       if (!source.demo && source.database.empty() && source.files.files.empty()) {
         throw CLI::RequiredError("--terrain FILE, --database FILE or --demo");
       }
     } catch (const CLI::ParseError& error) {
       return app.exit(error) == 0 ? 0 : 2;
     }
-    spdlog::set_default_logger(spdlog::stderr_color_mt("ridgeline"));
-    spdlog::set_pattern("%Y-%m-%d %H:%M:%S.%e %^%-7l%$ %v");
+    logs_json = log.format == "json";
+    StartLog(logs_json ? LogFormat::kJson : LogFormat::kText, log.level == "info" ? LogLevel::kInfo
+                                                              : log.level == "warning"
+                                                                  ? LogLevel::kWarning
+                                                                  : LogLevel::kError);
     const absl::Status status = run();
     if (status.ok()) return 0;
     failure = std::string(status.message());
@@ -93,7 +121,11 @@ int RunProgram(const char* name, int argc, char** argv, WorldSource& source,
   } catch (const std::exception& error) {
     failure = error.what();
   }
-  std::cerr << name << ": " << failure << '\n';
+  if (logs_json) {
+    LogError("failed", {{"error", failure}});
+  } else {
+    std::cerr << name << ": " << failure << '\n';
+  }
   return 1;
 }
 

@@ -18,14 +18,15 @@ namespace ridgeline {
 struct WorldSource {
   bool demo = false;
   std::string database;
+  bool maps_database = false;
   ImportOptions files;
 };
 
 // Logs its progress and its report.
 absl::StatusOr<std::shared_ptr<const World>> LoadWorld(const WorldSource& source);
 
-// Parses the flags of `source` and those that `describe` adds, starts the log and calls `run`.
-// Returns the exit status, having put any error on standard error as one line.
+// Parses the flags of `source`, those that `describe` adds and any file of settings, starts the log
+// and calls `run`. Returns the exit status, having put any error on standard error as one line.
 int RunProgram(const char* name, int argc, char** argv, WorldSource& source,
                const std::function<void(CLI::App&)>& describe,
                const std::function<absl::Status()>& run);

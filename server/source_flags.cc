@@ -13,10 +13,6 @@
 namespace ridgeline {
 namespace {
 
-constexpr const char* kTerrainGroup = "Terrain";
-constexpr const char* kFeatureGroup = "Features";
-constexpr const char* kFileGroup = "For the files of the --features before them";
-
 std::map<std::string, double> Units() {
   return {{"m", 1}, {"ft", 0.3048}, {"us-ft", 1200.0 / 3937}};
 }
@@ -145,7 +141,7 @@ void AddFeatureFlags(CLI::App& app, ImportOptions& options) {
 }  // namespace
 
 void AddSourceFlags(CLI::App& app, WorldSource& source) {
-  app.option_defaults()->group("In place of source files");
+  app.option_defaults()->group(kWholeWorldGroup);
   CLI::Option* demo = app.add_flag("--demo", source.demo, "A generated world");
   CLI::Option* database =
       app.add_option("--database", source.database, "A file from ridgeline-import")
@@ -154,10 +150,10 @@ void AddSourceFlags(CLI::App& app, WorldSource& source) {
   AddTerrainFlags(app, source.files);
   AddFeatureFlags(app, source.files);
   // CLI11's own `excludes` would list every pair in the help.
-  app.callback([&app, demo, database, first] {
+  app.callback([&app, demo, database, first, end = app.get_options().size()] {
     const std::vector<CLI::Option*> options = app.get_options();
     for (const CLI::Option* whole : {demo, database}) {
-      for (const CLI::Option* other : std::span(options).subspan(first - 1)) {
+      for (const CLI::Option* other : std::span(options).first(end).subspan(first - 1)) {
         if (whole != other && *whole && *other)
           throw CLI::ExcludesError(whole->get_name(), other->get_name());
       }

@@ -78,12 +78,13 @@ uint32_t OriginalWorld::FindFeature(const std::string& id) const {
   return kNoFeature;
 }
 
-absl::StatusOr<EditedWorld> EditedWorld::With(const WorldEdit& edit) const {
+absl::StatusOr<EditedWorld> EditedWorld::With(const WorldEdit& edit,
+                                              const EditLimits& limits) const {
   EditedWorld next = *this;
   next.changes_ = {};
   RETURN_IF_ERROR(next.EditFeatures(edit));
   RETURN_IF_ERROR(next.EditPatches(edit));
-  RETURN_IF_ERROR(next.CheckLimits());
+  RETURN_IF_ERROR(next.CheckLimits(limits));
   for (const auto& [id, patch] : edit.put_patches) {
     const Ground& ground = world_->ground();
     if (patch.MovesAPost(ground)) continue;
@@ -167,7 +168,7 @@ absl::Status EditedWorld::EditPatches(const WorldEdit& edit) {
   return absl::OkStatus();
 }
 
-absl::Status EditedWorld::CheckLimits() const {
+absl::Status EditedWorld::CheckLimits(const EditLimits& limits) const {
   const Ground& ground = world_->ground();
   int64_t vertices = 0;
   int64_t posts = 0;
@@ -184,11 +185,11 @@ absl::Status EditedWorld::CheckLimits() const {
     vertices += std::ssize(patch->path);
     for (const Box& box : patch->BoxesOn(ground)) posts += PostsIn(ground, box);
   }
-  RETURN_IF_ERROR(CheckSceneLimit(std::ssize(features_) + std::ssize(patches_), kMaxSceneEdits,
+  RETURN_IF_ERROR(CheckSceneLimit(std::ssize(features_) + std::ssize(patches_), limits.edits,
                                   "edited features and patches", "max_edits"));
-  RETURN_IF_ERROR(CheckSceneLimit(vertices, kMaxEditedVertices,
-                                  "vertices and triangles in its edits", "max_edited_vertices"));
-  return CheckSceneLimit(posts, kMaxEditedPosts, "posts under its edits", "max_edited_posts");
+  RETURN_IF_ERROR(CheckSceneLimit(vertices, limits.vertices, "vertices and triangles in its edits",
+                                  "max_edited_vertices"));
+  return CheckSceneLimit(posts, limits.posts, "posts under its edits", "max_edited_posts");
 }
 
 absl::StatusOr<FeatureSet> EditedWorld::StandFeatures(const Ground& ground) const {

@@ -25,9 +25,11 @@
 namespace ridgeline {
 
 // What may be in force at once.
-inline constexpr size_t kMaxSceneEdits = 4'096;  // features and patches
-inline constexpr size_t kMaxEditedVertices = 262'144;
-inline constexpr int64_t kMaxEditedPosts = 4'194'304;  // in the boxes of patches and buildings
+struct EditLimits {
+  size_t edits = 4'096;  // features and patches
+  size_t vertices = 262'144;
+  size_t posts = 4'194'304;  // in the boxes of patches and buildings
+};
 
 // Its parts are applied in this order. Positions are in the working frame.
 struct WorldEdit {
@@ -72,7 +74,7 @@ class EditedWorld {
   // How it differs from the one that it was made from.
   const WorldChanges& changes() const { return changes_; }
 
-  absl::StatusOr<EditedWorld> With(const WorldEdit& edit) const;
+  absl::StatusOr<EditedWorld> With(const WorldEdit& edit, const EditLimits& limits = {}) const;
 
  private:
   struct EditedFeature {
@@ -85,7 +87,7 @@ class EditedWorld {
   absl::Status Move(const std::string& id, const Vector3& offset);
   absl::StatusOr<uint32_t> FindEditable(const std::string& id) const;
   absl::Status EditPatches(const WorldEdit& edit);
-  absl::Status CheckLimits() const;
+  absl::Status CheckLimits(const EditLimits& limits) const;
   absl::StatusOr<FeatureSet> StandFeatures(const Ground& ground) const;
   absl::Status Rebuild();
 

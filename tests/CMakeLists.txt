@@ -19,25 +19,31 @@ target_link_libraries(ridgeline_test_support PUBLIC
   GDAL::GDAL GTest::gmock)
 
 function(ridgeline_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;PROPERTIES")
   add_executable(${name} ${arg_SOURCES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${name} PRIVATE ridgeline_test_support GTest::gmock_main ${arg_LIBRARIES})
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES TIMEOUT 300 ${arg_PROPERTIES})
 endfunction()
 
 ridgeline_tests(engine_tests
-  SOURCES gpu_kernels/gpu_culler_test.cc loadtest/disagreement_test.cc server/pipeline_test.cc
+  SOURCES gpu_kernels/gpu_culler_test.cc loadtest/campaign_test.cc loadtest/disagreement_test.cc
           sight/cases_test.cc sight/feature_cases_test.cc sight/feature_property_test.cc
           sight/property_test.cc sight/queries_test.cc terrain/features_test.cc terrain/world_test.cc
-  LIBRARIES ridgeline_cull_audit hwy::hwy PkgConfig::epoxy)
+  LIBRARIES ridgeline_cull_audit ridgeline_load_results hwy::hwy PkgConfig::epoxy)
 # To list the instruction sets that the culler was built for.
 target_compile_definitions(engine_tests PRIVATE
   $<TARGET_PROPERTY:ridgeline_cpu_exact,COMPILE_DEFINITIONS>)
 
+ridgeline_tests(pipeline_tests
+  SOURCES server/culler_fault_test.cc server/job_queue_test.cc server/pipeline_test.cc
+          routes/planner_test.cc
+  LIBRARIES ridgeline_cull_audit PkgConfig::epoxy)
+
 ridgeline_tests(route_tests
   SOURCES routes/cost_cases_test.cc routes/pair_cull_test.cc routes/plan_cases_test.cc
-          routes/planner_test.cc routes/property_test.cc routes/real_data_test.cc
+          routes/property_test.cc routes/real_data_test.cc
   LIBRARIES ridgeline_cull_audit ridgeline_geos_crossings ridgeline_terrain_io)
 
 ridgeline_tests(collision_tests
@@ -61,12 +67,38 @@ ridgeline_tests(service_tests
   SOURCES clients/client_test.cc clients/table_test.cc server/collision_service_test.cc
           server/feature_service_test.cc server/route_service_test.cc
           server/scene_recovery_test.cc server/scene_service_test.cc server/service_test.cc
-          support/relay.cc
+          server/access_test.cc server/overload_test.cc server/replacement_test.cc support/relay.cc
   LIBRARIES ridgeline_client ridgeline_rpc ridgeline_tables)
 
+add_library(ridgeline_test_processes STATIC programs/process.cc)
+target_compile_definitions(ridgeline_test_processes PRIVATE
+  RIDGELINE_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+target_link_libraries(ridgeline_test_processes PUBLIC
+  ridgeline_test_support nlohmann_json::nlohmann_json PkgConfig::httplib)
+
 ridgeline_tests(program_tests
-  SOURCES programs/collide_programs_test.cc programs/feature_programs_test.cc programs/process.cc
+  SOURCES programs/collide_programs_test.cc programs/feature_programs_test.cc
           programs/programs_test.cc programs/route_programs_test.cc programs/scene_programs_test.cc
-  LIBRARIES nlohmann_json::nlohmann_json PkgConfig::httplib)
+  LIBRARIES ridgeline_test_processes)
 target_compile_definitions(program_tests PRIVATE
   RIDGELINE_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" $<$<BOOL:${RIDGELINE_BENCH}>:RIDGELINE_BENCH>)
+
+# Each of these keeps every core busy by itself.
+ridgeline_tests(operations_tests
+  SOURCES operations/daemon_test.cc operations/load_test.cc operations/prometheus_test.cc
+          operations/replicas_test.cc
+  LIBRARIES ridgeline_client ridgeline_rpc ridgeline_test_processes
+  PROPERTIES RUN_SERIAL TRUE)
+target_compile_definitions(operations_tests PRIVATE
+  RIDGELINE_ROOT="${PROJECT_SOURCE_DIR}" RIDGELINE_TOOLS="${PROJECT_SOURCE_DIR}/build/tools")
+
+add_library(ridgeline_fuzz_targets STATIC
+  fuzz/database_target.cc fuzz/main.cc fuzz/request_target.cc fuzz/text_targets.cc)
+target_compile_definitions(ridgeline_fuzz_targets PUBLIC
+  RIDGELINE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_link_libraries(ridgeline_fuzz_targets PUBLIC ridgeline_rpc ridgeline_tables)
+ridgeline_tests(fuzz_tests SOURCES fuzz/replay_test.cc LIBRARIES ridgeline_fuzz_targets)
+if(RIDGELINE_SANITIZE MATCHES fuzzer)
+  add_executable(ridgeline-fuzz fuzz/main.cc)
+  target_link_libraries(ridgeline-fuzz PRIVATE ridgeline_fuzz_targets -fsanitize=fuzzer)
+endif()

@@ -8,14 +8,13 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 
+#include "clients/cli/connection_flags.h"
 #include "clients/cli/words.h"
 
 namespace ridgeline::cli {
 
 void AddCommonOptions(CLI::App& app, Arguments& arguments) {
-  app.add_option("--server", arguments.client.address, "The server")
-      ->type_name("HOST:PORT")
-      ->capture_default_str();
+  AddConnectionFlags(app, arguments.client);
   app.add_option_function<double>(
          "--timeout",
          [&](double seconds) {

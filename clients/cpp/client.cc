@@ -17,18 +17,35 @@ absl::StatusOr<Response> Call(const Connection& connection,
                               grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
                                                            Response*),
                               const Request& request, Deadline deadline) {
-  grpc::ClientContext context;
-  connection.Configure(context, deadline);
-  Response response;
-  const grpc::Status status = (connection.stub().*method)(&context, request, &response);
-  if (!status.ok()) return connection.Explain(status);
+  for (int attempt = 1;; ++attempt) {
+    grpc::ClientContext context;
+    connection.Configure(context, deadline);
+    Response response;
+    const grpc::Status status = (connection.stub().*method)(&context, request, &response);
+    if (status.ok()) return connection.Vet(std::move(response));
+    const bool grpc_has_retried = !WasCutShort(context) && !connection.options().wait_for_server;
+    if (grpc_has_retried || !connection.PauseToRetry(attempt, status, deadline))
+      return connection.Explain(status);
+  }
+}
+
+// For a call in several parts, which is made again if a reload falls between them.
+template <typename Attempt>
+auto OnOneTerrain(const Connection& connection, Attempt attempt) {
+  auto response = attempt();
+  for (int i = 1; i < connection.options().max_attempts && absl::IsAborted(response.status()); ++i)
+    response = attempt();
   return response;
 }
 
-template <typename Request, typename Response>
-absl::StatusOr<Response> CallOnce(Stream<Request, Response>& stream, const Request& request) {
-  if (absl::Status sent = stream.Send(request); !sent.ok()) return sent;
-  return stream.Receive();
+template <typename Request, typename Open>
+auto CallOnStream(const std::shared_ptr<const Connection>& connection, Open open,
+                  const Request& request, Deadline deadline) {
+  return OnOneTerrain(*connection, [&] {
+    const auto stream = open(connection, deadline);
+    const absl::Status sent = stream->Send(request);
+    return sent.ok() ? stream->Receive() : sent;
+  });
 }
 
 // Asks for `items` in messages of `most`. `cut(first, part)` puts the columns from `first` on in a
@@ -42,15 +59,17 @@ absl::StatusOr<Response> CallInParts(const Connection& connection,
   const Deadline deadline = connection.NextDeadline();
   if (items <= most) return Call(connection, method, request, deadline);
   if (!columns_fit.ok()) return columns_fit;
-  Request part = request;
-  Response response;
-  for (int first = 0; first < items; first += most) {
-    cut(first, part);
-    const absl::StatusOr<Response> reply = Call(connection, method, part, deadline);
-    if (!reply.ok()) return reply.status();
-    response.MergeFrom(*reply);
-  }
-  return response;
+  return OnOneTerrain(connection, [&]() -> absl::StatusOr<Response> {
+    Request part = request;
+    Response response;
+    for (int first = 0; first < items; first += most) {
+      cut(first, part);
+      if (absl::Status added = Append(Call(connection, method, part, deadline), response);
+          !added.ok())
+        return added;
+    }
+    return response;
+  });
 }
 
 // Copies a block of the matrix, whose first target starts a byte, to its place in the whole.
@@ -107,7 +126,7 @@ absl::StatusOr<v1::CheckSightResponse> Client::CheckSight(
   if (request.observers().x_size() <= connection_->options().max_items_per_message) {
     return Call(*connection_, &Stub::CheckSight, request, deadline);
   }
-  return CallOnce(*StreamSight(connection_, deadline), request);
+  return CallOnStream(connection_, StreamSight, request, deadline);
 }
 
 absl::StatusOr<v1::CheckSightMatrixResponse> Client::CheckSightMatrix(
@@ -127,22 +146,26 @@ absl::StatusOr<v1::CheckSightMatrixResponse> Client::CheckSightMatrix(
   for (const v1::Points* points : {&request.observers(), &request.targets()}) {
     if (absl::Status whole = CheckColumns(*points, points->x_size()); !whole.ok()) return whole;
   }
-  v1::CheckSightMatrixRequest part = request;
-  v1::CheckSightMatrixResponse response;
-  response.set_row_bytes((targets + 7) / 8);
-  response.mutable_visible()->resize(static_cast<size_t>(observers) * response.row_bytes());
-  if (request.want_no_data()) response.mutable_no_data()->resize(response.visible().size());
-  // With no points on one side there is still one block, for the other side's statuses.
-  for (int observer = 0; observer < std::max(observers, 1); observer += block_observers) {
-    CopySlice(request.observers(), observer, block_observers, *part.mutable_observers());
-    for (int target = 0; target < std::max(targets, 1); target += block_targets) {
-      CopySlice(request.targets(), target, block_targets, *part.mutable_targets());
-      const auto block = Call(*connection_, &Stub::CheckSightMatrix, part, deadline);
-      if (!block.ok()) return block.status();
-      PasteBlock(*block, observer, target, response);
+  return OnOneTerrain(*connection_, [&]() -> absl::StatusOr<v1::CheckSightMatrixResponse> {
+    v1::CheckSightMatrixRequest part = request;
+    v1::CheckSightMatrixResponse response;
+    response.set_row_bytes((targets + 7) / 8);
+    response.mutable_visible()->resize(static_cast<size_t>(observers) * response.row_bytes());
+    if (request.want_no_data()) response.mutable_no_data()->resize(response.visible().size());
+    // With no points on one side there is still one block, for the other side's statuses.
+    for (int observer = 0; observer < std::max(observers, 1); observer += block_observers) {
+      CopySlice(request.observers(), observer, block_observers, *part.mutable_observers());
+      for (int target = 0; target < std::max(targets, 1); target += block_targets) {
+        CopySlice(request.targets(), target, block_targets, *part.mutable_targets());
+        const auto block = Call(*connection_, &Stub::CheckSightMatrix, part, deadline);
+        if (!block.ok()) return block.status();
+        if (absl::Status same = CheckSameTerrain(response.terrain_hash(), *block); !same.ok())
+          return same;
+        PasteBlock(*block, observer, target, response);
+      }
     }
-  }
-  return response;
+    return response;
+  });
 }
 
 absl::StatusOr<v1::CastRaysResponse> Client::CastRays(const v1::CastRaysRequest& request) const {
@@ -195,22 +218,22 @@ absl::StatusOr<v1::CostRoutesResponse> Client::CostRoutes(
       connection_->options().max_items_per_message) {
     return Call(*connection_, &Stub::CostRoutes, request, deadline);
   }
-  return CallOnce(*StreamRouteCosts(connection_, deadline), request);
+  return CallOnStream(connection_, StreamRouteCosts, request, deadline);
 }
 
 absl::StatusOr<v1::PlanRoutesResponse> Client::PlanRoutes(
     const v1::PlanRoutesRequest& request) const {
   const Deadline deadline = connection_->NextDeadline();
-  v1::PlanRoutesResponse response;
-  absl::Status status = Split(request, connection_->options().max_items_per_message,
-                              [&](const v1::PlanRoutesRequest& part) {
-                                const auto reply =
-                                    Call(*connection_, &Stub::PlanRoutes, part, deadline);
-                                if (reply.ok()) response.MergeFrom(*reply);
-                                return reply.status();
-                              });
-  if (!status.ok()) return status;
-  return response;
+  return OnOneTerrain(*connection_, [&]() -> absl::StatusOr<v1::PlanRoutesResponse> {
+    v1::PlanRoutesResponse response;
+    absl::Status status =
+        Split(request, connection_->options().max_items_per_message,
+              [&](const v1::PlanRoutesRequest& part) {
+                return Append(Call(*connection_, &Stub::PlanRoutes, part, deadline), response);
+              });
+    if (!status.ok()) return status;
+    return response;
+  });
 }
 
 absl::StatusOr<v1::DetectCollisionsResponse> Client::DetectCollisions(
@@ -220,7 +243,7 @@ absl::StatusOr<v1::DetectCollisionsResponse> Client::DetectCollisions(
       connection_->options().max_items_per_message) {
     return Call(*connection_, &Stub::DetectCollisions, request, deadline);
   }
-  return CallOnce(*StreamCollisions(connection_, deadline), request);
+  return CallOnStream(connection_, StreamCollisions, request, deadline);
 }
 
 absl::StatusOr<v1::ListFeaturesResponse> Client::ListFeatures(
@@ -231,13 +254,34 @@ absl::StatusOr<v1::ListFeaturesResponse> Client::ListFeatures(
 absl::Status Client::StreamViewshed(
     const v1::StreamViewshedRequest& request,
     const std::function<void(const v1::StreamViewshedResponse&)>& take) const {
-  grpc::ClientContext context;
-  connection_->Configure(context, connection_->NextDeadline());
-  const auto tiles = connection_->stub().StreamViewshed(&context, request);
-  const absl::Cleanup cancel = [&context] { context.TryCancel(); };  // In case `take` throws.
-  for (v1::StreamViewshedResponse tile; tiles->Read(&tile);) take(tile);
-  const grpc::Status status = tiles->Finish();
-  return status.ok() ? absl::OkStatus() : connection_->Explain(status);
+  const Deadline deadline = connection_->NextDeadline();
+  std::string terrain_hash;
+  uint64_t edit_number = 0;
+  size_t taken = 0;
+  for (int attempt = 1;; ++attempt) {
+    grpc::ClientContext context;
+    connection_->Configure(context, deadline);
+    const auto tiles = connection_->stub().StreamViewshed(&context, request);
+    const absl::Cleanup cancel = [&context] { context.TryCancel(); };  // In case `take` throws.
+    size_t read = 0;
+    for (v1::StreamViewshedResponse tile; tiles->Read(&tile); ++read) {
+      absl::Status sound = connection_->CheckTerrain(tile.terrain_hash());
+      sound.Update(CheckSameTerrain(terrain_hash, tile));
+      if (std::exchange(edit_number, tile.edit_number()) != tile.edit_number() && taken > 0)
+        sound.Update(
+            absl::AbortedError("the connection was lost, and the scene has been edited since"));
+      if (!sound.ok()) return sound;
+      terrain_hash = tile.terrain_hash();
+      if (read < taken) continue;  // It came before the connection was lost.
+      take(tile);
+      ++taken;
+    }
+    const grpc::Status status = tiles->Finish();
+    if (status.ok()) return absl::OkStatus();
+    const bool grpc_has_retried = read == 0 && !connection_->options().wait_for_server;
+    if (grpc_has_retried || !connection_->PauseToRetry(attempt, status, deadline))
+      return connection_->Explain(status);
+  }
 }
 
 std::unique_ptr<SightStream> Client::OpenSightStream() const {

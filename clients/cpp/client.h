@@ -1,4 +1,5 @@
-// A thin client: it speaks the API's own messages, and adds deadlines, splitting and pipelining.
+// A thin client: it speaks the API's own messages, and adds deadlines, retries, splitting and
+// pipelining.
 //
 //   ridgeline::Client client({.address = "127.0.0.1:50051"});
 //   ridgeline::v1::CheckSightRequest request;
@@ -34,6 +35,25 @@ struct ClientOptions {
   int max_pairs_per_message = 8'388'608;
   // If it is not empty, calls see the edits of the scene that has this name.
   std::string scene;
+
+  // With `tls` alone, the server's certificate is checked against the system's authorities. Any of
+  // the next four implies it. A file that cannot be used is every call's error.
+  bool tls = false;
+  std::string tls_ca_file;
+  std::string tls_certificate_file;  // for a server that wants the client's too
+  std::string tls_key_file;
+  std::string tls_server_name;  // if the certificate's is not the address's
+  // A bearer token, or else a file whose first one is taken.
+  std::string token;
+  std::string token_file;
+
+  // A query is sent again if the server could not be reached, was lost or was busy. From 1 to 5.
+  int max_attempts = 5;
+  // If it is not empty, a reply about any other terrain is FAILED_PRECONDITION.
+  std::string terrain_hash;
+  // Called, on any thread, for the first reply from each terrain after the first: the server has
+  // reloaded, or its replicas differ. If it is null, a warning goes to standard error.
+  std::function<void(const std::string& first_hash, const std::string& new_hash)> on_new_terrain;
 };
 
 // Keeps several requests in flight on one thread. Replies come in the order of their requests.
@@ -42,7 +62,8 @@ struct ClientOptions {
 //   stream->Send(second);  // while the server works on the first
 //   stream->Receive();     // the reply to the first
 //
-// After an error, replies that had arrived can still be received. Destroying it ends the call.
+// If the connection is lost, it connects again and sends what had not been answered. After an
+// error, replies that had arrived can still be received. Destroying it ends the call.
 template <typename Request, typename Response>
 class Stream {
  public:

@@ -1,18 +1,46 @@
 #include "clients/cpp/connection.h"
 
 #include <grpcpp/create_channel.h>
-#include <grpcpp/security/credentials.h>
 
 #include <algorithm>
+#include <cmath>
+#include <iostream>
+#include <random>
+#include <thread>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "clients/cpp/credentials.h"
 #include "proto/scene_rules.h"
 
 namespace ridgeline {
+namespace {
 
-Connection::Connection(ClientOptions options) : options_(std::move(options)) {
-  options_.max_items_per_message = std::max(options_.max_items_per_message, 1);
+constexpr double kFirstPauseS = 0.05;
+constexpr double kPauseGrowth = 2.5;
+
+// gRPC can retry a stream only until its first reply, so those look after themselves. Throttling
+// stops the retries of a client that is mostly being refused.
+std::string RetryPolicy(int attempts) {
+  return absl::StrFormat(R"({
+    "methodConfig": [
+      {"name": [{"service": "%1$s"}],
+       "retryPolicy": {"maxAttempts": %2$d, "initialBackoff": "%3$gs", "backoffMultiplier": %4$g,
+                       "maxBackoff": "1s",
+                       "retryableStatusCodes": ["UNAVAILABLE", "RESOURCE_EXHAUSTED", "CANCELLED",
+                                                "UNKNOWN"]}},
+      {"name": [{"service": "%1$s", "method": "StreamSight"},
+                {"service": "%1$s", "method": "StreamRouteCosts"},
+                {"service": "%1$s", "method": "StreamCollisions"},
+                {"service": "%1$s", "method": "JoinScene"}]}],
+    "retryThrottling": {"maxTokens": 1000, "tokenRatio": 0.5}})",
+                         v1::TerrainService::service_full_name(), attempts, kFirstPauseS,
+                         kPauseGrowth);
+}
+
+grpc::ChannelArguments ArgumentsFor(const ClientOptions& options) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);  // A reply is only ever as large as what was asked for.
   // gRPC's own first retry comes after a second, which is long to wait for a server that is
@@ -23,8 +51,52 @@ Connection::Connection(ClientOptions options) : options_(std::move(options)) {
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 10'000);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  stub_ = v1::TerrainService::NewStub(
-      grpc::CreateCustomChannel(options_.address, grpc::InsecureChannelCredentials(), arguments));
+  // Otherwise all of a process's clients share a connection, and one's flood delays the others.
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  if (options.max_attempts > 1) {
+    arguments.SetServiceConfigJSON(RetryPolicy(options.max_attempts));
+    // By default a request of over 256 KiB is not kept for a retry.
+    arguments.SetInt(GRPC_ARG_PER_RPC_RETRY_BUFFER_SIZE, 64 << 20);
+  }
+  if (!options.tls_server_name.empty()) arguments.SetSslTargetNameOverride(options.tls_server_name);
+  return arguments;
+}
+
+}  // namespace
+
+bool MayPass(const grpc::Status& status) {
+  switch (status.error_code()) {
+    case grpc::StatusCode::UNAVAILABLE:
+    case grpc::StatusCode::CANCELLED:
+      return true;
+    // A balancer that has lost its server resets the stream, or just ends it.
+    case grpc::StatusCode::INTERNAL:
+      return absl::StrContains(status.error_message(), "RST_STREAM");
+    case grpc::StatusCode::UNKNOWN:
+      return true;
+    case grpc::StatusCode::RESOURCE_EXHAUSTED:
+      return absl::StartsWith(status.error_message(), kBusyPrefix);
+    default:
+      return false;
+  }
+}
+
+bool WasCutShort(const grpc::ClientContext& context) {
+  return context.GetServerInitialMetadata().count(kTerrainKey) > 0;
+}
+
+Connection::Connection(ClientOptions options) : options_(std::move(options)) {
+  options_.max_items_per_message = std::max(options_.max_items_per_message, 1);
+  options_.max_attempts = std::clamp(options_.max_attempts, 1, 5);
+  std::random_device device;
+  shared_->name = absl::StrCat(absl::Hex(device()), absl::Hex(device()));
+  const absl::StatusOr<Credentials> credentials = LoadCredentials(options_);
+  shared_->setup = credentials.status();
+  if (credentials.ok()) shared_->authorization = credentials->authorization;
+  // With no credentials, gRPC makes a channel that connects to nothing and fails every call.
+  shared_->channel = grpc::CreateCustomChannel(
+      options_.address, credentials.ok() ? credentials->channel : nullptr, ArgumentsFor(options_));
+  shared_->stub = v1::TerrainService::NewStub(shared_->channel);
 }
 
 Connection Connection::InScene(const std::string& name) const {
@@ -36,23 +108,67 @@ Connection Connection::InScene(const std::string& name) const {
 void Connection::Configure(grpc::ClientContext& context, std::optional<Deadline> deadline) const {
   if (deadline.has_value()) context.set_deadline(*deadline);
   context.set_wait_for_ready(options_.wait_for_server);
+  context.AddMetadata(kClientKey, shared_->name);
+  if (!shared_->authorization.empty())
+    context.AddMetadata(kAuthorizationKey, shared_->authorization);
   if (options_.scene.empty()) return;
   // gRPC aborts on text that a header cannot hold. The server refuses this, and gives the rule.
   context.AddMetadata(kSceneKey, IsSceneName(options_.scene) ? options_.scene : "?");
 }
 
 absl::Status Connection::Explain(const grpc::Status& status) const {
+  if (!shared_->setup.ok()) return shared_->setup;
   const auto code = static_cast<absl::StatusCode>(status.error_code());
+  if (code == absl::StatusCode::kUnavailable &&
+      absl::StartsWith(status.error_message(), "the server is")) {
+    return {code, absl::StrCat(options_.address, ": ", status.error_message())};
+  }
   if (code == absl::StatusCode::kUnavailable) {
-    return {code,
-            absl::StrCat("the server at ", options_.address, " has stopped or cannot be reached",
-                         " (", status.error_message(), ")")};
+    return {code, absl::StrCat("the server at ", options_.address,
+                               " has stopped or cannot be reached", " (", status.error_message(),
+                               ")", TlsHint(options_, status.error_message()))};
   }
   if (code == absl::StatusCode::kDeadlineExceeded) {
     return {code, absl::StrCat("no answer from ", options_.address, " within ",
                                std::chrono::duration<double>(options_.timeout).count(), " s")};
   }
   return {code, status.error_message()};
+}
+
+bool Connection::PauseToRetry(int attempts, const grpc::Status& status, Deadline deadline) const {
+  // A server that is loading is waited for just as one that is not yet listening is.
+  const bool waits =
+      options_.wait_for_server && status.error_code() == grpc::StatusCode::UNAVAILABLE;
+  const std::chrono::duration<double> pause(
+      std::min(kFirstPauseS * std::pow(kPauseGrowth, attempts - 1), waits ? 0.1 : 1));
+  if ((attempts >= options_.max_attempts && !waits) || !MayPass(status) ||
+      deadline - std::chrono::system_clock::now() < pause) {
+    return false;
+  }
+  std::this_thread::sleep_for(pause);
+  return true;
+}
+
+absl::Status Connection::CheckTerrain(const std::string& hash) const {
+  if (!options_.terrain_hash.empty() && hash != options_.terrain_hash) {
+    return absl::FailedPreconditionError(absl::StrCat("the server at ", options_.address,
+                                                      " has terrain ", hash, ", and not ",
+                                                      options_.terrain_hash));
+  }
+  std::unique_lock lock(shared_->mutex);
+  if (std::ranges::count(shared_->terrains, hash) > 0) return absl::OkStatus();
+  shared_->terrains.push_back(hash);
+  const std::string first = shared_->terrains.front();
+  lock.unlock();
+  if (first == hash) return absl::OkStatus();
+  if (options_.on_new_terrain) {
+    options_.on_new_terrain(first, hash);
+  } else {
+    std::cerr << absl::StrCat("ridgeline: warning: ", options_.address, " has answered on terrain ",
+                              first, " and now on ", hash,
+                              "; it has reloaded, or its replicas differ\n");
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace ridgeline

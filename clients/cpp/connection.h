@@ -5,7 +5,10 @@
 
 #include <chrono>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "clients/cpp/client.h"
@@ -15,6 +18,11 @@ namespace ridgeline {
 
 using Deadline = std::chrono::system_clock::time_point;
 
+// Whether the server or the way to it was lost, or it was busy.
+bool MayPass(const grpc::Status& status);
+// Whether a unary call that failed had begun to be answered, after which gRPC does not retry.
+bool WasCutShort(const grpc::ClientContext& context);
+
 class Connection {
  public:
   explicit Connection(ClientOptions options);
@@ -22,16 +30,39 @@ class Connection {
   Connection InScene(const std::string& name) const;
 
   const ClientOptions& options() const { return options_; }
-  v1::TerrainService::Stub& stub() const { return *stub_; }
+  const std::shared_ptr<grpc::ChannelInterface>& channel() const { return shared_->channel; }
+  v1::TerrainService::Stub& stub() const { return *shared_->stub; }
   Deadline NextDeadline() const { return std::chrono::system_clock::now() + options_.timeout; }
 
   void Configure(grpc::ClientContext& context, std::optional<Deadline> deadline) const;
   // Adds the address to errors that are about reaching it.
   absl::Status Explain(const grpc::Status& status) const;
+  // For what gRPC's policy does not cover. Returns false, at once, if there is to be no retry.
+  bool PauseToRetry(int attempts, const grpc::Status& status, Deadline deadline) const;
+
+  // Takes every reply's hash.
+  absl::Status CheckTerrain(const std::string& hash) const;
+  template <typename Response>
+  absl::StatusOr<Response> Vet(Response response) const {
+    if (absl::Status same = CheckTerrain(response.terrain_hash()); !same.ok()) return same;
+    return response;
+  }
 
  private:
+  // With the copies that InScene makes.
+  struct Shared {
+    absl::Status setup;
+    std::string name;
+    std::string authorization;
+    std::shared_ptr<grpc::ChannelInterface> channel;
+    std::unique_ptr<v1::TerrainService::Stub> stub;
+
+    std::mutex mutex;
+    std::vector<std::string> terrains;  // that have been seen
+  };
+
   ClientOptions options_;
-  std::shared_ptr<v1::TerrainService::Stub> stub_;
+  std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
 };
 
 // A stream with a deadline ends then, however it is being used.

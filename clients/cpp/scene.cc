@@ -16,8 +16,6 @@ using Clock = std::chrono::system_clock;
 
 constexpr std::chrono::milliseconds kPauseBeforeRetry{50};
 constexpr std::chrono::seconds kTimeToLeave{2};
-// The server's own limit. A larger request would end the stream.
-constexpr size_t kLargestRequestBytes = size_t{64} << 20;
 
 uint64_t RandomNumber() {
   std::random_device device;
@@ -26,8 +24,11 @@ uint64_t RandomNumber() {
 
 class Member final : public LiveScene {
  public:
-  Member(std::shared_ptr<const Connection> connection, v1::SceneJoin join)
-      : connection_(std::move(connection)), join_(std::move(join)) {
+  Member(std::shared_ptr<const Connection> connection, v1::SceneJoin join,
+         size_t largest_request_bytes)
+      : connection_(std::move(connection)),
+        largest_request_bytes_(largest_request_bytes),
+        join_(std::move(join)) {
     if (join_.member().empty())
       join_.set_member(absl::StrCat("member-", absl::Hex(RandomNumber())));
     join_.set_token(RandomNumber());
@@ -48,9 +49,14 @@ class Member final : public LiveScene {
     v1::SceneRequest request;
     request.set_serial(kJoinSerial);
     *request.mutable_join() = join_;
-    call_ =
-        std::make_unique<SceneCall>(*connection_, /*waits_for_server=*/false, std::move(request));
-    return AwaitOrFail(connection_->NextDeadline(), [this] { return has_joined_; });
+    const Deadline deadline = connection_->NextDeadline();
+    for (int attempt = 1;; ++attempt) {
+      call_ = std::make_unique<SceneCall>(*connection_, /*waits_for_server=*/false, request);
+      absl::Status joined = AwaitOrFail(deadline, [this] { return has_joined_; });
+      if (joined.ok() || call_ != nullptr || !connection_->PauseToRetry(attempt, ending_, deadline))
+        return joined;
+      failure_ = absl::OkStatus();
+    }
   }
 
   absl::StatusOr<SceneNews> Send(v1::SceneRequest request) override {
@@ -68,10 +74,7 @@ class Member final : public LiveScene {
     for (v1::EntityMotion& motion : *request.mutable_motions()) {
       if (!motion.has_time_s()) motion.set_time_s(state_.time_s);
     }
-    if (request.ByteSizeLong() > kLargestRequestBytes) {
-      return absl::ResourceExhaustedError(
-          "the request is over 64 MiB (max_message_bytes); split it");
-    }
+    if (absl::Status fits = CheckSize(request.ByteSizeLong()); !fits.ok()) return fits;
     unanswered_ = request;
     if (call_ != nullptr) call_->Write(std::move(request));
     if (absl::Status answered = AwaitReceipt(deadline); !answered.ok()) return answered;
@@ -98,6 +101,13 @@ class Member final : public LiveScene {
 
  private:
   static constexpr uint64_t kJoinSerial = 0;
+
+  // A request that is too large would end the stream.
+  absl::Status CheckSize(size_t bytes) const {
+    if (bytes <= largest_request_bytes_) return absl::OkStatus();
+    return absl::ResourceExhaustedError(absl::StrCat("the request is over ", largest_request_bytes_,
+                                                     " bytes (max_message_bytes); split it"));
+  }
 
   absl::Status AwaitReceipt(Deadline deadline) {
     absl::Status awaited = AwaitOrFail(deadline, [this] { return !unanswered_.has_value(); });
@@ -133,9 +143,8 @@ class Member final : public LiveScene {
 
   void NoteEnding(const grpc::Status& status) {
     is_cut_off_ = true;
-    const bool may_pass = status.error_code() == grpc::StatusCode::UNAVAILABLE ||
-                          status.error_code() == grpc::StatusCode::CANCELLED;
-    if (has_joined_ && may_pass) return;
+    ending_ = status;
+    if (has_joined_ && MayPass(status)) return;
     failure_ = status.ok() ? absl::InternalError("the server ended the stream early")
                            : connection_->Explain(status);
   }
@@ -151,6 +160,7 @@ class Member final : public LiveScene {
   }
 
   void Take(v1::SceneResponse& response) {
+    failure_.Update(connection_->CheckTerrain(response.terrain_hash()));
     memory_.terrain_hash = response.terrain_hash();
     if (response.has_receipt()) Take(response.receipt());
     if (response.has_snapshot()) CatchUp(std::move(*response.mutable_snapshot()));
@@ -202,8 +212,10 @@ class Member final : public LiveScene {
   }
 
   const std::shared_ptr<const Connection> connection_;
+  const size_t largest_request_bytes_;
   v1::SceneJoin join_;
   std::unique_ptr<SceneCall> call_;  // null once it has ended
+  grpc::Status ending_;              // of the last
   bool has_joined_ = false;
   bool is_cut_off_ = false;
   absl::Status failure_;  // after which there is no going on
@@ -223,7 +235,10 @@ class Member final : public LiveScene {
 absl::StatusOr<std::unique_ptr<LiveScene>> Client::JoinScene(const std::string& name,
                                                              const v1::SceneJoin& join) const {
   if (!IsSceneName(name)) return absl::InvalidArgumentError(kSceneNameRule);
-  auto member = std::make_unique<Member>(InScene(name).connection_, join);
+  const absl::StatusOr<v1::GetInfoResponse> info = InScene("").GetInfo();
+  if (!info.ok()) return info.status();
+  auto member =
+      std::make_unique<Member>(InScene(name).connection_, join, info->limits().max_message_bytes());
   if (absl::Status joined = member->Join(); !joined.ok()) return joined;
   return member;
 }

@@ -1,10 +1,10 @@
-// Cuts requests into messages. Replies need no joining code: MergeFrom appends their columns.
+// Cuts requests into messages, and joins their replies.
 #pragma once
 
 #include <algorithm>
 #include <functional>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "ridgeline/v1/service.pb.h"
 
@@ -32,6 +32,23 @@ inline void CopySlice(const v1::Points& points, int first, int count, v1::Points
   CopySlice(points.x(), first, count, *slice.mutable_x());
   CopySlice(points.y(), first, count, *slice.mutable_y());
   CopySlice(points.z(), first, count, *slice.mutable_z());
+}
+
+// `earlier` is empty for the first part.
+template <typename Response>
+absl::Status CheckSameTerrain(const std::string& earlier, const Response& part) {
+  if (earlier.empty() || earlier == part.terrain_hash()) return absl::OkStatus();
+  return absl::AbortedError(absl::StrCat("the parts of one request were answered on two terrains, ",
+                                         earlier, " and ", part.terrain_hash(),
+                                         "; give every replica the same one"));
+}
+
+// MergeFrom appends columns.
+template <typename Response>
+absl::Status Append(const absl::StatusOr<Response>& part, Response& whole) {
+  absl::Status status = part.ok() ? CheckSameTerrain(whole.terrain_hash(), *part) : part.status();
+  if (status.ok()) whole.MergeFrom(*part);
+  return status;
 }
 
 template <typename Request>

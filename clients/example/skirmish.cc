@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "clients/cli/connection_flags.h"
 #include "clients/cpp/client.h"
 #include "clients/cpp/scene.h"
 
@@ -192,7 +193,7 @@ int Main(int argc, char** argv) {
   CLI::App app("An example simulator: two columns of vehicles in a live scene.",
                "ridgeline-skirmish");
   app.option_defaults()->always_capture_default();
-  app.add_option("--server", settings.client.address, "HOST:PORT");
+  ridgeline::AddConnectionFlags(app, settings.client);
   app.add_option("--scene", settings.scene, "The scene's name");
   app.add_option("--side", settings.side, "With blue, which drives the clock, also run red")
       ->check(CLI::IsMember({"both", "blue", "red"}));

@@ -77,11 +77,14 @@ class IdleServer final : public v1::TerrainService::CallbackService {
 struct RealServer {
   explicit RealServer(const Site& site)
       : engine(site.MakeEngine([this](const BatchReport& batch) { metrics->Record(batch); })),
-        rpc(Require(RpcServer::Start({"127.0.0.1", 0}, *engine, *metrics))),
-        client({.address = rpc->address().ToString()}) {}
+        rpc(Require(RpcServer::Start(options, *metrics))),
+        client({.address = rpc->address().ToString()}) {
+    rpc->Serve(engine);
+  }
 
+  const RpcOptions options;
   std::unique_ptr<Metrics> metrics = Metrics::Create();
-  std::unique_ptr<Engine> engine;
+  std::shared_ptr<Engine> engine;
   std::unique_ptr<RpcServer> rpc;
   Client client;
 };

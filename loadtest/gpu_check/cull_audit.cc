@@ -5,6 +5,7 @@
 
 #include "cpu_exact/placement.h"
 #include "cpu_exact/sight_tester.h"
+#include "cpu_exact/spot_check.h"
 #include "terrain/status_macros.h"
 
 namespace ridgeline {
@@ -19,20 +20,6 @@ SightStatus ExactStatus(const World& world, const Vector3& from, const Vector3& 
              world, LineBetween(world.ground(), a.point, b.point, curvature),
              {options.classes, SampleSteps(from, to, options.sample_spacing_m), /*find_hit=*/false})
       .status;
-}
-
-bool Allows(Verdict verdict, SightStatus status) {
-  switch (verdict) {
-    case Verdict::kUndecided:
-      return true;
-    case Verdict::kClear:
-      return status == SightStatus::kVisible;
-    case Verdict::kBlocked:
-      return status == SightStatus::kBlocked;
-    case Verdict::kBlockedOrBuried:
-      return status == SightStatus::kBlocked || status == SightStatus::kBelowGround;
-  }
-  return false;
 }
 
 }  // namespace

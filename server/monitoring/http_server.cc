@@ -3,8 +3,6 @@
 #include <httplib.h>
 #include <sys/socket.h>
 
-#include <utility>
-
 namespace ridgeline {
 namespace {
 
@@ -17,8 +15,8 @@ HttpServer::HttpServer() : server_(std::make_unique<httplib::Server>()) {}
 
 HttpServer::~HttpServer() { server_->stop(); }
 
-absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(
-    const Address& address, std::function<std::string()> render_metrics) {
+absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const Address& address,
+                                                              const HttpPages& pages) {
   std::unique_ptr<HttpServer> http(new HttpServer);
   httplib::Server& server = *http->server_;
   server.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
@@ -30,9 +28,25 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(
     const int yes = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
   });
-  server.Get("/metrics", [render = std::move(render_metrics)](const httplib::Request& /*request*/,
-                                                              httplib::Response& response) {
-    response.set_content(render(), "text/plain; version=0.0.4; charset=utf-8");
+  server.set_read_timeout(1);
+  using httplib::Request;
+  using httplib::Response;
+  server.Get("/metrics", [pages](const Request& /*request*/, Response& response) {
+    response.set_content(pages.render_metrics(), "text/plain; version=0.0.4; charset=utf-8");
+  });
+  server.Get("/livez", [](const Request& /*request*/, Response& response) {
+    response.set_content("live\n", "text/plain");
+  });
+  server.Get("/readyz", [pages](const Request& request, Response& response) {
+    const Readiness readiness = pages.readiness();
+    const bool is_draining = readiness == Readiness::kDraining;
+    // To HAProxy, 404 means "send nothing new, and leave the rest alone".
+    const int not_ready = is_draining && request.get_param_value("draining") == "404" ? 404 : 503;
+    response.status = readiness == Readiness::kReady ? 200 : not_ready;
+    response.set_content(readiness == Readiness::kReady ? "ready\n"
+                         : is_draining                  ? "draining\n"
+                                                        : "loading\n",
+                         "text/plain");
   });
 
   http->address_ = address;

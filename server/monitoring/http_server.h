@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -14,11 +15,18 @@ class Server;
 
 namespace ridgeline {
 
-// Serves /metrics until it is destroyed.
+enum class Readiness : uint8_t { kLoading, kReady, kDraining };
+
+struct HttpPages {
+  std::function<std::string()> render_metrics;
+  std::function<Readiness()> readiness;
+};
+
+// Serves /metrics, /livez and /readyz until it is destroyed.
 class HttpServer {
  public:
-  static absl::StatusOr<std::unique_ptr<HttpServer>> Start(
-      const Address& address, std::function<std::string()> render_metrics);
+  static absl::StatusOr<std::unique_ptr<HttpServer>> Start(const Address& address,
+                                                           const HttpPages& pages);
   ~HttpServer();
 
   // With the port that was chosen, if 0 was asked for.

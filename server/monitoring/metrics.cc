@@ -10,6 +10,8 @@
 #include <map>
 #include <mutex>
 
+#include "server/pipeline/admission.h"
+
 namespace ridgeline {
 namespace {
 
@@ -18,8 +20,9 @@ using prometheus::Family;
 using prometheus::Histogram;
 
 Histogram::BucketBoundaries SecondsBuckets() {
-  return {1e-5,  2.5e-5, 5e-5, 1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01,
-          0.025, 0.05,   0.1,  0.25, 0.5,    1,    2.5,  5,      10};
+  constexpr double kTickAt15Hz = 0.0666;
+  return {1e-5,  2.5e-5, 5e-5,        1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01,
+          0.025, 0.05,   kTickAt15Hz, 0.1,  0.25,   0.5,  1,    2.5,    5,    10};
 }
 
 double Seconds(std::chrono::steady_clock::duration elapsed) {
@@ -29,18 +32,28 @@ double Seconds(std::chrono::steady_clock::duration elapsed) {
 class Method final : public MethodMetrics {
  public:
   Method(const std::string& name, Family<Counter>& calls, Family<Counter>& queries,
-         Family<Histogram>& durations)
+         Family<Histogram>& durations, Family<Counter>& refusals)
       : name_(name),
         calls_(calls),
+        refusals_(refusals),
         ok_calls_(CallsWith(absl::StatusCode::kOk)),
         queries_(queries.Add({{"method", name}})),
-        duration_(durations.Add({{"method", name}}, SecondsBuckets())) {}
+        duration_(durations.Add({{"method", name}}, SecondsBuckets())) {
+    // A series that first appears at 1 shows no increase.
+    CallsWith(absl::StatusCode::kResourceExhausted);
+    CallsWith(absl::StatusCode::kDeadlineExceeded);
+  }
 
   void Record(const absl::Status& status, size_t queries,
               std::chrono::steady_clock::duration elapsed) override {
     (status.ok() ? ok_calls_ : CallsWith(status.code())).Increment();
     queries_.Increment(static_cast<double>(queries));
-    duration_.Observe(Seconds(elapsed));
+    // A refusal takes no time, and would make an overloaded server look quick.
+    if (const std::optional<std::string> limit = BusyLimit(status)) {
+      refusals_.Add({{"reason", *limit}}).Increment();
+    } else {
+      duration_.Observe(Seconds(elapsed));
+    }
   }
 
  private:
@@ -50,6 +63,7 @@ class Method final : public MethodMetrics {
 
   const std::string name_;
   Family<Counter>& calls_;
+  Family<Counter>& refusals_;
   Counter& ok_calls_;
   Counter& queries_;
   Histogram& duration_;
@@ -80,9 +94,18 @@ class Pairing {
 
 class PrometheusMetrics final : public Metrics {
  public:
+  PrometheusMetrics() {
+    for (const char* limit : {"max_queue_wait_s", "max_queued_requests", "max_queued_queries",
+                              "max_queued_bytes", "max_route_requests", "max_held_bytes"}) {
+      refusals_.Add({{"reason", limit}});
+    }
+    last_reload_succeeded_.Set(1);
+  }
+
   MethodMetrics& ForMethod(const std::string& name) override {
     const std::lock_guard lock(mutex_);
-    return methods_.try_emplace(name, name, calls_, queries_, call_durations_).first->second;
+    return methods_.try_emplace(name, name, calls_, queries_, call_durations_, refusals_)
+        .first->second;
   }
 
   void Record(const BatchReport& batch) override {
@@ -100,6 +123,10 @@ class PrometheusMetrics final : public Metrics {
     probes_.Record(batch.probes);
     boxes_.Record(batch.boxes);
     if (!batch.gpu_status.ok()) gpu_failures_.Increment();
+    if (batch.spot_checks == 0) return;
+    const size_t culler = batch.culler == CullerKind::kGpu ? 1 : 0;
+    spot_checks_[culler]->Increment(static_cast<double>(batch.spot_checks));
+    if (!batch.mismatch.empty()) mismatches_[culler]->Increment();
   }
 
   void Record(const TickReport& tick) override {
@@ -119,29 +146,15 @@ class PrometheusMetrics final : public Metrics {
   }
 
   void RecordSlowReader() override { slow_readers_.Increment(); }
+  void RecordStalledCall() override { stalled_calls_.Increment(); }
+  void RecordBadCredentials() override { bad_credentials_.Increment(); }
+  void RecordReload(bool succeeded) override {
+    (succeeded ? good_reloads_ : bad_reloads_).Increment();
+    last_reload_succeeded_.Set(succeeded ? 1 : 0);
+  }
 
-  std::string Render(const Engine& engine) override {
-    // State is read afresh, so that a label that has changed leaves no stale series behind.
-    prometheus::Registry state;
-    const auto set = [&state](const char* name, const char* help, const prometheus::Labels& labels,
-                              double value) {
-      prometheus::BuildGauge().Name(name).Help(help).Register(state).Add(labels).Set(value);
-    };
-    const CullerInfo culler = engine.culler();
-    set("ridgeline_culler_info",
-        "The culler of large batches, and the GL renderer if one was opened.",
-        {{"culler", Name(culler.kind)},
-         {"hardware", culler.hardware},
-         {"renderer", culler.renderer}},
-        1);
-    set("ridgeline_server_info", "The server's version, and its terrain's content hash.",
-        {{"version", RIDGELINE_VERSION}, {"terrain_hash", engine.world().content_hash()}}, 1);
-    set("ridgeline_terrain_bytes", "Memory that the terrain holds.", {},
-        static_cast<double>(engine.world().bytes()));
-    set("ridgeline_waiting_queries", "Queries admitted and not yet in a batch.", {},
-        static_cast<double>(engine.waiting_queries()));
-    const prometheus::TextSerializer serializer;
-    return serializer.Serialize(registry_.Collect()) + serializer.Serialize(state.Collect());
+  std::string Render(const ServerState& state) override {
+    return prometheus::TextSerializer().Serialize(registry_.Collect()) + RenderState(state);
   }
 
  private:
@@ -158,6 +171,9 @@ class PrometheusMetrics final : public Metrics {
     return stage_durations_.Add({{"stage", name}}, SecondsBuckets());
   }
   Counter* Batches(CullerKind culler) { return &batches_.Add({{"culler", Name(culler)}}); }
+  static std::array<Counter*, 2> ForCpuAndGpu(Family<Counter>& family) {
+    return {&family.Add({{"culler", "cpu"}}), &family.Add({{"culler", "gpu"}})};
+  }
   Counter& SettledBy(const char* stage) { return sight_lines_.Add({{"settled_by", stage}}); }
 
   prometheus::Registry registry_;
@@ -167,6 +183,18 @@ class PrometheusMetrics final : public Metrics {
       Counters("ridgeline_queries_total", "Points, lines, pairs, routes and entities answered.");
   Family<Histogram>& call_durations_ = Histograms(
       "ridgeline_call_duration_seconds", "Time from a parsed request to its finished reply.");
+
+  Family<Counter>& refusals_ = Counters(
+      "ridgeline_refusals_total", "Calls refused for being one too many, or for their token.");
+  Counter& bad_credentials_ = refusals_.Add({{"reason", "credentials"}});
+  Counter& stalled_calls_ =
+      Counters("ridgeline_stalled_calls_total", "Calls cancelled to free memory that they sat on.")
+          .Add({});
+  Family<Counter>& reloads_ = Counters("ridgeline_reloads_total", "Reloads, by outcome.");
+  Counter& good_reloads_ = reloads_.Add({{"outcome", "succeeded"}});
+  Counter& bad_reloads_ = reloads_.Add({{"outcome", "failed"}});
+  prometheus::Gauge& last_reload_succeeded_ =
+      Level("ridgeline_last_reload_succeeded", "0 from a reload that fails until one succeeds.");
 
   Family<Histogram>& stage_durations_ =
       Histograms("ridgeline_stage_duration_seconds", "Time that a batch spent in each stage.");
@@ -183,6 +211,11 @@ class PrometheusMetrics final : public Metrics {
   Counter& gpu_failures_ =
       Counters("ridgeline_gpu_failures_total", "Batches that the GPU failed and the CPU finished.")
           .Add({});
+
+  std::array<Counter*, 2> spot_checks_ = ForCpuAndGpu(
+      Counters("ridgeline_spot_checks_total", "Culled answers that were tested exactly as well."));
+  std::array<Counter*, 2> mismatches_ = ForCpuAndGpu(Counters(
+      "ridgeline_spot_check_mismatches_total", "Batches in which one of those was wrong."));
 
   Family<Counter>& sight_lines_ =
       Counters("ridgeline_sight_lines_total",

@@ -1,4 +1,4 @@
-// The server's Prometheus metrics. docs/server.md lists them.
+// The server's Prometheus metrics. docs/monitoring.md lists them.
 #pragma once
 
 #include <chrono>
@@ -7,7 +7,7 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "server/pipeline/engine.h"
+#include "server/monitoring/server_state.h"
 
 namespace ridgeline {
 
@@ -46,8 +46,11 @@ class Metrics {
   virtual void Record(const TickReport& tick) = 0;
   virtual void Recount(const SceneCounts& before, const SceneCounts& now) = 0;
   virtual void RecordSlowReader() = 0;
-  // In Prometheus's text format, with the engine's present state.
-  virtual std::string Render(const Engine& engine) = 0;
+  virtual void RecordStalledCall() = 0;
+  virtual void RecordBadCredentials() = 0;
+  virtual void RecordReload(bool succeeded) = 0;
+  // In Prometheus's text format.
+  virtual std::string Render(const ServerState& state) = 0;
 };
 
 }  // namespace ridgeline

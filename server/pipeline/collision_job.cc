@@ -37,12 +37,14 @@ struct Step {
 // Query i is both row i, against the terrain, and the crowd's box i, against other entities.
 class CollisionJob final : public Job {
  public:
-  CollisionJob(const World& world, std::shared_ptr<Step> step, CallControl control,
-               Done<CollisionAnswer> done)
+  CollisionJob(const World& world, std::shared_ptr<Step> step, const Limits& limits,
+               CallControl control, Done<CollisionAnswer> done)
       : world_(world),
         step_(std::move(step)),
         query_(step_->query),
         bodies_(step_->bodies),
+        most_contacts_(std::min(query_.most_contacts, limits.contacts)),
+        most_neighbours_(limits.neighbour_pairs),
         control_(std::move(control)),
         done_(std::move(done)),
         classes_(query_.classes & ~kNeverSolid),
@@ -64,6 +66,7 @@ class CollisionJob final : public Job {
     }
     if (const CrowdBatch::Part part = PartOf(slice); part.count > 0) {
       workspace.crowds.parts.push_back(part);
+      workspace.owners.push_back(step_);
     }
   }
 
@@ -84,7 +87,7 @@ class CollisionJob final : public Job {
 
   void Finish(absl::Status status) override {
     status.Update(stop_);
-    if (found_ > query_.most_contacts) status.Update(TooManyContacts());
+    if (found_ > most_contacts_) status.Update(TooManyContacts());
     CollisionAnswer answer{query_.entities.ids, std::move(bodies_.statuses())};
     const size_t entities = answer.statuses.size();
     step_.reset();
@@ -130,11 +133,11 @@ class CollisionJob final : public Job {
         absl::StrFormat("the step has more than %d contacts%s (max_contacts), so none is given; "
                         "narrow it with masks, "
                         "or check for entities that share a position",
-                        query_.most_contacts, query_.rules.within_m > 0 ? " and proximities" : ""));
+                        most_contacts_, query_.rules.within_m > 0 ? " and proximities" : ""));
   }
 
   bool GoesOn(const Findings& found) {
-    if (found_ + found.size() > query_.most_contacts) Stop(TooManyContacts());
+    if (found_ + found.size() > most_contacts_) Stop(TooManyContacts());
     return !is_stopped_;
   }
 
@@ -170,14 +173,14 @@ class CollisionJob final : public Job {
         if (patience.Lasts(kWorkOfAPair)) MeetPair(std::minmax(boxes[i].row, other), found);
       }
       neighbours += others.size();
-      if (neighbours > kMaxNeighbourPairs || !GoesOn(found)) break;
+      if (neighbours > most_neighbours_ || !GoesOn(found)) break;
     }
     neighbours_ += neighbours;
-    if (neighbours_ > kMaxNeighbourPairs) {
+    if (neighbours_ > most_neighbours_) {
       Stop(absl::ResourceExhaustedError(absl::StrFormat(
           "the step is too crowded: the boxes round more than %d pairs of entities meet "
           "(max_neighbour_pairs); send groups that cannot collide in separate requests",
-          kMaxNeighbourPairs)));
+          most_neighbours_)));
     }
   }
 
@@ -243,6 +246,9 @@ class CollisionJob final : public Job {
   std::shared_ptr<Step> step_;
   const CollisionQuery query_;
   Bodies& bodies_;
+  const size_t most_contacts_;
+  // It bounds the work on a crowd whose masks let nothing collide.
+  const size_t most_neighbours_;
   const CallControl control_;
   const Done<CollisionAnswer> done_;
   const ClassMask classes_;
@@ -268,7 +274,9 @@ void Start(Pipeline& pipeline, const World& world, const CollisionQuery& query,
                done = std::move(done)](const absl::Status& placed) mutable {
     if (!placed.ok()) return done(placed);
     step->bodies.Gather(/*sort_at_once=*/!pipeline.gpu_culls_all());
-    pipeline.Submit(std::make_unique<CollisionJob>(world, std::move(step), control, done), control);
+    pipeline.Submit(
+        std::make_unique<CollisionJob>(world, std::move(step), pipeline.limits(), control, done),
+        control);
   };
   pipeline.Submit(std::make_unique<RangeJob>(query.entities.size(), bytes, place, std::move(test)),
                   control);

@@ -12,11 +12,6 @@
 
 namespace ridgeline {
 
-inline constexpr size_t kMaxEntities = size_t{1} << 21;
-// With proximities.
-inline constexpr size_t kMaxContacts = size_t{1} << 21;
-// Pairs whose boxes meet. It bounds the work on a crowd whose masks let nothing collide.
-inline constexpr size_t kMaxNeighbourPairs = size_t{1} << 28;
 inline constexpr uint32_t kAllLayers = 0xFFFFFFFF;
 
 struct PoseColumns {
@@ -55,7 +50,7 @@ struct CollisionQuery {
   uint32_t ground_layers = kAllLayers;
   uint32_t feature_layers = kAllLayers;
   bool between_entities = true;
-  size_t most_contacts = kMaxContacts;
+  size_t most_contacts = SIZE_MAX;  // with proximities; the server's own limit holds too
 };
 
 // The numbers of these two are one less than the API's.

@@ -4,9 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
-#include <thread>
 #include <utility>
 
 #include "absl/status/statusor.h"
@@ -23,12 +21,22 @@ enum class CullerMode : uint8_t { kAuto, kGpu, kCpu, kNone };
 // By their names on a command line.
 std::map<std::string, CullerMode> CullerModes();
 
+enum class GpuState : uint8_t {
+  kUnused,  // It is absent, slower, or was not asked for.
+  kMeasuring,
+  kActive,
+  kFailed,  // until it is tried again
+  kSwitchedOff
+};
+
 // What culls the largest batches now.
 struct CullerInfo {
   CullerKind kind = CullerKind::kNone;
   std::string hardware;  // the GL renderer or the instruction set
   std::string renderer;  // the GL renderer, used or not; empty if none was opened
   std::string reason;
+  GpuState gpu = GpuState::kUnused;
+  SwitchedOff switched_off;
 
   // For example "cpu on AVX2".
   std::string Summary() const;
@@ -41,9 +49,17 @@ struct EngineOptions {
   PipelineOptions pipeline;
   // Opening and measuring the GPU takes kAuto a second or so. With this the CPU serves meanwhile.
   bool choose_while_serving = false;
-  // Told once, when the culler has been chosen.
+  // Told when the culler has been chosen, and after each try of a GPU that had failed.
   std::function<void(const CullerInfo&)> on_choice = [](const CullerInfo& /*chosen*/) {};
+  // A GPU that takes longer over one batch has hung.
+  double gpu_timeout_s = 10;
+  // One that fails is tried again after this, and then after twice as long, up to 32 times.
+  double gpu_retry_s = 10;
+  // It has been used before, so one that will not open has failed, and is not merely absent.
+  bool expects_gpu = false;
 };
+
+class GpuKeeper;
 
 // A world with the pipeline that answers queries about it.
 //
@@ -54,11 +70,15 @@ class Engine {
   // Fails only if the mode is kGpu and there is no usable GPU.
   static absl::StatusOr<std::unique_ptr<Engine>> Create(std::shared_ptr<const World> world,
                                                         EngineOptions options);
+  ~Engine();
 
   const World& world() const { return *world_; }
   const std::shared_ptr<const World>& shared_world() const { return world_; }
   CullerInfo culler() const;
-  int threads() const { return threads_; }
+  int threads() const { return options_.pipeline.threads; }
+  const Limits& limits() const { return pipeline_->limits(); }
+  QueueLoad load() const { return pipeline_->load(); }
+  absl::Status CheckWait(ClientId client) const { return pipeline_->CheckWait(client); }
   size_t waiting_queries() const { return pipeline_->waiting_queries(); }
 
   // `world` is the engine's own or an edit of it, and must outlive the query.
@@ -94,19 +114,12 @@ class Engine {
 
  private:
   Engine() = default;
-  void ChooseByRace(const EngineOptions& options);
-  void NoteChoice(bool chose_gpu, std::string renderer, std::string reason);
 
   std::shared_ptr<const World> world_;
-  int threads_ = 0;
+  EngineOptions options_;
   std::shared_ptr<Culler> cpu_;  // may be null
+  std::unique_ptr<GpuKeeper> keeper_;
   std::unique_ptr<Pipeline> pipeline_;
-
-  mutable std::mutex mutex_;
-  bool chose_gpu_ = false;
-  std::string renderer_;
-  std::string reason_ = "as requested";
-  std::jthread chooser_;  // Last, so that it ends while the rest still stands.
 };
 
 }  // namespace ridgeline

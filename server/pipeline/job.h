@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <stop_token>
 #include <vector>
 
@@ -18,10 +19,14 @@ namespace ridgeline {
 // What a feature's class and id take in a reply, with an id of a usual length.
 inline constexpr size_t kBytesPerId = 96;
 
-// When the caller stops wanting an answer.
+// The workers' time is shared evenly between clients, however many requests each sends.
+using ClientId = uint64_t;
+
+// Who wants an answer, and until when.
 struct CallControl {
   std::chrono::system_clock::time_point deadline = std::chrono::system_clock::time_point::max();
   std::stop_token cancelled;
+  ClientId client = 0;
 };
 
 // How many sight lines each stage settled.
@@ -74,6 +79,8 @@ struct Workspace : CullBatch {
   std::vector<uint32_t> query_of_line;
   Points from;
   Points to;
+  // What the crowds point into. A GPU that has hung may wake and read it after the job has ended.
+  std::vector<std::shared_ptr<const void>> owners;
   SightTally tally;
   ProbeTally probe_tally;
   ProbeTally box_tally;

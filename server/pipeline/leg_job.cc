@@ -40,8 +40,12 @@ size_t WeightOf(const World& world, const LegQuery& query) {
 // Each query is one probe of the batch, in order.
 class LegJob final : public Job {
  public:
-  LegJob(const World& world, const LegQuery& query, Done<LegAnswer> done)
-      : world_(world), query_(query), done_(std::move(done)), weight_(WeightOf(world, query)) {
+  LegJob(const World& world, const LegQuery& query, size_t most_crossings, Done<LegAnswer> done)
+      : world_(world),
+        query_(query),
+        most_crossings_(most_crossings),
+        done_(std::move(done)),
+        weight_(WeightOf(world, query)) {
     answer_.costs.resize(queries());
     if (query_.crossed != 0) answer_.crossing_counts.resize(queries());
   }
@@ -76,14 +80,14 @@ class LegJob final : public Job {
     if (crossings.empty()) return;
     const std::lock_guard lock(mutex_);
     crossing_count_ += crossings.size();
-    if (crossing_count_ <= kMaxCrossings) crossings_of_slice_[slice.begin] = std::move(crossings);
+    if (crossing_count_ <= most_crossings_) crossings_of_slice_[slice.begin] = std::move(crossings);
   }
 
   void Finish(absl::Status status) override {
-    if (status.ok() && crossing_count_ > kMaxCrossings) {
+    if (status.ok() && crossing_count_ > most_crossings_) {
       status = absl::ResourceExhaustedError(absl::StrFormat(
           "the routes cross features %d times, over the limit of %d (max_crossings); split them",
-          crossing_count_, kMaxCrossings));
+          crossing_count_, most_crossings_));
     }
     if (status.ok()) answer_.crossings.reserve(crossing_count_);
     for (const auto& [first, crossings] : std::exchange(crossings_of_slice_, {})) {
@@ -95,6 +99,7 @@ class LegJob final : public Job {
  private:
   const World& world_;
   const LegQuery query_;
+  const size_t most_crossings_;
   const Done<LegAnswer> done_;
   const size_t weight_;
   LegAnswer answer_;
@@ -112,7 +117,7 @@ void Start(Pipeline& pipeline, const World& world, const LegQuery& query,
       pipeline, query.legs, control,
       [&pipeline, &world, query, control, done = std::move(done)](const absl::Status& exposed) {
         if (!exposed.ok()) return done(exposed);
-        auto job = std::make_unique<LegJob>(world, query, done);
+        auto job = std::make_unique<LegJob>(world, query, pipeline.limits().crossings, done);
         // After looking for threats, this is a worker's thread and not the planner's.
         if (query.for_planner && query.trip->travel().exposure == nullptr) {
           pipeline.SubmitForPlanner(std::move(job), control);

@@ -1,11 +1,11 @@
 #include "server/pipeline/pipeline.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "cpu_exact/edited_culls.h"
+#include "cpu_exact/spot_check.h"
+#include "server/pipeline/gpu_loan.h"
 
 namespace ridgeline {
 namespace {
@@ -32,6 +32,12 @@ void Reset(Workspace& workspace) {
   workspace.box_tally = {};
 }
 
+void ForgetAnswers(CullBatch& batch) {
+  batch.lines.ForgetVerdicts();
+  batch.pairs.ForgetPairs();
+  batch.crowds.ForgetPairs();
+}
+
 void PrepareSlice(Job& job, Slice& slice, Workspace& workspace) {
   slice.first_line = workspace.lines.size();
   slice.first_probe = workspace.pairs.size();
@@ -41,11 +47,6 @@ void PrepareSlice(Job& job, Slice& slice, Workspace& workspace) {
 }
 
 }  // namespace
-
-int AvailableCores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 const char* Name(CullerKind kind) {
   switch (kind) {
@@ -59,8 +60,13 @@ const char* Name(CullerKind kind) {
   return "none";
 }
 
-Pipeline::Pipeline(PipelineOptions options, std::shared_ptr<Culler> cpu)
-    : options_(std::move(options)), cpu_(std::move(cpu)), queue_(options_.limits) {
+Pipeline::Pipeline(const World& world, PipelineOptions options, std::shared_ptr<Culler> cpu)
+    : world_(world),
+      options_(std::move(options)),
+      cpu_(std::move(cpu)),
+      cpu_is_off_(options_.switched_off.cpu),
+      gpu_is_off_(options_.switched_off.gpu),
+      queue_(options_.limits, options_.threads) {
   for (int i = 0; i < options_.threads; ++i) workers_.emplace_back([this] { Work(); });
 }
 
@@ -74,8 +80,10 @@ Pipeline::~Pipeline() {
 }
 
 void Pipeline::Submit(std::unique_ptr<Job> job, const CallControl& control) {
-  if (job->queries() * job->weight() <= options_.inline_queries) {
-    RunInline(*job);
+  if (job->queries() * job->weight() <= options_.inline_queries &&
+      allowance_.Allows(control.client)) {
+    const ClientId client = control.client;  // Finishing the job may end the call that has it.
+    allowance_.Charge(client, RunInline(*job));
   } else {
     Enqueue(std::move(job), control);
   }
@@ -102,6 +110,11 @@ void Pipeline::Enqueue(std::unique_ptr<Job> job, const CallControl& control) {
   }
 }
 
+absl::Status Pipeline::CheckWait(ClientId client) const {
+  const std::lock_guard lock(mutex_);
+  return queue_.CheckWait(client);
+}
+
 void Pipeline::Route(GpuRouting routing) {
   const std::lock_guard lock(mutex_);
   routing_ = routing;
@@ -110,12 +123,21 @@ void Pipeline::Route(GpuRouting routing) {
 void Pipeline::AdoptGpu(std::unique_ptr<GpuThread> gpu, GpuRouting routing) {
   const std::lock_guard lock(mutex_);
   gpu_ = std::move(gpu);
+  gpu_failed_ = gpu_is_off_;
   routing_ = routing;
 }
 
 std::unique_ptr<GpuThread> Pipeline::ReleaseGpu() {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  routing_ = GpuRouting::Never();
+  gpu_is_idle_.wait(lock, [this] { return gpu_batches_ == 0; });
   return std::move(gpu_);
+}
+
+void Pipeline::SwitchOff(SwitchedOff cullers) {
+  const std::lock_guard lock(mutex_);
+  if (cullers.cpu) cpu_is_off_ = true;
+  if (cullers.gpu) gpu_is_off_ = gpu_failed_ = true;
 }
 
 bool Pipeline::gpu_in_use() const {
@@ -133,7 +155,12 @@ size_t Pipeline::waiting_queries() const {
   return queue_.waiting_queries();
 }
 
-void Pipeline::RunInline(Job& job) {
+QueueLoad Pipeline::load() const {
+  const std::lock_guard lock(mutex_);
+  return queue_.load();
+}
+
+BatchReport::Duration Pipeline::RunInline(Job& job) {
   thread_local Workspace workspace;
   Reset(workspace);
   BatchReport report;
@@ -143,14 +170,16 @@ void Pipeline::RunInline(Job& job) {
   Time(report.prepare, [&] { PrepareSlice(job, slice, workspace); });
   CullOnCpu(workspace, report);
   Time(report.exact, [&] {
-    ReopenEditedLines(workspace.lines);
+    Vouch(workspace, report);
     if (slice.size() > 0) job.Complete(slice, workspace);
   });
+  workspace.owners.clear();
   report.sight = workspace.tally;
   report.probes = workspace.probe_tally;
   report.boxes = workspace.box_tally;
   if (options_.on_batch) options_.on_batch(report);
   job.Finish(absl::OkStatus());
+  return report.prepare + report.cull + report.exact;
 }
 
 Pipeline::Next Pipeline::WhatIsNext() const {
@@ -166,7 +195,7 @@ void Pipeline::Work() {
   while (true) {
     std::unique_lock lock(mutex_);
     const auto has_work = [&] { return !culled_.empty() || WhatIsNext() != Next::kWait; };
-    changed_.wait(lock, [&] { return has_work() || (stopping_ && queue_.unfinished_jobs() == 0); });
+    changed_.wait(lock, [&] { return has_work() || (stopping_ && queue_.load().jobs == 0); });
     if (!has_work()) {
       changed_.notify_all();
       return;
@@ -188,6 +217,8 @@ void Pipeline::Work() {
         SendToGpu(std::move(batch));
         continue;
       }
+    } else {
+      TakeBackFromGpu(*batch);
     }
     if (batch->report.culler != CullerKind::kGpu) CullOnCpu(batch->workspace, batch->report);
     Complete(std::move(batch));
@@ -200,7 +231,10 @@ std::unique_ptr<Pipeline::Batch> Pipeline::TakeBatch(Next next) {
   spare_.pop_back();
   batch->holds_gpu_place = next == Next::kGpuBatch;
   if (batch->holds_gpu_place) ++gpu_batches_;
-  queue_.Take(batch->holds_gpu_place ? options_.gpu_batch_queries : options_.cpu_batch_queries,
+  // Only the GPU gains by merging, so only there does one client's part wait for another's.
+  queue_.Take(batch->holds_gpu_place
+                  ? BatchShape{options_.gpu_batch_queries, options_.gpu_batch_s, true}
+                  : BatchShape{options_.cpu_batch_queries, options_.cpu_batch_s, false},
               batch->parts);
 
   Reset(batch->workspace);
@@ -219,7 +253,8 @@ std::unique_ptr<Pipeline::Batch> Pipeline::TakeBatch(Next next) {
 
 void Pipeline::SendToGpu(std::unique_ptr<Batch> batch) {
   Batch* sent = batch.release();  // std::function cannot hold a unique_ptr.
-  gpu_->Cull(sent->workspace, [this, sent, start = Clock::now()](absl::Status status) {
+  sent->loan = std::make_shared<GpuLoan>(sent->workspace);
+  gpu_->Cull(sent->loan, [this, sent, start = Clock::now()](absl::Status status) {
     sent->report.cull = Clock::now() - start;
     if (status.ok()) sent->report.culler = CullerKind::kGpu;
     const std::lock_guard lock(mutex_);
@@ -230,38 +265,63 @@ void Pipeline::SendToGpu(std::unique_ptr<Batch> batch) {
   });
 }
 
+void Pipeline::TakeBackFromGpu(Batch& batch) {
+  const std::shared_ptr<GpuLoan> loan = std::move(batch.loan);
+  batch.report.gpu_status.ok() ? loan->GiveBack(batch.workspace)
+                               : loan->CopyQuestionsTo(batch.workspace);
+}
+
 void Pipeline::CullOnCpu(Workspace& workspace, BatchReport& report) {
   if (workspace.empty()) return;
+  report.cull = {};  // The wait for a GPU that failed is not this batch's cost.
   Time(report.cull, [&] {
-    if (cpu_ != nullptr && cpu_->Cull(workspace).ok()) {
+    if (cpu_ != nullptr && !cpu_is_off_ && cpu_->Cull(workspace).ok()) {
       report.culler = CullerKind::kCpu;
     } else {
-      workspace.lines.ForgetVerdicts();
-      workspace.pairs.ForgetPairs();
-      workspace.crowds.ForgetPairs();
+      ForgetAnswers(workspace);
     }
   });
 }
 
+// Leaves in the workspace only those of the culler's answers that jobs may rely on.
+void Pipeline::Vouch(Workspace& workspace, BatchReport& report) {
+  if (report.culler == CullerKind::kNone) return;
+  const bool on_gpu = report.culler == CullerKind::kGpu;
+  SpotCheck check = CheckSpots(world_, workspace, options_.spot_check_share);
+  report.spot_checks = check.checked;
+  report.mismatch = std::move(check.mismatch);
+  if (!report.mismatch.empty()) SwitchOff({.cpu = !on_gpu, .gpu = on_gpu});
+  (on_gpu ? gpu_is_off_ : cpu_is_off_) ? ForgetAnswers(workspace)
+                                       : ReopenEditedLines(workspace.lines);
+}
+
 void Pipeline::Complete(std::unique_ptr<Batch> batch) {
-  Time(batch->report.exact, [&] {
-    ReopenEditedLines(batch->workspace.lines);
+  Workspace& workspace = batch->workspace;
+  BatchReport& report = batch->report;
+  size_t work = 0;
+  Time(report.exact, [&] {
+    Vouch(workspace, report);
     for (const Part& part : batch->parts) {
-      if (part.slice.size() > 0) part.ticket->job->Complete(part.slice, batch->workspace);
+      if (part.slice.size() > 0) part.ticket->job->Complete(part.slice, workspace);
+      work += part.work();
     }
   });
-  batch->report.sight = batch->workspace.tally;
-  batch->report.probes = batch->workspace.probe_tally;
-  batch->report.boxes = batch->workspace.box_tally;
-  if (options_.on_batch) options_.on_batch(batch->report);
+  workspace.owners.clear();
+  report.sight = workspace.tally;
+  report.probes = workspace.probe_tally;
+  report.boxes = workspace.box_tally;
+  if (options_.on_batch) options_.on_batch(report);
 
+  const std::chrono::duration<double> taken = report.prepare + report.cull + report.exact;
+  const double seconds_per_work = taken.count() / static_cast<double>(std::max<size_t>(work, 1));
   std::vector<std::shared_ptr<Ticket>> ended;
   {
     const std::lock_guard lock(mutex_);
     for (const Part& part : batch->parts) {
-      if (queue_.Retire(part)) ended.push_back(part.ticket);
+      if (queue_.Retire(part, seconds_per_work * static_cast<double>(part.work())))
+        ended.push_back(part.ticket);
     }
-    if (batch->holds_gpu_place) --gpu_batches_;
+    if (batch->holds_gpu_place && --gpu_batches_ == 0) gpu_is_idle_.notify_all();
     batch->parts.clear();
     spare_.push_back(std::move(batch));
   }

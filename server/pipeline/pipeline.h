@@ -6,6 +6,7 @@
 // is how the GPU comes to cull one batch while the pool tests the one before.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstddef>
@@ -14,11 +15,15 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <thread>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "server/limits.h"
+#include "server/pipeline/cores.h"
 #include "server/pipeline/gpu_thread.h"
+#include "server/pipeline/inline_allowance.h"
 #include "server/pipeline/job.h"
 #include "server/pipeline/job_queue.h"
 #include "terrain/culler.h"
@@ -44,10 +49,15 @@ struct BatchReport {
   ProbeTally probes;
   ProbeTally boxes;
   absl::Status gpu_status;  // not OK if the GPU failed and the CPU took over
+  size_t spot_checks = 0;
+  std::string mismatch;  // what a spot check found wrong, for which `culler` is now off
 };
 
-// The cores that this process may run on.
-int AvailableCores();
+// The cullers that a spot check has caught out. Nothing switches them on again.
+struct SwitchedOff {
+  bool cpu = false;
+  bool gpu = false;
+};
 
 struct PipelineOptions {
   int threads = AvailableCores();
@@ -61,7 +71,13 @@ struct PipelineOptions {
   size_t gpu_batch_queries = 65'536;
   // Probes and boxes that find no more room for their pairs are looked up as they are tested.
   size_t batch_pairs = PairBatch().most_pairs;
-  QueueLimits limits;
+  // Dear queries go in smaller batches, since every other client waits for the batch to end.
+  double cpu_batch_s = 0.002;
+  double gpu_batch_s = 0.016;
+  // Of the culled queries, the share that is tested exactly as well.
+  double spot_check_share = 0.001;
+  SwitchedOff switched_off;
+  Limits limits;
   // Called from many threads, before the batch's jobs finish.
   std::function<void(const BatchReport&)> on_batch;
 };
@@ -75,10 +91,13 @@ struct GpuRouting {
   bool exclusive = false;           // if not, the CPU culls too whenever the GPU has its fill
 };
 
+struct GpuLoan;
+
 class Pipeline {
  public:
-  // `cpu` may be null, and must be safe to share between threads.
-  Pipeline(PipelineOptions options, std::shared_ptr<Culler> cpu);
+  // `world` is the one that the cullers have. `cpu` may be null, and must be safe to share between
+  // threads.
+  Pipeline(const World& world, PipelineOptions options, std::shared_ptr<Culler> cpu);
   // Finishes every admitted job first.
   ~Pipeline();
 
@@ -89,16 +108,23 @@ class Pipeline {
   // As Submit, for a thread that will only wait for the answer.
   void SubmitForPlanner(std::unique_ptr<Job> job, const CallControl& control);
 
-  // At any time, but only once.
+  // For a new call, before any work is spent on it.
+  absl::Status CheckWait(ClientId client) const;
+
+  // At any time when it has none.
   void AdoptGpu(std::unique_ptr<GpuThread> gpu, GpuRouting routing);
   void Route(GpuRouting routing);
-  // No job may be unfinished.
+  // Waits for the batches that it has been given.
   std::unique_ptr<GpuThread> ReleaseGpu();
+  void SwitchOff(SwitchedOff cullers);
   // Whether batches go to the GPU: it is there, is routed to, and has not failed.
   bool gpu_in_use() const;
   // Whether it is in use, and the CPU culls no batch beside it.
   bool gpu_culls_all() const;
+  SwitchedOff switched_off() const { return {cpu_is_off_, gpu_is_off_}; }
   size_t waiting_queries() const;
+  QueueLoad load() const;
+  const Limits& limits() const { return options_.limits; }
 
  private:
   struct Batch {
@@ -106,6 +132,7 @@ class Pipeline {
     Workspace workspace;
     BatchReport report;
     bool holds_gpu_place = false;
+    std::shared_ptr<GpuLoan> loan;
   };
   enum class Next : uint8_t { kWait, kCpuBatch, kGpuBatch };
 
@@ -114,14 +141,22 @@ class Pipeline {
   std::unique_ptr<Batch> TakeBatch(Next next);
   void SendToGpu(std::unique_ptr<Batch> batch);
   void CullOnCpu(Workspace& workspace, BatchReport& report);
+  void TakeBackFromGpu(Batch& batch);
+  void Vouch(Workspace& workspace, BatchReport& report);
   void Complete(std::unique_ptr<Batch> batch);
-  void RunInline(Job& job);
+  // Returns the time that the work took.
+  BatchReport::Duration RunInline(Job& job);
 
+  const World& world_;
   const PipelineOptions options_;
   const std::shared_ptr<Culler> cpu_;
+  std::atomic<bool> cpu_is_off_;
+  std::atomic<bool> gpu_is_off_;
+  InlineAllowance allowance_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
+  std::condition_variable gpu_is_idle_;
   JobQueue queue_;
   std::deque<std::unique_ptr<Batch>> culled_;
   std::vector<std::unique_ptr<Batch>> spare_;

@@ -16,8 +16,6 @@
 
 namespace ridgeline {
 
-inline constexpr size_t kMaxCrossings = size_t{1} << 22;
-
 struct AreaOptions {
   PointColumns corners;  // a point, a segment or a polygon
   double within_m = 0;

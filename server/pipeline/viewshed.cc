@@ -66,11 +66,11 @@ absl::StatusOr<ViewshedPlan> PlanViewshed(const World& world, ViewshedQuery quer
                                                    posts.spacing_x_m, ground.columns(), cell_x_m);
   const auto [first_row, rows] = CellsOnAxis(posts.north_m - query.observer.y, query.radius_m,
                                              posts.spacing_y_m, ground.rows(), cell_y_m);
-  if (!(columns * rows <= kMaxViewshedCells)) {
+  if (!(columns * rows <= static_cast<double>(query.most_cells))) {
     return absl::ResourceExhaustedError(absl::StrFormat(
         "the viewshed has %.4g cells, over the limit of %d (max_viewshed_cells); give a smaller "
         "radius or larger cells",
-        columns * rows, kMaxViewshedCells));
+        columns * rows, query.most_cells));
   }
   return ViewshedPlan{query,
                       {posts.west_m + first_column * cell_x_m, posts.north_m - first_row * cell_y_m,

@@ -9,13 +9,12 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "server/limits.h"
 #include "terrain/positions.h"
 #include "terrain/sight.h"
 #include "terrain/world.h"
 
 namespace ridgeline {
-
-inline constexpr size_t kMaxViewshedCells = size_t{1} << 28;
 
 struct ViewshedQuery {
   Vector3 observer;
@@ -26,6 +25,7 @@ struct ViewshedQuery {
   double radius_m = HUGE_VAL;
   std::optional<double> cell_size_m;
   bool want_relief = false;
+  size_t most_cells = Limits().viewshed_cells;
 };
 
 struct CellRange {

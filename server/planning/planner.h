@@ -1,5 +1,5 @@
-// Plans routes on threads of its own, which give way to the pool's. Requests take turns, a route at
-// a time, so that a large one cannot hold up the rest.
+// Plans routes on threads of its own, which give way to the pool's. Clients take turns, a route at
+// a time, and so do each one's requests.
 //
 //   Planner planner(*engine, {});
 //   absl::StatusOr<PlanAnswer> answer = planner.Ask({.waypoints = {ends.view()}});
@@ -8,30 +8,25 @@
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <thread>
 #include <vector>
 
+#include "server/limits.h"
 #include "server/pipeline/engine.h"
 #include "server/planning/plan_query.h"
 
 namespace ridgeline {
 
-struct PlannerLimits {
-  size_t search_bytes = size_t{512} << 20;  // for each thread
-  size_t requests = 1'024;                  // that are unfinished
-  size_t reply_points = size_t{1} << 22;    // of all of a request's routes
-};
-
 class Planner {
  public:
-  // It has as many threads as the engine's pool. The engine must outlive it.
-  Planner(Engine& engine, const PlannerLimits& limits);
-  // Finishes every admitted request first.
-  ~Planner();
-
-  const PlannerLimits& limits() const { return limits_; }
+  // One client may use as many threads as the engine's pool has, and there is one more, so that its
+  // long routes never hold them all. The engine must outlive it. When it is destroyed, it finishes
+  // every admitted request first.
+  Planner(Engine& engine, const Limits& limits);
+  size_t unfinished_requests() const;
 
   // Never blocks. `world` is the engine's own or an edit of it, and must last until `done`.
   void Start(const World& world, const PlanQuery& query, const CallControl& control,
@@ -45,19 +40,33 @@ class Planner {
 
  private:
   struct Call;
+  // It lasts while the client has a request.
+  struct Lane {
+    std::deque<std::shared_ptr<Call>> waiting;
+    size_t unfinished = 0;
+    int working = 0;
+    uint64_t last_turn = 0;
+    double route_s = 0;  // of late
+  };
 
-  void Work();
+  absl::Status CheckRoom(ClientId client) const;
+  // Null if nothing is waiting.
+  Lane* NextLane();
+  void Work(const std::stop_token& stop);
+  void Sweep(const std::stop_token& stop);
   // Returns true if that was the last of the call's work.
-  bool Record(Call& call, size_t route, absl::StatusOr<PlannedRoute> planned);
+  bool Record(Call& call, size_t route, absl::StatusOr<PlannedRoute> planned, double seconds);
+  void Retire(const Call& call);
 
   Engine& engine_;
-  const PlannerLimits limits_;
+  const Limits limits_;
 
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<std::shared_ptr<Call>> waiting_;
+  mutable std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::map<ClientId, Lane> lanes_;
   size_t unfinished_ = 0;
-  bool stopping_ = false;
+  uint64_t turns_ = 0;
+  std::jthread sweeper_;
   std::vector<std::jthread> threads_;
 };
 

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <array>
 #include <string>
 
@@ -43,10 +42,10 @@ absl::StatusOr<PoseColumns> ToPoses(const v1::Poses& poses, const char* name) {
                      View(poses.rolls_deg())};
 }
 
-absl::Status CheckEntityLimit(size_t count) {
-  if (count <= kMaxEntities) return absl::OkStatus();
+absl::Status CheckEntityLimit(size_t count, const Limits& limits) {
+  if (count <= limits.entities) return absl::OkStatus();
   return absl::ResourceExhaustedError(
-      absl::StrFormat("the step has more than %d entities (max_entities)", kMaxEntities));
+      absl::StrFormat("the step has more than %d entities (max_entities)", limits.entities));
 }
 
 absl::StatusOr<EntityColumns> ToEntities(const v1::Entities& entities) {
@@ -59,7 +58,6 @@ absl::StatusOr<EntityColumns> ToEntities(const v1::Entities& entities) {
         "%s has %d values, and must have none or one for each of the %d start.positions", name,
         size, sizes[0].size));
   }
-  RETURN_IF_ERROR(CheckEntityLimit(start.positions.size()));
   if (sizes[0].size > 0 && entities.shapes().empty() && entities.radii_m().empty()) {
     return absl::InvalidArgumentError("the entities need radii_m, or shapes with their sizes");
   }
@@ -89,11 +87,13 @@ absl::Status CheckSameColumns(const v1::Entities& earlier, const v1::Entities& l
 
 }  // namespace
 
-absl::StatusOr<CollisionQuery> ToQuery(const v1::DetectCollisionsRequest& request) {
+absl::StatusOr<CollisionQuery> ToQuery(const v1::DetectCollisionsRequest& request,
+                                       const Limits& limits) {
   if (request.more()) {
     return absl::InvalidArgumentError("more is set, which only StreamCollisions allows");
   }
   ASSIGN_OR_RETURN(const EntityColumns entities, ToEntities(request.entities()));
+  RETURN_IF_ERROR(CheckEntityLimit(entities.size(), limits));
   ASSIGN_OR_RETURN(CollisionQuery query, ToQuery(request.options()));
   query.entities = entities;
   return query;
@@ -111,14 +111,13 @@ absl::StatusOr<CollisionQuery> ToQuery(const v1::CollisionOptions& options) {
   query.classes = ~ignored;
   if (options.has_ground_layers()) query.ground_layers = options.ground_layers();
   if (options.has_feature_layers()) query.feature_layers = options.feature_layers();
-  if (options.max_contacts() > 0) {
-    query.most_contacts = std::min<size_t>(options.max_contacts(), kMaxContacts);
-  }
+  if (options.max_contacts() > 0) query.most_contacts = options.max_contacts();
   return query;
 }
 
 // Each part is checked alone, since two that were ragged could look whole together.
-absl::Status Join(v1::DetectCollisionsRequest& whole, const v1::DetectCollisionsRequest& part) {
+absl::Status Join(v1::DetectCollisionsRequest& whole, const v1::DetectCollisionsRequest& part,
+                  const Limits& limits) {
   const auto differs = [](const auto& later, const auto& first) {
     return later.ByteSizeLong() > 0 && later.SerializeAsString() != first.SerializeAsString();
   };
@@ -128,7 +127,7 @@ absl::Status Join(v1::DetectCollisionsRequest& whole, const v1::DetectCollisions
   ASSIGN_OR_RETURN(const EntityColumns earlier, ToEntities(whole.entities()));
   ASSIGN_OR_RETURN(const EntityColumns later, ToEntities(part.entities()));
   RETURN_IF_ERROR(CheckSameColumns(whole.entities(), part.entities()));
-  RETURN_IF_ERROR(CheckEntityLimit(earlier.size() + later.size()));
+  RETURN_IF_ERROR(CheckEntityLimit(earlier.size() + later.size(), limits));
   whole.mutable_entities()->MergeFrom(part.entities());
   whole.set_more(part.more());
   return absl::OkStatus();

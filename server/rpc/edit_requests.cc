@@ -188,10 +188,10 @@ class EditReader {
 }  // namespace
 
 absl::StatusOr<WorldEdit> ToEdit(const v1::WorldEdit& edit, const SceneFrame& frame,
-                                 const World& original) {
-  RETURN_IF_ERROR(CheckLimit(edit.put_features_size() + edit.put_patches_size(), kMaxSceneEdits,
+                                 const World& original, const Limits& limits) {
+  RETURN_IF_ERROR(CheckLimit(edit.put_features_size() + edit.put_patches_size(), limits.edits,
                              "new features and patches", "max_edits"));
-  RETURN_IF_ERROR(CheckLimit(edit.move_features_size(), kMaxSceneEdits, "moves", "max_edits"));
+  RETURN_IF_ERROR(CheckLimit(edit.move_features_size(), limits.edits, "moves", "max_edits"));
   const EditReader reader(frame, original);
   WorldEdit read{
       .remove_features = {edit.remove_features().begin(), edit.remove_features().end()},

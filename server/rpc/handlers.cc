@@ -10,21 +10,35 @@
 
 namespace ridgeline {
 
-Handlers::Handlers(Engine& engine, Metrics& metrics, const PlannerLimits& planner_limits,
-                   const SceneLimits& scene_limits)
-    : engine_(engine),
-      coordinate_systems_(engine.world().georeference()),
-      terrain_info_(DescribeTerrain(engine.world())),
-      planner_(engine, planner_limits),
-      scenes_({engine, coordinate_systems_, metrics, scene_limits,
-               std::make_shared<OriginalWorld>(engine.shared_world())}) {}
+namespace {
 
-absl::StatusOr<Call> Handlers::Begin(const CallControl& control,
-                                     const std::optional<std::string>& scene) const {
-  if (!scene.has_value()) return Call{control, {engine_.shared_world()}};
-  ASSIGN_OR_RETURN(SceneView view, scenes_.Find(*scene));
-  return Call{control, std::move(view)};
+// The message's fields have the limits' own names.
+void Describe(const Limits& limits, v1::Limits& message) {
+  using Field = google::protobuf::FieldDescriptor;
+  const google::protobuf::Reflection& fields = *v1::Limits::GetReflection();
+  ForEachLimit([&](const auto& limit) {
+    const Field* field = v1::Limits::descriptor()->FindFieldByName(limit.name);
+    const auto value = limits.*limit.value;
+    if constexpr (std::is_floating_point_v<decltype(value)>) {
+      fields.SetDouble(&message, field, value);
+    } else if (field->cpp_type() == Field::CPPTYPE_UINT32) {
+      fields.SetUInt32(&message, field, value);
+    } else {
+      fields.SetUInt64(&message, field, value);
+    }
+  });
 }
+
+}  // namespace
+
+Handlers::Handlers(std::shared_ptr<Engine> engine, Metrics& metrics, const Limits& limits)
+    : engine_(std::move(engine)),
+      limits_(limits),
+      coordinate_systems_(engine_->world().georeference()),
+      terrain_info_(DescribeTerrain(engine_->world())),
+      planner_(*engine_, limits),
+      scene_services_{*engine_, coordinate_systems_, metrics, limits_,
+                      std::make_shared<OriginalWorld>(engine_->shared_world())} {}
 
 template <typename Request, typename Then>
 void Handlers::FindFrame(const Request& request, const v1::Frame& frame, const Call& call,
@@ -33,10 +47,11 @@ void Handlers::FindFrame(const Request& request, const v1::Frame& frame, const C
   if (!spec.ok()) return then(spec.status());
   if (std::optional<Frame> known = coordinate_systems_.Find(*spec)) return then(*std::move(known));
   // The first use of a CRS searches PROJ's database, which is too slow for this thread.
-  engine_.Defer(request.ByteSizeLong(), call,
-                [this, spec = *spec, then = std::move(then)](const absl::Status& admitted) mutable {
-                  then(admitted.ok() ? coordinate_systems_.Resolve(spec) : admitted);
-                });
+  engine_->Defer(
+      request.ByteSizeLong(), call,
+      [this, spec = *spec, then = std::move(then)](const absl::Status& admitted) mutable {
+        then(admitted.ok() ? coordinate_systems_.Resolve(spec) : admitted);
+      });
 }
 
 template <typename Request, typename Query, typename Then>
@@ -73,7 +88,7 @@ void Handlers::Answer(const Query& query, Response& response, const Call& call,
   if constexpr (std::is_same_v<Query, PlanQuery>) {
     planner_.Start(*call.world, query, call, std::move(reply));
   } else {
-    engine_.Start(*call.world, query, call, std::move(reply));
+    engine_->Start(*call.world, query, call, std::move(reply));
   }
 }
 
@@ -89,69 +104,48 @@ void Handlers::Ask(const Request& request, absl::StatusOr<Query> query, Response
 
 void Handlers::Handle(const v1::GetInfoRequest& /*request*/, v1::GetInfoResponse& response,
                       const Call& /*call*/, const Finish& finish) {
-  response.set_terrain_hash(engine_.world().content_hash());
+  response.set_terrain_hash(engine_->world().content_hash());
   response.set_server_version(RIDGELINE_VERSION);
   *response.mutable_terrain() = terrain_info_;
-  const CullerInfo culler = engine_.culler();
+  const CullerInfo culler = engine_->culler();
   response.mutable_culler()->set_kind(Name(culler.kind));
   response.mutable_culler()->set_hardware(culler.hardware);
   response.mutable_culler()->set_renderer(culler.renderer);
   response.mutable_culler()->set_reason(culler.reason);
-  v1::Limits& limits = *response.mutable_limits();
-  limits.set_max_message_bytes(kMaxMessageBytes);
-  limits.set_max_items(kMaxItems);
-  limits.set_max_matrix_pairs(kMaxMatrixPairs);
-  limits.set_max_stream_requests_in_flight(kMaxStreamRequestsInFlight);
-  limits.set_max_viewshed_cells(kMaxViewshedCells);
-  limits.set_max_crossings(kMaxCrossings);
-  limits.set_max_search_bytes(planner_.limits().search_bytes);
-  limits.set_max_entities(kMaxEntities);
-  limits.set_max_contacts(kMaxContacts);
-  limits.set_max_neighbour_pairs(kMaxNeighbourPairs);
-  limits.set_max_scenes(scenes_.limits().scenes);
-  limits.set_max_members(scenes_.limits().members);
-  limits.set_max_scene_entities(scene::kMaxSceneEntities);
-  limits.set_max_questions(scene::kMaxQuestions);
-  limits.set_max_scene_pairs(scene::kMaxScenePairs);
-  limits.set_max_watched_entities(scene::kMaxWatchedEntities);
-  limits.set_max_edits(kMaxSceneEdits);
-  limits.set_max_edited_vertices(kMaxEditedVertices);
-  limits.set_max_edited_posts(kMaxEditedPosts);
-  limits.set_max_unread_bytes(scenes_.limits().unread_bytes);
-  limits.set_member_expiry_s(scenes_.limits().expiry.count());
-  response.set_threads(engine_.threads());
+  Describe(limits_, *response.mutable_limits());
+  response.set_threads(engine_->threads());
   finish(absl::OkStatus(), 0);
 }
 
 void Handlers::Handle(const v1::GetElevationRequest& request, v1::GetElevationResponse& response,
                       const Call& call, const Finish& finish) {
-  Ask(request, ToQuery(request), response, call, finish);
+  Ask(request, ToQuery(request, limits_), response, call, finish);
 }
 
 void Handlers::Handle(const v1::CheckSightRequest& request, v1::CheckSightResponse& response,
                       const Call& call, const Finish& finish) {
-  Ask(request, ToQuery(request), response, call, finish);
+  Ask(request, ToQuery(request, limits_), response, call, finish);
 }
 
 void Handlers::Handle(const v1::CheckSightMatrixRequest& request,
                       v1::CheckSightMatrixResponse& response, const Call& call,
                       const Finish& finish) {
-  Ask(request, ToQuery(request), response, call, finish);
+  Ask(request, ToQuery(request, limits_), response, call, finish);
 }
 
 void Handlers::Handle(const v1::CastRaysRequest& request, v1::CastRaysResponse& response,
                       const Call& call, const Finish& finish) {
-  Ask(request, ToQuery(request), response, call, finish);
+  Ask(request, ToQuery(request, limits_), response, call, finish);
 }
 
 void Handlers::Handle(const v1::GetProfileRequest& request, v1::GetProfileResponse& response,
                       const Call& call, const Finish& finish) {
-  Ask(request, ToQuery(request), response, call, finish);
+  Ask(request, ToQuery(request, limits_), response, call, finish);
 }
 
 void Handlers::Handle(const v1::ListFeaturesRequest& request, v1::ListFeaturesResponse& response,
                       const Call& call, const Finish& finish) {
-  Ask(request, ToQuery(request, engine_.world()), response, call, finish);
+  Ask(request, ToQuery(request, engine_->world()), response, call, finish);
 }
 
 void Handlers::Handle(const v1::ConvertPointsRequest& request, v1::ConvertPointsResponse& response,
@@ -159,7 +153,7 @@ void Handlers::Handle(const v1::ConvertPointsRequest& request, v1::ConvertPoints
   FindFrame(request, request.target_frame(), call,
             [this, &request, &response, call, finish](const absl::StatusOr<Frame>& target) {
               absl::StatusOr<ConversionQuery> query =
-                  target.ok() ? ToQuery(request) : target.status();
+                  target.ok() ? ToQuery(request, limits_) : target.status();
               if (query.ok()) query->target = *target;
               Ask(request, std::move(query), response, call, finish);
             });
@@ -167,31 +161,31 @@ void Handlers::Handle(const v1::ConvertPointsRequest& request, v1::ConvertPoints
 
 void Handlers::Handle(const v1::CostRoutesRequest& request, v1::CostRoutesResponse& response,
                       const Call& call, const Finish& finish) {
-  Ask(request, ToQuery(request), response, call, finish);
+  Ask(request, ToQuery(request, limits_), response, call, finish);
 }
 
 void Handlers::Handle(const v1::PlanRoutesRequest& request, v1::PlanRoutesResponse& response,
                       const Call& call, const Finish& finish) {
-  Ask(request, ToQuery(request), response, call, finish);
+  Ask(request, ToQuery(request, limits_), response, call, finish);
 }
 
 void Handlers::Handle(const v1::DetectCollisionsRequest& request,
                       v1::DetectCollisionsResponse& response, const Call& call,
                       const Finish& finish) {
-  Ask(request, ToQuery(request), response, call, finish);
+  Ask(request, ToQuery(request, limits_), response, call, finish);
 }
 
 void Handlers::Handle(const v1::DetectCollisionsRequest& request,
                       std::vector<v1::DetectCollisionsResponse>& responses, const Call& call,
                       const Finish& finish) {
-  Ask(request, ToQuery(request), responses, call, finish);
+  Ask(request, ToQuery(request, limits_), responses, call, finish);
 }
 
 void Handlers::Plan(const v1::StreamViewshedRequest& request, const Call& call,
                     const Done<ViewshedPlan>& done) {
-  WithFrame(request, ToQuery(request), call,
-            [world = call.world, done](const absl::StatusOr<ViewshedQuery>& query) {
-              done(query.ok() ? PlanViewshed(*world, *query) : query.status());
+  WithFrame(request, ToQuery(request, limits_), call,
+            [call, done](const absl::StatusOr<ViewshedQuery>& query) {
+              done(query.ok() ? PlanViewshed(*call.world, *query) : query.status());
             });
 }
 

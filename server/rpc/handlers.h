@@ -1,36 +1,38 @@
 #pragma once
 
 #include <functional>
-#include <optional>
-#include <string>
+#include <memory>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "ridgeline/v1/service.pb.h"
 #include "server/pipeline/engine.h"
 #include "server/planning/planner.h"
-#include "server/rpc/scene_host.h"
+#include "server/rpc/scene_room.h"
 #include "terrain/io/coordinate_systems.h"
 
 namespace ridgeline {
 
-// One request's deadline, and the world that it is about.
-struct Call : CallControl, SceneView {};
+class Handlers;
 
-// Answers the API's messages, whatever carried them here. No handler blocks: each calls `finish`
-// exactly once, on any thread, and needs its request and response to last until then.
+// One request's deadline, the world that it is about, and what answers for that world.
+struct Call : CallControl, SceneView {
+  std::shared_ptr<Handlers> handlers;
+};
+
+// Answers the API's messages about one terrain, whatever carried them here. No handler blocks: each
+// calls `finish` exactly once, on any thread, and needs its request and response to last until
+// then.
 class Handlers {
  public:
   // Told the outcome, and how many queries were answered.
   using Finish = std::function<void(const absl::Status&, size_t queries)>;
 
-  Handlers(Engine& engine, Metrics& metrics, const PlannerLimits& planner_limits,
-           const SceneLimits& scene_limits);
+  Handlers(std::shared_ptr<Engine> engine, Metrics& metrics, const Limits& limits);
 
-  Scenes& scenes() { return scenes_; }
-  // With a scene's name, the call sees that scene's edits as they are now.
-  absl::StatusOr<Call> Begin(const CallControl& control,
-                             const std::optional<std::string>& scene) const;
+  const Engine& engine() const { return *engine_; }
+  const SceneServices& scene_services() const { return scene_services_; }
+  size_t route_requests() const { return planner_.unfinished_requests(); }
 
   void Handle(const v1::GetInfoRequest& request, v1::GetInfoResponse& response, const Call& call,
               const Finish& finish);
@@ -78,11 +80,12 @@ class Handlers {
   void Ask(const Request& request, absl::StatusOr<Query> query, Response& response,
            const Call& call, const Finish& finish);
 
-  Engine& engine_;
+  const std::shared_ptr<Engine> engine_;
+  const Limits limits_;
   CoordinateSystems coordinate_systems_;
   const v1::TerrainInfo terrain_info_;
   Planner planner_;
-  Scenes scenes_;
+  const SceneServices scene_services_;
 };
 
 }  // namespace ridgeline

@@ -17,7 +17,7 @@ constexpr size_t kMaxAreaCorners = 256;
 constexpr size_t kMaxPageSize = 4096;
 
 template <typename Request, typename Query>
-absl::Status ReadLines(const Request& request, Query& query) {
+absl::Status ReadLines(const Request& request, const Limits& limits, Query& query) {
   ASSIGN_OR_RETURN(query.from, ToColumns(request.observers(), "observers"));
   ASSIGN_OR_RETURN(query.to, ToColumns(request.targets(), "targets"));
   if (query.from.size() != query.to.size()) {
@@ -25,7 +25,7 @@ absl::Status ReadLines(const Request& request, Query& query) {
         absl::StrFormat("there are %d observers and %d targets, and a line needs one of each",
                         query.from.size(), query.to.size()));
   }
-  RETURN_IF_ERROR(CheckLimit(query.from.size(), kMaxItems, "lines", "max_items"));
+  RETURN_IF_ERROR(CheckLimit(query.from.size(), limits.items, "lines", "max_items"));
   return ReadOptions(request.options(), query.curvature, query.options);
 }
 
@@ -51,37 +51,43 @@ absl::StatusOr<FrameSpec> ToSpec(const v1::Frame& frame) {
   }
 }
 
-absl::StatusOr<ElevationQuery> ToQuery(const v1::GetElevationRequest& request) {
+absl::StatusOr<ElevationQuery> ToQuery(const v1::GetElevationRequest& request,
+                                       const Limits& limits) {
   ElevationQuery query{.want_normals = request.want_normals(),
                        .want_surfaces = request.want_surfaces()};
   ASSIGN_OR_RETURN(query.points, ToPlaces(request.frame(), request.points(), "points"));
-  RETURN_IF_ERROR(CheckLimit(query.points.size(), kMaxItems, "points", "max_items"));
+  RETURN_IF_ERROR(CheckLimit(query.points.size(), limits.items, "points", "max_items"));
   return query;
 }
 
-absl::StatusOr<ConversionQuery> ToQuery(const v1::ConvertPointsRequest& request) {
+absl::StatusOr<ConversionQuery> ToQuery(const v1::ConvertPointsRequest& request,
+                                        const Limits& limits) {
   ConversionQuery query;
   ASSIGN_OR_RETURN(query.points, ToColumns(request.points(), "points"));
-  RETURN_IF_ERROR(CheckLimit(query.points.size(), kMaxItems, "points", "max_items"));
+  RETURN_IF_ERROR(CheckLimit(query.points.size(), limits.items, "points", "max_items"));
   return query;
 }
 
-absl::StatusOr<SightQuery> ToQuery(const v1::CheckSightRequest& request) {
+absl::StatusOr<SightQuery> ToQuery(const v1::CheckSightRequest& request, const Limits& limits) {
   SightQuery query{.want_hits = request.want_hits()};
-  RETURN_IF_ERROR(ReadLines(request, query));
+  RETURN_IF_ERROR(ReadLines(request, limits, query));
   return query;
 }
 
-absl::StatusOr<MatrixQuery> ToQuery(const v1::CheckSightMatrixRequest& request) {
+absl::StatusOr<MatrixQuery> ToQuery(const v1::CheckSightMatrixRequest& request,
+                                    const Limits& limits) {
   MatrixQuery query{.want_no_data = request.want_no_data(), .want_details = request.want_details()};
   ASSIGN_OR_RETURN(query.observers, ToColumns(request.observers(), "observers"));
   ASSIGN_OR_RETURN(query.targets, ToColumns(request.targets(), "targets"));
   const size_t observers = query.observers.size();
   const size_t targets = query.targets.size();
-  RETURN_IF_ERROR(CheckLimit(observers + targets, kMaxItems, "observers and targets", "max_items"));
-  RETURN_IF_ERROR(CheckLimit(observers * targets, kMaxMatrixPairs, "pairs", "max_matrix_pairs"));
+  RETURN_IF_ERROR(
+      CheckLimit(observers + targets, limits.items, "observers and targets", "max_items"));
+  RETURN_IF_ERROR(
+      CheckLimit(observers * targets, limits.matrix_pairs, "pairs", "max_matrix_pairs"));
   if (query.want_details) {
-    RETURN_IF_ERROR(CheckLimit(observers * targets, kMaxItems, "pairs with details", "max_items"));
+    RETURN_IF_ERROR(
+        CheckLimit(observers * targets, limits.items, "pairs with details", "max_items"));
   }
   RETURN_IF_ERROR(ReadOptions(request.options(), query.curvature, query.options));
   if (request.has_max_range_m()) query.max_range_m = request.max_range_m();
@@ -89,7 +95,7 @@ absl::StatusOr<MatrixQuery> ToQuery(const v1::CheckSightMatrixRequest& request) 
   return query;
 }
 
-absl::StatusOr<RayQuery> ToQuery(const v1::CastRaysRequest& request) {
+absl::StatusOr<RayQuery> ToQuery(const v1::CastRaysRequest& request, const Limits& limits) {
   RayQuery query{.azimuths_deg = View(request.azimuths_deg()),
                  .elevations_deg = View(request.elevations_deg()),
                  .ranges_m = View(request.ranges_m())};
@@ -102,16 +108,17 @@ absl::StatusOr<RayQuery> ToQuery(const v1::CastRaysRequest& request) {
         "each",
         rays, query.azimuths_deg.size(), query.elevations_deg.size(), query.ranges_m.size()));
   }
-  RETURN_IF_ERROR(CheckLimit(rays, kMaxItems, "rays", "max_items"));
+  RETURN_IF_ERROR(CheckLimit(rays, limits.items, "rays", "max_items"));
   RETURN_IF_ERROR(ReadOptions(request.options(), query.curvature, query.options));
   return query;
 }
 
-absl::StatusOr<ProfileQuery> ToQuery(const v1::GetProfileRequest& request) {
+absl::StatusOr<ProfileQuery> ToQuery(const v1::GetProfileRequest& request, const Limits& limits) {
   ProfileQuery query{.samples = request.samples()};
-  RETURN_IF_ERROR(ReadLines(request, query));
+  RETURN_IF_ERROR(ReadLines(request, limits, query));
   RETURN_IF_ERROR(Check(query.samples != 1, "samples", 1, "0, or 2 or more"));
-  RETURN_IF_ERROR(CheckLimit(query.from.size() * query.samples, kMaxItems, "samples", "max_items"));
+  RETURN_IF_ERROR(
+      CheckLimit(query.from.size() * query.samples, limits.items, "samples", "max_items"));
   if (request.has_frequency_hz()) {
     query.frequency_hz = request.frequency_hz();
     RETURN_IF_ERROR(CheckPositive("frequency_hz", request.frequency_hz()));
@@ -119,12 +126,15 @@ absl::StatusOr<ProfileQuery> ToQuery(const v1::GetProfileRequest& request) {
   return query;
 }
 
-absl::StatusOr<ViewshedQuery> ToQuery(const v1::StreamViewshedRequest& request) {
+absl::StatusOr<ViewshedQuery> ToQuery(const v1::StreamViewshedRequest& request,
+                                      const Limits& limits) {
   ASSIGN_OR_RETURN(const PointColumns observer, ToColumns(request.observer(), "observer"));
   RETURN_IF_ERROR(Check(observer.size() == 1, "the number of observers", observer.size(), "1"));
   const double height_m = request.target_height_m();
-  ViewshedQuery query{
-      .observer = observer[0], .target_height_m = height_m, .want_relief = request.want_relief()};
+  ViewshedQuery query{.observer = observer[0],
+                      .target_height_m = height_m,
+                      .want_relief = request.want_relief(),
+                      .most_cells = limits.viewshed_cells};
   RETURN_IF_ERROR(
       Check(height_m >= 0 && std::isfinite(height_m), "target_height_m", height_m, "0 or more"));
   RETURN_IF_ERROR(ReadOptions(request.options(), query.curvature, query.options));

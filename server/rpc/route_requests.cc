@@ -152,15 +152,15 @@ absl::StatusOr<TravelOptions> ToOptions(const v1::Frame& frame, const v1::Travel
 }
 
 absl::StatusOr<Polylines> ToPolylines(const v1::Frame& frame, const v1::Routes& message,
-                                      const char* name, const Mover& mover) {
+                                      const char* name, const Mover& mover, const Limits& limits) {
   Polylines routes{
       .point_counts = View(message.point_counts()),
       .way_ids = {message.way_ids().data(), static_cast<size_t>(message.way_ids_size())}};
   const bool flies = mover.flight.has_value();
   ASSIGN_OR_RETURN(routes.points, flies ? ToColumns(message.points(), name)
                                         : ToPlaces(frame, message.points(), name));
-  RETURN_IF_ERROR(CheckLimit(routes.points.size(), kMaxItems, "points", "max_items"));
-  RETURN_IF_ERROR(CheckLimit(routes.size(), kMaxItems, "routes", "max_items"));
+  RETURN_IF_ERROR(CheckLimit(routes.points.size(), limits.items, "points", "max_items"));
+  RETURN_IF_ERROR(CheckLimit(routes.size(), limits.items, "routes", "max_items"));
   size_t points = 0;
   size_t legs = 0;
   for (size_t i = 0; i < routes.size(); ++i) {
@@ -207,17 +207,17 @@ absl::StatusOr<SearchOptions> ToSearch(const v1::PlanRoutesRequest& request, boo
 
 }  // namespace
 
-absl::StatusOr<CostQuery> ToQuery(const v1::CostRoutesRequest& request) {
+absl::StatusOr<CostQuery> ToQuery(const v1::CostRoutesRequest& request, const Limits& limits) {
   CostQuery query;
   ASSIGN_OR_RETURN(query.options, ToOptions(request.frame(), request.options()));
-  ASSIGN_OR_RETURN(query.routes,
-                   ToPolylines(request.frame(), request.routes(), "routes", query.options.mover));
+  ASSIGN_OR_RETURN(query.routes, ToPolylines(request.frame(), request.routes(), "routes",
+                                             query.options.mover, limits));
   ASSIGN_OR_RETURN(const ClassMask chosen, ToMask(request.crossing_classes(), "crossing_classes"));
   if (request.want_crossings()) query.crossed = chosen == 0 ? kAllClasses : chosen;
   return query;
 }
 
-absl::StatusOr<PlanQuery> ToQuery(const v1::PlanRoutesRequest& request) {
+absl::StatusOr<PlanQuery> ToQuery(const v1::PlanRoutesRequest& request, const Limits& limits) {
   PlanQuery query;
   ASSIGN_OR_RETURN(query.options, ToOptions(request.frame(), request.options()));
   if (request.waypoints().way_ids_size() > 0) {
@@ -225,7 +225,7 @@ absl::StatusOr<PlanQuery> ToQuery(const v1::PlanRoutesRequest& request) {
         "waypoints cannot name ways; to follow given ones, use CostRoutes");
   }
   ASSIGN_OR_RETURN(query.waypoints, ToPolylines(request.frame(), request.waypoints(), "waypoints",
-                                                query.options.mover));
+                                                query.options.mover, limits));
   ASSIGN_OR_RETURN(query.search, ToSearch(request, query.options.mover.flight.has_value()));
   return query;
 }

@@ -3,211 +3,135 @@
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/resource_quota.h>
 
+#include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <mutex>
 
 #include "grpc/health/v1/health.pb.h"
-#include "ridgeline/v1/service.grpc.pb.h"
-#include "server/rpc/handlers.h"
-#include "server/rpc/reactors.h"
-#include "server/rpc/scene_reactor.h"
-#include "server/rpc/viewshed_reactor.h"
+#include "server/access/grpc_credentials.h"
+#include "server/rpc/terrain_service.h"
+#include "terrain/status_macros.h"
 
 namespace ridgeline {
 namespace {
 
-constexpr std::chrono::seconds kDrainTime{5};
-
-class Service final : public v1::TerrainService::CallbackService {
- public:
-  Service(Engine& engine, Metrics& metrics, const RpcLimits& limits)
-      : handlers_(engine, metrics, limits.planner, limits.scenes),
-        stream_budget_(limits.stream_bytes),
-        info_(metrics.ForMethod("GetInfo")),
-        elevation_(metrics.ForMethod("GetElevation")),
-        sight_(metrics.ForMethod("CheckSight")),
-        sight_stream_(metrics.ForMethod("StreamSight")),
-        matrix_(metrics.ForMethod("CheckSightMatrix")),
-        rays_(metrics.ForMethod("CastRays")),
-        profile_(metrics.ForMethod("GetProfile")),
-        viewshed_(metrics.ForMethod("StreamViewshed")),
-        features_(metrics.ForMethod("ListFeatures")),
-        conversion_(metrics.ForMethod("ConvertPoints")),
-        costs_(metrics.ForMethod("CostRoutes")),
-        plans_(metrics.ForMethod("PlanRoutes")),
-        cost_stream_(metrics.ForMethod("StreamRouteCosts")),
-        collisions_(metrics.ForMethod("DetectCollisions")),
-        collision_stream_(metrics.ForMethod("StreamCollisions")) {}
-
-  grpc::ServerUnaryReactor* GetInfo(grpc::CallbackServerContext* context,
-                                    const v1::GetInfoRequest* request,
-                                    v1::GetInfoResponse* response) override {
-    return new UnaryReactor(handlers_, info_, *context, *request, *response);
-  }
-
-  grpc::ServerUnaryReactor* GetElevation(grpc::CallbackServerContext* context,
-                                         const v1::GetElevationRequest* request,
-                                         v1::GetElevationResponse* response) override {
-    return new UnaryReactor(handlers_, elevation_, *context, *request, *response);
-  }
-
-  grpc::ServerUnaryReactor* CheckSight(grpc::CallbackServerContext* context,
-                                       const v1::CheckSightRequest* request,
-                                       v1::CheckSightResponse* response) override {
-    return new UnaryReactor(handlers_, sight_, *context, *request, *response);
-  }
-
-  grpc::ServerBidiReactor<v1::CheckSightRequest, v1::CheckSightResponse>* StreamSight(
-      grpc::CallbackServerContext* context) override {
-    return StreamReactor<v1::CheckSightRequest, v1::CheckSightResponse>::Start(
-        handlers_, stream_budget_, sight_stream_, *context);
-  }
-
-  grpc::ServerUnaryReactor* CheckSightMatrix(grpc::CallbackServerContext* context,
-                                             const v1::CheckSightMatrixRequest* request,
-                                             v1::CheckSightMatrixResponse* response) override {
-    return new UnaryReactor(handlers_, matrix_, *context, *request, *response);
-  }
-
-  grpc::ServerUnaryReactor* CastRays(grpc::CallbackServerContext* context,
-                                     const v1::CastRaysRequest* request,
-                                     v1::CastRaysResponse* response) override {
-    return new UnaryReactor(handlers_, rays_, *context, *request, *response);
-  }
-
-  grpc::ServerUnaryReactor* GetProfile(grpc::CallbackServerContext* context,
-                                       const v1::GetProfileRequest* request,
-                                       v1::GetProfileResponse* response) override {
-    return new UnaryReactor(handlers_, profile_, *context, *request, *response);
-  }
-
-  grpc::ServerWriteReactor<v1::StreamViewshedResponse>* StreamViewshed(
-      grpc::CallbackServerContext* context, const v1::StreamViewshedRequest* request) override {
-    return ViewshedReactor::Start(handlers_, stream_budget_, viewshed_, *context, *request);
-  }
-
-  grpc::ServerUnaryReactor* ListFeatures(grpc::CallbackServerContext* context,
-                                         const v1::ListFeaturesRequest* request,
-                                         v1::ListFeaturesResponse* response) override {
-    return new UnaryReactor(handlers_, features_, *context, *request, *response);
-  }
-
-  grpc::ServerUnaryReactor* ConvertPoints(grpc::CallbackServerContext* context,
-                                          const v1::ConvertPointsRequest* request,
-                                          v1::ConvertPointsResponse* response) override {
-    return new UnaryReactor(handlers_, conversion_, *context, *request, *response);
-  }
-
-  grpc::ServerUnaryReactor* CostRoutes(grpc::CallbackServerContext* context,
-                                       const v1::CostRoutesRequest* request,
-                                       v1::CostRoutesResponse* response) override {
-    return new UnaryReactor(handlers_, costs_, *context, *request, *response);
-  }
-
-  grpc::ServerUnaryReactor* PlanRoutes(grpc::CallbackServerContext* context,
-                                       const v1::PlanRoutesRequest* request,
-                                       v1::PlanRoutesResponse* response) override {
-    return new UnaryReactor(handlers_, plans_, *context, *request, *response);
-  }
-
-  grpc::ServerBidiReactor<v1::CostRoutesRequest, v1::CostRoutesResponse>* StreamRouteCosts(
-      grpc::CallbackServerContext* context) override {
-    return StreamReactor<v1::CostRoutesRequest, v1::CostRoutesResponse>::Start(
-        handlers_, stream_budget_, cost_stream_, *context);
-  }
-
-  grpc::ServerUnaryReactor* DetectCollisions(grpc::CallbackServerContext* context,
-                                             const v1::DetectCollisionsRequest* request,
-                                             v1::DetectCollisionsResponse* response) override {
-    return new UnaryReactor(handlers_, collisions_, *context, *request, *response);
-  }
-
-  grpc::ServerBidiReactor<v1::DetectCollisionsRequest, v1::DetectCollisionsResponse>*
-  StreamCollisions(grpc::CallbackServerContext* context) override {
-    return StreamReactor<v1::DetectCollisionsRequest, v1::DetectCollisionsResponse>::Start(
-        handlers_, stream_budget_, collision_stream_, *context);
-  }
-
-  grpc::ServerBidiReactor<v1::SceneRequest, v1::SceneResponse>* JoinScene(
-      grpc::CallbackServerContext* context) override {
-    return SceneReactor::Start(handlers_.scenes(), stream_budget_, *context);
-  }
-
-  void CloseScenes() { handlers_.scenes().Close(); }
-
- private:
-  Handlers handlers_;
-  ByteBudget stream_budget_;
-  MethodMetrics& info_;
-  MethodMetrics& elevation_;
-  MethodMetrics& sight_;
-  MethodMetrics& sight_stream_;
-  MethodMetrics& matrix_;
-  MethodMetrics& rays_;
-  MethodMetrics& profile_;
-  MethodMetrics& viewshed_;
-  MethodMetrics& features_;
-  MethodMetrics& conversion_;
-  MethodMetrics& costs_;
-  MethodMetrics& plans_;
-  MethodMetrics& cost_stream_;
-  MethodMetrics& collisions_;
-  MethodMetrics& collision_stream_;
-};
+void EnableStandardServices() {
+  static std::once_flag enabled;
+  std::call_once(enabled, [] {
+    grpc::EnableDefaultHealthCheckService(true);
+    grpc::health::v1::HealthCheckRequest::descriptor();  // Links it in, for reflection.
+    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  });
+}
 
 class GrpcServer final : public RpcServer {
  public:
-  GrpcServer(Engine& engine, Metrics& metrics, const RpcLimits& limits)
-      : service_(engine, metrics, limits) {}
+  GrpcServer(RpcOptions options, Metrics& metrics)
+      : options_(std::move(options)),
+        metrics_(metrics),
+        dispatcher_(options_.limits, metrics),
+        service_(dispatcher_, metrics) {}
 
-  ~GrpcServer() override {
-    if (server_ == nullptr) return;
-    server_->GetHealthCheckService()->Shutdown();
-    service_.CloseScenes();  // Their streams would never end by themselves.
-    server_->Shutdown(std::chrono::system_clock::now() + kDrainTime);
-  }
+  ~GrpcServer() override { GrpcServer::Drain(); }
 
-  bool Listen(const Address& address) {
-    static std::once_flag standard_services;
-    std::call_once(standard_services, [] {
-      grpc::EnableDefaultHealthCheckService(true);
-      grpc::health::v1::HealthCheckRequest::descriptor();  // Links it in, for reflection.
-      grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-    });
-    address_ = address;
+  absl::Status Listen() {
+    EnableStandardServices();
     grpc::ServerBuilder builder;
-    builder.AddListeningPort(address.ToString(), grpc::InsecureServerCredentials(), &address_.port);
-    // With it, a second server would share the port and silently take half the calls.
-    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     // A scene's member whose machine has gone must be found out, and may itself ask after us.
     builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
-    builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS,
+                               static_cast<int>(options_.limits.calls_per_connection));
+    builder.SetMaxReceiveMessageSize(static_cast<int>(options_.limits.message_bytes));
+    // For messages that are still arriving, which no handler has seen. Past it gRPC resets streams.
+    builder.SetResourceQuota(grpc::ResourceQuota().Resize(std::max(
+        options_.limits.held_bytes, 4 * options_.limits.message_bytes + (size_t{64} << 20))));
     builder.RegisterService(&service_);
-    server_ = builder.BuildAndStart();
-    if (server_ == nullptr) return false;
-    server_->GetHealthCheckService()->SetServingStatus(v1::TerrainService::service_full_name(),
-                                                       true);
-    return true;
+    const auto count_refusal = [&metrics = metrics_] { metrics.RecordBadCredentials(); };
+    RETURN_IF_ERROR(
+        Open(builder, options_.address, CredentialsFor(options_.access, count_refusal)));
+    if (!options_.health_address.has_value()) return absl::OkStatus();
+
+    grpc::ServerBuilder for_probes;
+    for_probes.SetMaxReceiveMessageSize(1'024);
+    return Open(for_probes, *options_.health_address, grpc::InsecureServerCredentials());
   }
 
-  const Address& address() const override { return address_; }
+  const Address& address() const override { return options_.address; }
+  const std::optional<Address>& health_address() const override { return options_.health_address; }
+
+  void Serve(std::shared_ptr<Engine> engine) override {
+    dispatcher_.Serve(std::move(engine));
+    if (!is_withdrawn_) SetReady(true);
+  }
+  void FreeUnusedTerrains() override { dispatcher_.FreeUnused(); }
+
+  void Withdraw() override {
+    is_withdrawn_ = true;
+    SetReady(false);
+  }
+
+  void Drain() override {
+    if (servers_.empty()) return;
+    Withdraw();
+    dispatcher_.scenes().Close();  // Their streams would never end by themselves.
+    const auto now = std::chrono::system_clock::now();
+    const auto deadline = now + std::chrono::duration_cast<std::chrono::milliseconds>(
+                                    std::chrono::duration<double>(options_.drain_s));
+    // The probes' port goes last, so that the server is seen to be live while it drains.
+    for (const auto& server : servers_) server->Shutdown(server == servers_[0] ? deadline : now);
+    servers_.clear();
+  }
+
+  ServerState Describe() const override {
+    ServerState state = dispatcher_.Describe();
+    state.is_ready = is_ready_;
+    state.certificate_expiry_s = options_.access->certificate_expiry_s();
+    return state;
+  }
 
  private:
-  Service service_;
-  Address address_;
-  std::unique_ptr<grpc::Server> server_;
+  absl::Status Open(grpc::ServerBuilder& builder, Address& address,
+                    const std::shared_ptr<grpc::ServerCredentials>& credentials) {
+    const Address asked = address;
+    builder.AddListeningPort(address.ToString(), credentials, &address.port);
+    // With it, a second server would share the port and silently take half the calls.
+    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
+    if (server == nullptr) return WhyCannotListen(asked);
+    servers_.push_back(std::move(server));
+    SetReady(false);
+    servers_.back()->GetHealthCheckService()->SetServingStatus(kLivenessService, true);
+    return absl::OkStatus();
+  }
+
+  void SetReady(bool is_ready) {
+    is_ready_ = is_ready;
+    for (const auto& server : servers_) {
+      for (const char* name : {"", v1::TerrainService::service_full_name()})
+        server->GetHealthCheckService()->SetServingStatus(name, is_ready);
+    }
+  }
+
+  RpcOptions options_;
+  Metrics& metrics_;
+  Dispatcher dispatcher_;
+  TerrainService service_;
+  std::vector<std::unique_ptr<grpc::Server>> servers_;
+  std::atomic<bool> is_ready_ = false;
+  bool is_withdrawn_ = false;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const Address& address, Engine& engine,
-                                                            Metrics& metrics,
-                                                            const RpcLimits& limits) {
-  auto server = std::make_unique<GrpcServer>(engine, metrics, limits);
-  if (!server->Listen(address)) return WhyCannotListen(address);
+absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& options,
+                                                            Metrics& metrics) {
+  auto server = std::make_unique<GrpcServer>(options, metrics);
+  RETURN_IF_ERROR(server->Listen());
   return server;
 }
 

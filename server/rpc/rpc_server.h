@@ -1,34 +1,51 @@
 #pragma once
 
 #include <memory>
-#include <string>
+#include <optional>
 
 #include "absl/status/statusor.h"
+#include "server/access/access.h"
 #include "server/address.h"
+#include "server/limits.h"
 #include "server/monitoring/metrics.h"
 #include "server/pipeline/engine.h"
-#include "server/planning/planner.h"
-#include "server/rpc/scene_limits.h"
 
 namespace ridgeline {
 
-struct RpcLimits {
-  size_t stream_bytes = size_t{1} << 30;  // that all streams may hold, unanswered or unread
-  PlannerLimits planner;
-  SceneLimits scenes;
+// The health service's name for "the process is up". Its other names mean "ready".
+inline constexpr const char* kLivenessService = "liveness";
+
+struct RpcOptions {
+  Address address{"127.0.0.1", 0};
+  Limits limits;
+  std::shared_ptr<Access> access = std::make_shared<Access>();
+  // The health service alone, open to all, for probes that cannot present credentials.
+  std::optional<Address> health_address;
+  double drain_s = 10;
 };
 
 // Serves ridgeline.v1 with the standard health and reflection services, until it is destroyed.
-// Calls under way then get a few seconds to finish.
+// Scenes then end at once, and other calls get `drain_s` to finish.
 class RpcServer {
  public:
-  static absl::StatusOr<std::unique_ptr<RpcServer>> Start(const Address& address, Engine& engine,
-                                                          Metrics& metrics,
-                                                          const RpcLimits& limits = {});
+  // It is live, but not ready until it has an engine.
+  static absl::StatusOr<std::unique_ptr<RpcServer>> Start(const RpcOptions& options,
+                                                          Metrics& metrics);
   virtual ~RpcServer() = default;
 
-  // With the port that was chosen, if 0 was asked for.
+  // With the ports that were chosen, if 0 was asked for.
   virtual const Address& address() const = 0;
+  virtual const std::optional<Address>& health_address() const = 0;
+
+  // Each takes the place of the last for new calls.
+  virtual void Serve(std::shared_ptr<Engine> engine) = 0;
+  virtual void FreeUnusedTerrains() = 0;
+  // It stops being ready, so that balancers look elsewhere, but goes on answering.
+  virtual void Withdraw() = 0;
+  // As the destructor, but it may still be described, meanwhile and afterwards.
+  virtual void Drain() = 0;
+
+  virtual ServerState Describe() const = 0;
 };
 
 }  // namespace ridgeline

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "server/log.h"
 #include "terrain/quoted.h"
 
 namespace ridgeline {
@@ -12,9 +13,17 @@ absl::Status Stopping() { return absl::UnavailableError("the server is stopping"
 
 }  // namespace
 
-SceneHost::SceneHost(const SceneServices& services, Task first)
+SceneHost::SceneHost(const std::string& name, std::shared_ptr<Handlers> terrain, Task first)
     : tasks_{std::move(first)},
-      thread_([this, &services](const std::stop_token& closing) { Run(services, closing); }) {}
+      terrain_(std::move(terrain)),
+      thread_([this, name](const std::stop_token& closing) {
+        LogInfo("scene opened", {{"scene", name}});
+        Run(terrain_->scene_services(), closing);
+        LogInfo("scene closed", {{"scene", name}});
+        const std::lock_guard lock(mutex_);
+        view_ = absl::NotFoundError("");
+        terrain_ = nullptr;
+      }) {}
 
 bool SceneHost::Post(Task task) {
   const std::lock_guard lock(mutex_);
@@ -34,13 +43,16 @@ bool SceneHost::is_closed() const {
   return is_closed_;
 }
 
-absl::StatusOr<SceneView> SceneHost::view() const {
+absl::StatusOr<Call> SceneHost::BeginCall() const {
   const std::lock_guard lock(mutex_);
-  return view_;
+  if (!view_.ok()) return view_.status();
+  return Call{{}, *view_, terrain_};
 }
 
 void SceneHost::Run(const SceneServices& services, const std::stop_token& closing) {
-  SceneRoom room(services, {.cancelled = closing}, [this](absl::StatusOr<SceneView> view) {
+  // A scene is a client of its own, so that nothing its members ask elsewhere holds up its ticks.
+  const CallControl control{.cancelled = closing, .client = reinterpret_cast<uintptr_t>(this)};
+  SceneRoom room(services, control, [this](absl::StatusOr<SceneView> view) {
     const std::lock_guard lock(mutex_);
     std::swap(view_, view);
   });
@@ -70,6 +82,7 @@ void SceneHost::Run(const SceneServices& services, const std::stop_token& closin
 }
 
 absl::StatusOr<std::weak_ptr<SceneHost>> Scenes::Join(const std::string& name,
+                                                      const std::shared_ptr<Handlers>& terrain,
                                                       const SceneHost::Task& task) {
   if (!IsSceneName(name)) {
     return absl::InvalidArgumentError(absl::StrFormat(
@@ -81,21 +94,21 @@ absl::StatusOr<std::weak_ptr<SceneHost>> Scenes::Join(const std::string& name,
     return found->second;
   }
   std::erase_if(hosts_, [](const auto& named) { return named.second->is_closed(); });
-  if (hosts_.size() >= services_.limits.scenes) {
+  if (hosts_.size() >= most_) {
     return absl::ResourceExhaustedError(absl::StrFormat(
         "the server has %d scenes, which is its limit (max_scenes)", hosts_.size()));
   }
-  return hosts_[name] = std::make_shared<SceneHost>(services_, task);
+  return hosts_[name] = std::make_shared<SceneHost>(name, terrain, task);
 }
 
-absl::StatusOr<SceneView> Scenes::Find(const std::string& name) const {
+absl::StatusOr<Call> Scenes::Find(const std::string& name) const {
   if (!IsSceneName(name)) return absl::InvalidArgumentError(kSceneNameRule);
   const std::lock_guard lock(mutex_);
   if (is_closed_) return Stopping();
   const auto found = hosts_.find(name);
-  absl::StatusOr<SceneView> view =
-      found == hosts_.end() ? absl::NotFoundError("") : found->second->view();
-  if (!absl::IsNotFound(view.status())) return view;
+  absl::StatusOr<Call> call =
+      found == hosts_.end() ? absl::NotFoundError("") : found->second->BeginCall();
+  if (!absl::IsNotFound(call.status())) return call;
   return absl::NotFoundError("this server has no scene " + Quoted(name) +
                              "; a scene lasts only while it has a member");
 }

@@ -4,13 +4,14 @@
 
 #include <condition_variable>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <stop_token>
 #include <thread>
 #include <vector>
 
-#include "server/rpc/scene_room.h"
+#include "server/rpc/handlers.h"
 
 namespace ridgeline {
 
@@ -18,8 +19,8 @@ class SceneHost {
  public:
   using Task = std::function<void(SceneRoom&)>;
 
-  // It closes when it has run `first` and has no member.
-  SceneHost(const SceneServices& services, Task first);
+  // It closes when it has run `first` and has no member, and keeps its terrain until then.
+  SceneHost(const std::string& name, std::shared_ptr<Handlers> terrain, Task first);
 
   // Returns false, and will not run it, if it has closed.
   bool Post(Task task);
@@ -27,7 +28,8 @@ class SceneHost {
   void Close();
 
   bool is_closed() const;
-  absl::StatusOr<SceneView> view() const;
+  // With no deadline or client.
+  absl::StatusOr<Call> BeginCall() const;
 
  private:
   void Run(const SceneServices& services, const std::stop_token& closing);
@@ -36,6 +38,7 @@ class SceneHost {
   std::condition_variable_any posted_;
   std::vector<Task> tasks_;
   bool is_closed_ = false;
+  std::shared_ptr<Handlers> terrain_;
   absl::StatusOr<SceneView> view_ = absl::NotFoundError("this server has no scene of that name");
   std::jthread thread_;  // Last, so that it ends while the rest still stands.
 };
@@ -43,20 +46,20 @@ class SceneHost {
 // A server's scenes, by name.
 class Scenes {
  public:
-  explicit Scenes(SceneServices services) : services_(std::move(services)) {}
+  explicit Scenes(size_t most) : most_(most) {}
   ~Scenes() { Close(); }
 
-  const SceneLimits& limits() const { return services_.limits; }
-
-  // Gives a link's first request to the scene, which is made if need be. The rest go to the result.
+  // Gives a link's first request to the scene, which is made on `terrain` if need be. The rest
+  // go to the result.
   absl::StatusOr<std::weak_ptr<SceneHost>> Join(const std::string& name,
+                                                const std::shared_ptr<Handlers>& terrain,
                                                 const SceneHost::Task& task);
-  absl::StatusOr<SceneView> Find(const std::string& name) const;
+  absl::StatusOr<Call> Find(const std::string& name) const;
   // Members are told that the server is stopping, and so is any that comes later.
   void Close();
 
  private:
-  const SceneServices services_;
+  const size_t most_;
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<SceneHost>> hosts_;
   bool is_closed_ = false;

@@ -15,7 +15,8 @@
 namespace ridgeline {
 namespace {
 
-SceneRoom::Clock::time_point After(std::chrono::duration<double> wait) {
+SceneRoom::Clock::time_point After(double seconds) {
+  const std::chrono::duration<double> wait(seconds);
   return SceneRoom::Clock::now() + std::chrono::duration_cast<SceneRoom::Clock::duration>(wait);
 }
 
@@ -31,8 +32,9 @@ absl::Status CheckJoin(const v1::SceneJoin& join, const SceneServices& services)
     return absl::FailedPreconditionError(
         "the scene cannot be resumed: this server has another terrain");
   }
-  RETURN_IF_ERROR(CheckLimit(join.resume().unanswered_size(), kMaxStreamRequestsInFlight,
-                             "unanswered requests", "max_stream_requests_in_flight"));
+  RETURN_IF_ERROR(CheckLimit(join.resume().unanswered_size(),
+                             services.limits.stream_requests_in_flight, "unanswered requests",
+                             "max_stream_requests_in_flight"));
   return CheckTime("resume.time_s", join.resume().time_s());
 }
 
@@ -167,13 +169,13 @@ absl::Status SceneRoom::AgreeOnFrame(const v1::Frame& frame) {
 // Members may have been cut off at different moments, so the one that knew most is believed.
 absl::Status SceneRoom::Recall(const v1::SceneResume& resume) {
   if (resume.edits().number() > scene_->edit_number()) {
-    ASSIGN_OR_RETURN(const WorldEdit edits,
-                     ToEdit(resume.edits().edit(), frame_, services_.engine.world()));
+    ASSIGN_OR_RETURN(const WorldEdit edits, ToEdit(resume.edits().edit(), frame_,
+                                                   services_.engine.world(), services_.limits));
     RETURN_IF_ERROR(scene_->RestoreEdits(edits, resume.edits().number()));
     edits_ = {};
     edits_.Add(resume.edits());
   }
-  if (!recovery_.has_value()) recovery_ = {After(services_.limits.expiry)};
+  if (!recovery_.has_value()) recovery_ = {After(services_.limits.member_expiry_s)};
   run_id_ = resume.run_id();
   recovery_->expected.insert(resume.members().begin(), resume.members().end());
   if (resume.tick() > recovery_->latest.tick()) recovery_->latest = resume;
@@ -205,7 +207,7 @@ void SceneRoom::Lose(const SceneLink& link) {
                                             [](const Turn& turn) { return turn.request.leave(); });
   found->second.link = nullptr;
   found->second.turns.clear();
-  found->second.expires = is_going ? Clock::now() : After(services_.limits.expiry);
+  found->second.expires = is_going ? Clock::now() : After(services_.limits.member_expiry_s);
 }
 
 void SceneRoom::EndAll(const absl::Status& status) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <grpcpp/server_context.h>
 #include <grpcpp/support/server_callback.h>
 
 #include <deque>
@@ -10,8 +9,8 @@
 #include <string>
 #include <utility>
 
-#include "server/rpc/reactors.h"
-#include "server/rpc/scene_host.h"
+#include "server/rpc/grpc_call.h"
+#include "terrain/status_macros.h"
 
 namespace ridgeline {
 
@@ -20,9 +19,8 @@ class SceneReactor final : public grpc::ServerBidiReactor<v1::SceneRequest, v1::
                            public SceneLink,
                            public std::enable_shared_from_this<SceneReactor> {
  public:
-  static SceneReactor* Start(Scenes& scenes, ByteBudget& budget,
-                             const grpc::CallbackServerContext& context) {
-    const std::shared_ptr<SceneReactor> reactor(new SceneReactor(scenes, budget, context));
+  static SceneReactor* Start(Dispatcher& dispatcher, grpc::CallbackServerContext& context) {
+    const std::shared_ptr<SceneReactor> reactor(new SceneReactor(dispatcher, context));
     reactor->self_ = reactor;
     reactor->Advance([] {});
     return reactor.get();
@@ -69,8 +67,8 @@ class SceneReactor final : public grpc::ServerBidiReactor<v1::SceneRequest, v1::
   // A member may go on sending for this long without reading.
   static constexpr size_t kMostUnreadReceipts = 4'096;
 
-  SceneReactor(Scenes& scenes, ByteBudget& budget, const grpc::CallbackServerContext& context)
-      : scenes_(scenes), budget_(budget), name_(SceneNamedBy(context).value_or("")) {}
+  SceneReactor(Dispatcher& dispatcher, grpc::CallbackServerContext& context)
+      : dispatcher_(dispatcher), grpc_(dispatcher, context) {}
 
   // The next read begins only once the request has been passed on, so they keep their order.
   void OnReadDone(bool ok) override {
@@ -78,13 +76,17 @@ class SceneReactor final : public grpc::ServerBidiReactor<v1::SceneRequest, v1::
     if (!ok) return has_joined_ ? void() : End(absl::OkStatus());
     // The request, and what it is converted to.
     const size_t bytes = 4 * request_.ByteSizeLong() + 1;
-    ByteBudget::Share share = budget_.Take(bytes);
-    // With this code, the member resumes.
-    if (share == nullptr) return End(absl::UnavailableError(OverBudget(budget_).message()));
     bool has_ended = false;
     Advance([&] {
+      absl::StatusOr<Share> share = grpc_.account().Take(bytes);
+      // With this code, the member resumes.
+      if (!share.ok() && !ending_.has_value()) {
+        ending_ = BusyLimit(share.status()).has_value()
+                      ? absl::UnavailableError(share.status().message())
+                      : share.status();
+      }
       has_ended = ending_.has_value();
-      if (!has_ended) unanswered_.push_back(std::move(share));
+      if (!has_ended) unanswered_.push_back(*std::move(share));
     });
     if (has_ended) return;
     const auto request = std::make_shared<v1::SceneRequest>(std::exchange(request_, {}));
@@ -93,18 +95,25 @@ class SceneReactor final : public grpc::ServerBidiReactor<v1::SceneRequest, v1::
     };
     if (std::exchange(has_joined_, true)) {
       Post(task);
-    } else if (const auto host = scenes_.Join(name_, task); host.ok()) {
-      Advance([&] { host_ = *host; });
-    } else {
-      End(host.status());
+    } else if (const absl::Status joined = Join(task); !joined.ok()) {
+      End(joined);
     }
     Advance([&] { reading_ = false; });
+  }
+
+  absl::Status Join(const SceneHost::Task& task) {
+    ASSIGN_OR_RETURN(const std::shared_ptr<Handlers> terrain, dispatcher_.Current());
+    ASSIGN_OR_RETURN(const std::weak_ptr<SceneHost> host,
+                     dispatcher_.scenes().Join(grpc_.scene().value_or(""), terrain, task));
+    Advance([&] { host_ = host; });
+    return absl::OkStatus();
   }
 
   void OnWriteDone(bool ok) override {
     bool is_drained = false;
     Advance([&] {
       writing_ = false;
+      grpc_.account().SetWaitsForClient(false);
       if (!ok) ending_ = absl::CancelledError("the client stopped reading");
       if (++written_ < unsent_.front()->messages.size()) return;
       written_ = 0;
@@ -124,8 +133,17 @@ class SceneReactor final : public grpc::ServerBidiReactor<v1::SceneRequest, v1::
     Advance([&] {
       unanswered_.clear();
       unsent_.clear();
+      grpc_.account().Close();
     });
     Post([last_use](SceneRoom& room) { room.Lose(*last_use); });
+  }
+
+  // It is no member now, so the scene's limits no longer bound what it has left unread.
+  void Linger() {
+    grpc_.account().SetWaitsForClient(true);
+    if (lingering_.has_value()) return;
+    lingering_ = grpc_.account().Take(unread_bytes_);
+    if (!lingering_->ok()) grpc_.Cancel();
   }
 
   bool has_ended() const {
@@ -153,17 +171,16 @@ class SceneReactor final : public grpc::ServerBidiReactor<v1::SceneRequest, v1::
     }
     if (ending_.has_value()) {
       finished_ = !writing_;
-      if (finished_) Finish(ToGrpc(*ending_));
-    } else if (!reading_ && unanswered_.size() < kMaxStreamRequestsInFlight &&
+      finished_ ? Finish(grpc_.Conclude(*ending_)) : Linger();
+    } else if (!reading_ && unanswered_.size() < dispatcher_.limits().stream_requests_in_flight &&
                receipts_ < kMostUnreadReceipts) {
       reading_ = true;
       StartRead(&request_);
     }
   }
 
-  Scenes& scenes_;
-  ByteBudget& budget_;
-  const std::string name_;
+  Dispatcher& dispatcher_;
+  GrpcCall grpc_;
   std::shared_ptr<SceneReactor> self_;  // until gRPC is done with it
   // Only reads use these two.
   v1::SceneRequest request_;
@@ -171,10 +188,11 @@ class SceneReactor final : public grpc::ServerBidiReactor<v1::SceneRequest, v1::
 
   mutable std::mutex mutex_;
   std::weak_ptr<SceneHost> host_;
-  std::deque<ByteBudget::Share> unanswered_;
+  std::deque<Share> unanswered_;
   std::deque<std::shared_ptr<const Parcel>> unsent_;
   size_t written_ = 0;  // of the first one's messages
   size_t unread_bytes_ = 0;
+  std::optional<absl::StatusOr<Share>> lingering_;
   size_t receipts_ = 0;
   bool reading_ = false;
   bool writing_ = false;

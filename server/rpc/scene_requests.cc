@@ -238,12 +238,12 @@ absl::Status About(const std::string& subject, const absl::Status& status) {
 absl::Status CheckTime(const char* field, double seconds) { return CheckNumbers(field, {seconds}); }
 
 absl::StatusOr<scene::Change> ToChange(const v1::SceneRequest& request, const SceneFrame& frame,
-                                       double now_s) {
-  RETURN_IF_ERROR(CheckLimit(request.entities_size(), scene::kMaxSceneEntities, "entities",
-                             "max_scene_entities"));
-  RETURN_IF_ERROR(CheckLimit(request.motions_size(), kMaxItems, "motions", "max_items"));
+                                       double now_s, const Limits& limits) {
+  RETURN_IF_ERROR(
+      CheckLimit(request.entities_size(), limits.scene_entities, "entities", "max_scene_entities"));
+  RETURN_IF_ERROR(CheckLimit(request.motions_size(), limits.items, "motions", "max_items"));
   RETURN_IF_ERROR(CheckLimit(std::max(request.questions_size(), request.remove_questions_size()),
-                             scene::kMaxQuestions, "questions", "max_questions"));
+                             limits.questions, "questions", "max_questions"));
   scene::Change change{
       .remove_entities = {request.remove_entities().begin(), request.remove_entities().end()},
       .remove_questions = {request.remove_questions().begin(), request.remove_questions().end()}};

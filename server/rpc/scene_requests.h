@@ -27,9 +27,9 @@ absl::Status CheckTime(const char* field, double seconds);
 
 // It leaves out the member and the edit. `now_s` is for motions that have no time.
 absl::StatusOr<scene::Change> ToChange(const v1::SceneRequest& request, const SceneFrame& frame,
-                                       double now_s);
+                                       double now_s, const Limits& limits);
 absl::StatusOr<WorldEdit> ToEdit(const v1::WorldEdit& edit, const SceneFrame& frame,
-                                 const World& original);
+                                 const World& original, const Limits& limits);
 // By question.
 std::map<std::string, std::vector<scene::Collision>> CollisionsOf(const v1::SceneResume& resume);
 

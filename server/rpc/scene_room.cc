@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "server/rpc/requests.h"
 #include "server/rpc/scene_replies.h"
 #include "terrain/status_macros.h"
 
@@ -79,7 +78,7 @@ void SceneRoom::ApplyOnce(const std::string& name, Turn& turn) {
   turn.applied = Apply(name, turn.request, {.drives = name == driver_});
   auto& outcomes = members_.at(name).outcomes;
   outcomes.emplace_back(turn.request.serial(), *turn.applied);
-  if (outcomes.size() > kMaxStreamRequestsInFlight) outcomes.pop_front();
+  if (outcomes.size() > services_.limits.stream_requests_in_flight) outcomes.pop_front();
 }
 
 absl::Status SceneRoom::Apply(const std::string& member, const v1::SceneRequest& request,
@@ -91,11 +90,13 @@ absl::Status SceneRoom::Apply(const std::string& member, const v1::SceneRequest&
         absl::StrFormat("advance_to_s is %.15g, and the clock is already at %.15g",
                         request.advance_to_s(), scene_->time_s()));
   }
-  ASSIGN_OR_RETURN(scene::Change change, ToChange(request, frame_, scene_->time_s()));
+  ASSIGN_OR_RETURN(scene::Change change,
+                   ToChange(request, frame_, scene_->time_s(), services_.limits));
   change.member = member;
   change.is_whole = role.joins;
   if (request.has_edit()) {
-    ASSIGN_OR_RETURN(change.edit, ToEdit(request.edit(), frame_, services_.engine.world()));
+    ASSIGN_OR_RETURN(change.edit,
+                     ToEdit(request.edit(), frame_, services_.engine.world(), services_.limits));
   }
   RETURN_IF_ERROR(scene_->Apply(std::move(change)));
   if (!request.has_edit()) return absl::OkStatus();

@@ -13,19 +13,18 @@
 
 #include "proto/scene_rules.h"
 #include "server/monitoring/metrics.h"
-#include "server/rpc/scene_limits.h"
 #include "server/rpc/scene_link.h"
 #include "server/rpc/scene_requests.h"
 #include "terrain/io/coordinate_systems.h"
 
 namespace ridgeline {
 
-// What all of a server's scenes share.
+// What all the scenes on one terrain share.
 struct SceneServices {
   Engine& engine;
   CoordinateSystems& coordinate_systems;
   Metrics& metrics;
-  SceneLimits limits;
+  const Limits& limits;
   std::shared_ptr<const OriginalWorld> original;
 };
 

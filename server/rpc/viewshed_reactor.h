@@ -1,6 +1,5 @@
 #pragma once
 
-#include <grpcpp/server_context.h>
 #include <grpcpp/support/server_callback.h>
 
 #include <chrono>
@@ -8,10 +7,10 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <stop_token>
 #include <utility>
 
-#include "server/rpc/reactors.h"
+#include "server/rpc/grpc_call.h"
+#include "terrain/status_macros.h"
 
 namespace ridgeline {
 
@@ -20,12 +19,12 @@ namespace ridgeline {
 class ViewshedReactor final : public grpc::ServerWriteReactor<v1::StreamViewshedResponse>,
                               public std::enable_shared_from_this<ViewshedReactor> {
  public:
-  static ViewshedReactor* Start(Handlers& handlers, ByteBudget& budget, MethodMetrics& metrics,
+  static ViewshedReactor* Start(Dispatcher& dispatcher, MethodMetrics& metrics,
                                 grpc::CallbackServerContext& context,
                                 const v1::StreamViewshedRequest& request) {
-    const std::shared_ptr<ViewshedReactor> reactor(new ViewshedReactor(handlers, metrics, context));
+    const std::shared_ptr<ViewshedReactor> reactor(
+        new ViewshedReactor(dispatcher, metrics, context));
     reactor->self_ = reactor;
-    reactor->share_ = budget.Take(kBytesHeld);
     auto planned = [reactor](absl::StatusOr<ViewshedPlan> plan) {
       reactor->Advance([&] {
         --reactor->working_;
@@ -33,13 +32,9 @@ class ViewshedReactor final : public grpc::ServerWriteReactor<v1::StreamViewshed
         reactor->plan_ = *std::move(plan);
       });
     };
-    if (reactor->share_ == nullptr) {
-      planned(OverBudget(budget));
-    } else if (!reactor->call_.ok()) {
-      planned(reactor->call_.status());
-    } else {
-      handlers.Plan(request, *reactor->call_, planned);
-    }
+    const absl::Status admitted = reactor->Admit();
+    admitted.ok() ? reactor->call_->handlers->Plan(request, *reactor->call_, planned)
+                  : planned(admitted);
     return reactor.get();
   }
 
@@ -53,14 +48,21 @@ class ViewshedReactor final : public grpc::ServerWriteReactor<v1::StreamViewshed
     bool ready = false;
   };
 
-  ViewshedReactor(Handlers& handlers, MethodMetrics& metrics, grpc::CallbackServerContext& context)
-      : handlers_(handlers),
-        metrics_(metrics),
-        call_(handlers.Begin({context.deadline(), cancel_.get_token()}, SceneNamedBy(context))) {}
+  ViewshedReactor(Dispatcher& dispatcher, MethodMetrics& metrics,
+                  grpc::CallbackServerContext& context)
+      : grpc_(dispatcher, context), metrics_(metrics), call_(grpc_.Begin()) {}
+
+  absl::Status Admit() {
+    RETURN_IF_ERROR(call_.status());
+    RETURN_IF_ERROR(call_->handlers->engine().CheckWait(call_->client));
+    ASSIGN_OR_RETURN(share_, grpc_.account().Take(kBytesHeld));
+    return absl::OkStatus();
+  }
 
   void OnWriteDone(bool ok) override {
     Advance([&] {
       writing_ = false;
+      grpc_.account().SetWaitsForClient(false);
       unsent_.pop_front();
       if (!ok) End(absl::CancelledError("the client stopped reading"));
     });
@@ -68,16 +70,15 @@ class ViewshedReactor final : public grpc::ServerWriteReactor<v1::StreamViewshed
   void OnCancel() override {
     Advance([&] { End(absl::CancelledError("the call was cancelled")); });
   }
-  // The share goes back now: a worker may hold this a moment longer, and the budget may then be
-  // gone.
+  // A worker may hold this a moment longer, and the budget may then be gone.
   void OnDone() override {
     const auto last_use = std::move(self_);
-    Advance([&] { share_ = nullptr; });
+    Advance([&] { grpc_.account().Close(); });
   }
 
   void End(const absl::Status& status) {
     if (!ending_.has_value()) ending_ = status;
-    cancel_.request_stop();
+    grpc_.StopWork();
   }
 
   // Makes a change, and then starts whatever it allows. A refused tile comes back on this thread,
@@ -102,32 +103,33 @@ class ViewshedReactor final : public grpc::ServerWriteReactor<v1::StreamViewshed
       finished_ = working_ == 0 && !writing_;
       if (!finished_) return;
       metrics_.Record(*ending_, cells_, std::chrono::steady_clock::now() - start_);
-      Finish(ToGrpc(*ending_));
+      Finish(grpc_.Conclude(*ending_));
     } else if (!writing_ && !unsent_.empty() && unsent_.front().ready) {
       writing_ = true;
+      grpc_.account().SetWaitsForClient(true);
       StartWrite(&unsent_.front().response);
     }
   }
 
   void StartTile(size_t index, Tile& tile) {
-    handlers_.Handle({*plan_, index}, tile.response, *call_,
-                     [self = shared_from_this(), &tile](const absl::Status& status, size_t cells) {
-                       self->Advance([&] {
-                         --self->working_;
-                         self->cells_ += cells;
-                         tile.ready = true;
-                         if (!status.ok()) self->End(status);
-                       });
-                     });
+    call_->handlers->Handle(
+        {*plan_, index}, tile.response, *call_,
+        [self = shared_from_this(), &tile](const absl::Status& status, size_t cells) {
+          self->Advance([&] {
+            --self->working_;
+            self->cells_ += cells;
+            tile.ready = true;
+            if (!status.ok()) self->End(status);
+          });
+        });
   }
 
-  Handlers& handlers_;
+  GrpcCall grpc_;
   MethodMetrics& metrics_;
-  std::stop_source cancel_;
   const absl::StatusOr<Call> call_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::shared_ptr<ViewshedReactor> self_;  // until gRPC is done with it
-  ByteBudget::Share share_;
+  Share share_;
 
   std::mutex mutex_;
   std::optional<ViewshedPlan> plan_;

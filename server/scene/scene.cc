@@ -44,7 +44,7 @@ absl::Status Scene::Apply(Change change) {
   RETURN_IF_ERROR(CheckQuestions(change));
   RETURN_IF_ERROR(CheckSize(change));
   if (change.edit.has_value()) {
-    ASSIGN_OR_RETURN(world_, world_.With(*change.edit));
+    ASSIGN_OR_RETURN(world_, world_.With(*change.edit, edit_limits()));
     ++edit_number_;
     Append(world_.changes().features, unseen_changes_.features);
     Append(world_.changes().ground, unseen_changes_.ground);
@@ -161,7 +161,7 @@ Report Scene::Snapshot() const {
 }
 
 absl::Status Scene::RestoreEdits(const WorldEdit& edits, uint64_t number) {
-  ASSIGN_OR_RETURN(world_, EditedWorld(world_.original()).With(edits));
+  ASSIGN_OR_RETURN(world_, EditedWorld(world_.original()).With(edits, edit_limits()));
   edit_number_ = number;
   return absl::OkStatus();
 }

@@ -19,12 +19,6 @@
 
 namespace ridgeline::scene {
 
-inline constexpr size_t kMaxSceneEntities = 100'000;
-inline constexpr size_t kMaxQuestions = 256;
-// These two are sums over the questions.
-inline constexpr size_t kMaxWatchedEntities = size_t{1} << 19;
-inline constexpr size_t kMaxScenePairs = size_t{1} << 25;
-
 // What one member asks for at once. Its parts are applied in this order.
 struct Change {
   std::string member;
@@ -70,6 +64,10 @@ class Scene {
     std::unique_ptr<Watch> watch;  // null until a tick has seen it
   };
 
+  EditLimits edit_limits() const {
+    const Limits& limits = engine_.limits();
+    return {limits.edits, limits.edited_vertices, limits.edited_posts};
+  }
   void ListTheRest(Change& change) const;
   absl::Status CheckEntities(const Change& change) const;
   absl::Status CheckQuestions(const Change& change) const;

@@ -59,7 +59,7 @@ absl::Status Scene::CheckEntities(const Change& change) const {
     return absl::InvalidArgumentError(absl::StrFormat(
         "entity %d is new, and needs a motion in the same request", std::ranges::min(unsteered)));
   }
-  return CheckSceneLimit(count, kMaxSceneEntities, "entities", "max_scene_entities");
+  return CheckSceneLimit(count, engine_.limits().scene_entities, "entities", "max_scene_entities");
 }
 
 absl::Status Scene::CheckQuestions(const Change& change) const {
@@ -96,7 +96,8 @@ absl::Status Scene::CheckSize(const Change& change) const {
     }
   }
   for (const Question& question : change.questions) asked[question.name] = &question;
-  RETURN_IF_ERROR(CheckSceneLimit(asked.size(), kMaxQuestions, "questions", "max_questions"));
+  RETURN_IF_ERROR(
+      CheckSceneLimit(asked.size(), engine_.limits().questions, "questions", "max_questions"));
 
   absl::flat_hash_set<uint64_t> gone(change.remove_entities.begin(), change.remove_entities.end());
   absl::flat_hash_map<std::string, size_t> sizes;
@@ -122,10 +123,10 @@ absl::Status Scene::CheckSize(const Change& change) const {
       watched += count(collisions->groups);
     }
   }
-  RETURN_IF_ERROR(CheckSceneLimit(watched, kMaxWatchedEntities,
+  RETURN_IF_ERROR(CheckSceneLimit(watched, engine_.limits().watched_entities,
                                   "entities in its sight and collision questions",
                                   "max_watched_entities"));
-  return CheckSceneLimit(pairs, kMaxScenePairs, "pairs of observers and targets",
+  return CheckSceneLimit(pairs, engine_.limits().scene_pairs, "pairs of observers and targets",
                          "max_scene_pairs");
 }
 

@@ -7,7 +7,6 @@
 #include <type_traits>
 
 #include "absl/strings/str_cat.h"
-#include "terrain/io/section_file.h"
 #include "terrain/status_macros.h"
 
 namespace ridgeline {
@@ -196,8 +195,12 @@ absl::Status WriteDatabase(const World& world, const std::string& path) {
   return WriteSections(path, sections);
 }
 
-absl::StatusOr<OpenedDatabase> OpenDatabase(const std::string& path) {
-  ASSIGN_OR_RETURN(const MappedSections file, MapSections(path));
+absl::StatusOr<OpenedDatabase> OpenDatabase(const std::string& path, Mapping mapping) {
+  ASSIGN_OR_RETURN(const MappedSections file, MapSections(path, mapping));
+  return OpenSections(path, file);
+}
+
+absl::StatusOr<OpenedDatabase> OpenSections(const std::string& path, const MappedSections& file) {
   return StoredParts::Open(path, file);
 }
 

@@ -2,6 +2,7 @@
 
 #include <cpl_error.h>
 #include <gdal.h>
+#include <ogr_srs_api.h>
 
 #include <algorithm>
 #include <array>
@@ -74,6 +75,9 @@ std::string NameOf(const OGRSpatialReference& crs) {
 
 absl::StatusOr<Transform> MakeTransform(const OGRSpatialReference& from,
                                         const OGRSpatialReference& to, bool exact) {
+  // With PROJ_NETWORK=ON in the environment, a client's EPSG code could start a download.
+  static std::once_flag offline;
+  std::call_once(offline, OSRSetPROJEnableNetwork, FALSE);
   const GdalMessages quiet;
   OGRCoordinateTransformationOptions options;
   options.SetBallparkAllowed(!exact);

@@ -15,6 +15,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <optional>
 #include <random>
 #include <vector>
 
@@ -79,6 +80,19 @@ bool WriteAt(int file, size_t offset, std::span<const std::byte> bytes) {
     offset += written;
   }
   return true;
+}
+
+// Returns how much it read, which is less than it was asked for if the file ends first.
+std::optional<size_t> ReadInto(int file, std::span<std::byte> bytes) {
+  size_t done = 0;
+  while (done < bytes.size()) {
+    const ssize_t got = read(file, &bytes[done], bytes.size() - done);
+    if (got < 0 && errno == EINTR) continue;
+    if (got < 0) return std::nullopt;
+    if (got == 0) break;
+    done += got;
+  }
+  return done;
 }
 
 bool WriteAll(int file, const Sections& sections) {
@@ -169,35 +183,51 @@ absl::Status WriteSections(const std::string& path, const Sections& sections) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<MappedSections> MapSections(const std::string& path) {
+absl::StatusOr<MappedSections> MapSections(const std::string& path, Mapping mapping) {
   RETURN_IF_ERROR(CheckReadable(path));
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return SystemError(path, "cannot be read");
   const absl::Cleanup tidy = [descriptor] { close(descriptor); };
   struct stat facts{};
   const size_t size = fstat(descriptor, &facts) == 0 ? facts.st_size : 0;
-  void* memory = mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor, 0);
+  void* memory =
+      mapping == Mapping::kFile
+          ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor, 0)
+          : mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) return SystemError(path, "cannot be mapped");
   MappedSections mapped{
       .mapping = std::shared_ptr<void>(memory, [size](void* start) { munmap(start, size); })};
 
-  const std::span file(static_cast<const std::byte*>(memory), size);
+  std::span file(static_cast<std::byte*>(memory), size);
+  if (mapping == Mapping::kCopy) {
+    madvise(memory, size, MADV_HUGEPAGE);  // Fewer faults now, and fewer TLB misses later.
+    const std::optional<size_t> copied = ReadInto(descriptor, file);
+    if (!copied.has_value()) return SystemError(path, "cannot be read");
+    file = file.first(*copied);
+    mprotect(memory, size, PROT_READ);
+  }
+  ASSIGN_OR_RETURN(mapped.sections, ReadSections(path, file));
+  return mapped;
+}
+
+absl::StatusOr<Sections> ReadSections(const std::string& path, std::span<const std::byte> file) {
   ASSIGN_OR_RETURN(const std::span<const TableEntry> table, ReadTable(path, file));
+  Sections sections;
   size_t end = sizeof(Header) + table.size_bytes();
   for (const TableEntry& entry : table) {
     const std::string name(entry.name.data(), strnlen(entry.name.data(), entry.name.size()));
-    const bool fits =
-        entry.offset == Aligned(end) && entry.offset <= size && entry.bytes <= size - entry.offset;
+    const bool fits = entry.offset == Aligned(end) && entry.offset <= file.size() &&
+                      entry.bytes <= file.size() - entry.offset;
     if (!fits ||
         std::ranges::count(file.subspan(end, entry.offset - end), std::byte{0}) !=
             std::ssize(file.subspan(end, entry.offset - end)) ||
         Checksum(file.subspan(entry.offset, entry.bytes)) != entry.checksum) {
       return Damaged(path, "is damaged: its section ", name, " fails its checksum");
     }
-    mapped.sections[name] = {entry.version, entry.columns, file.subspan(entry.offset, entry.bytes)};
+    sections[name] = {entry.version, entry.columns, file.subspan(entry.offset, entry.bytes)};
     end = entry.offset + entry.bytes;
   }
-  return mapped;
+  return sections;
 }
 
 }  // namespace ridgeline

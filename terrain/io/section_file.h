@@ -29,6 +29,11 @@ struct MappedSections {
   std::shared_ptr<const void> mapping;  // that they point into
 };
 
+enum class Mapping : uint8_t {
+  kCopy,  // Nothing that is done to the file afterwards matters.
+  kFile,  // Processes share the memory, and one that writes over the file ruins it for all.
+};
+
 // Refuses a path whose folder cannot be written, or that holds anything but a database.
 absl::Status CheckCanWrite(const std::string& path);
 
@@ -36,6 +41,9 @@ absl::Status CheckCanWrite(const std::string& path);
 absl::Status WriteSections(const std::string& path, const Sections& sections);
 
 // Checks every byte. An error names the file and what is wrong with it.
-absl::StatusOr<MappedSections> MapSections(const std::string& path);
+absl::StatusOr<MappedSections> MapSections(const std::string& path,
+                                           Mapping mapping = Mapping::kCopy);
+// The same, for a file that is in memory already, at a multiple of 128. `path` is for errors.
+absl::StatusOr<Sections> ReadSections(const std::string& path, std::span<const std::byte> file);
 
 }  // namespace ridgeline

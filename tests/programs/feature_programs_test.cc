@@ -181,9 +181,9 @@ TEST_F(FeaturePrograms, AnImportThatFailsLeavesTheOldDatabaseAndNothingElse) {
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(scratch_.Path("")), {}), 3);
 }
 
-TEST_F(FeaturePrograms, AServerWhoseDatabaseIsWrittenOverSaysSo) {
+TEST_F(FeaturePrograms, AServerWhoseMappedDatabaseIsWrittenOverSaysSo) {
   ASSERT_EQ(Import({"--features", map_}).exit_status, 0);
-  ServerProcess server({"--database", database_, "--culler", "cpu"});
+  ServerProcess server({"--database", database_, "--culler", "cpu", "--map-database"});
   std::filesystem::resize_file(database_, 0);
   EXPECT_NE(server.Ask({"elevation"}, "x,y\n500010,10\n").exit_status, 0);
   EXPECT_THAT(server.Wait().err, HasSubstr("the database file was written over"));

@@ -1,6 +1,7 @@
 #include "tests/programs/process.h"
 
 #include <fcntl.h>
+#include <httplib.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,7 +25,7 @@ Command ServerCommand(std::vector<std::string> flags, std::vector<std::string> e
 
 Process::Process(const Command& command) {
   std::vector<std::string> words = command.words;
-  words[0] = RIDGELINE_BIN "/" + words[0];
+  if (!words[0].starts_with('/')) words[0] = RIDGELINE_BIN "/" + words[0];
   words.insert(words.begin(), command.environment.begin(), command.environment.end());
   words.insert(words.begin(), "env");
   std::vector<char*> arguments(words.size() + 1);
@@ -63,6 +64,19 @@ std::string Process::AwaitLine(const std::string& stream, const std::string& tex
   }
 }
 
+void Process::AwaitLogCount(const std::string& text, size_t count) {
+  AwaitThat([&] {
+    const std::string all = log();
+    size_t found = 0;
+    for (size_t at = all.find(text); at != std::string::npos; at = all.find(text, at + 1)) ++found;
+    return found >= count;
+  });
+}
+
+void Process::Signal(int number) const {
+  if (!wait_status_.has_value()) kill(id_, number);
+}
+
 Outcome Process::Wait() {
   int status = wait_status_.value_or(0);
   if (!wait_status_.has_value()) waitpid(id_, &status, 0);
@@ -72,15 +86,36 @@ Outcome Process::Wait() {
 }
 
 Outcome Process::Terminate() {
-  if (!wait_status_.has_value()) kill(id_, SIGTERM);
+  Signal(SIGTERM);
   return Wait();
+}
+
+Page Fetch(const std::string& address, const std::string& path) {
+  httplib::Client http("http://" + address);
+  http.set_url_encode(false);
+  const httplib::Result page = http.Get(path);
+  return page ? Page{page->status, page->body} : Page();
+}
+
+std::string FreeAddress() {
+  // Below the ports that the kernel hands out, so that no other test's connection takes it
+  // meanwhile.
+  static int next = 10'000 + getpid() % 1'000 * 20;
+  while (true) {
+    const sockaddr_in address{AF_INET, htons(next++), {htonl(INADDR_LOOPBACK)}};
+    const int descriptor = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    const bool is_free =
+        bind(descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof(address)) == 0;
+    close(descriptor);
+    if (is_free) return "127.0.0.1:" + std::to_string(next - 1);
+  }
 }
 
 ServerProcess::ServerProcess(std::vector<std::string> flags, std::vector<std::string> environment)
     : Process(ServerCommand(std::move(flags), std::move(environment))) {
-  const std::string serving = AwaitLog("serving on ");
+  const std::string serving = AwaitLog("serving address=");
   address_ = serving.substr(0, serving.find(' '));
-  const std::string url = AwaitLog("metrics at http://");
+  const std::string url = AwaitLog("metrics=http://");
   metrics_address_ = url.substr(0, url.find('/'));
 }
 

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "tests/support/files.h"
+#include "tests/support/scrapes.h"
+#include "tests/support/waiting.h"
 
 namespace ridgeline {
 
@@ -20,7 +22,7 @@ struct Outcome {
 };
 
 struct Command {
-  std::vector<std::string> words;  // The first names a program in the build's bin/.
+  std::vector<std::string> words;  // The first is a path, or names a program in the build's bin/.
   std::string input;
   std::vector<std::string> environment;  // NAME=VALUE, on top of the test's own
 };
@@ -35,6 +37,9 @@ class Process {
   // The rest of the line after `text` on standard error. Throws if the process ends without it.
   std::string AwaitLog(const std::string& text) { return AwaitLine("err", text); }
   std::string AwaitOutput(const std::string& text) { return AwaitLine("out", text); }
+  void AwaitLogCount(const std::string& text, size_t count);
+  std::string log() const { return ReadFile(scratch_.Path("err")); }
+  void Signal(int number) const;
   Outcome Wait();
   Outcome Terminate();
 
@@ -54,6 +59,15 @@ MATCHER_P(FailsInOneLineWith, text, "") {
          arg.err.find(text) != std::string::npos;
 }
 
+struct Page {
+  int status = 0;  // 0 if there was no answer
+  std::string body;
+};
+Page Fetch(const std::string& address, const std::string& path);
+
+// On loopback, for a program that cannot be given port 0.
+std::string FreeAddress();
+
 // For a server that is expected not to start.
 inline Outcome StartServer(std::vector<std::string> flags,
                            std::vector<std::string> environment = {}) {
@@ -71,6 +85,8 @@ class ServerProcess : public Process {
 
   const std::string& address() const { return address_; }
   const std::string& metrics_address() const { return metrics_address_; }
+  std::string Scrape() const { return Fetch(metrics_address_, "/metrics").body; }
+  double Metric(const std::string& series) const { return ValueOf(series, Scrape()); }
   // Runs the `ridgeline` command against it.
   Outcome Ask(std::vector<std::string> words, const std::string& input = "") const;
 

@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <httplib.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -18,12 +17,6 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
-
-std::string Scrape(const ServerProcess& server) {
-  const httplib::Result reply =
-      httplib::Client("http://" + server.metrics_address()).Get("/metrics");
-  return reply ? reply->body : "";
-}
 
 class ProgramsTest : public testing::Test {
  protected:
@@ -72,7 +65,7 @@ TEST_F(ProgramsTest, AnswersEachCommand) {
               AllOf(HasSubstr("201 x 11, 100 x 100 m apart, 1 void"), HasSubstr("EPSG:32631")));
   EXPECT_EQ(nlohmann::json::parse(server.Ask({"info", "--json"}).out)["terrain"]["max_elevation_m"],
             150);
-  EXPECT_THAT(Scrape(server), HasSubstr("ridgeline_queries_total{method=\"StreamSight\"} 8\n"));
+  EXPECT_THAT(server.Scrape(), HasSubstr("ridgeline_queries_total{method=\"StreamSight\"} 8\n"));
 
   const Outcome stopped = server.Terminate();
   EXPECT_EQ(stopped.exit_status, 0);
@@ -159,7 +152,7 @@ TEST_F(ProgramsTest, SoftwareRenderingIsNamedInTheLogInfoAndMetrics) {
     ServerProcess server({"--terrain", terrain_, "--culler", culler, "--gpu-device", last},
                          mesa_alone);
     for (const std::string& text :
-         {server.AwaitLog("culler: "), server.Ask({"info"}).out, Scrape(server)}) {
+         {server.AwaitLog("culler chosen "), server.Ask({"info"}).out, server.Scrape()}) {
       EXPECT_THAT(text, AllOf(HasSubstr("llvmpipe"), HasSubstr("software rendering")));
     }
   }

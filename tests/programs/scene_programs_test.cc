@@ -53,7 +53,7 @@ TEST(ScenePrograms, KillingTheServerChangesNothingInTheEnd) {
     EXPECT_THAT(outcome.out, HasSubstr(From(unbroken.out, "1 comes clear of 101").substr(0, 50)));
   }
   // The run must really have been finished by the second server.
-  const std::string url = again.AwaitLog("metrics at http://");
+  const std::string url = again.AwaitLog("metrics=http://");
   const httplib::Result metrics =
       httplib::Client("http://" + url.substr(0, url.find('/'))).Get("/metrics");
   ASSERT_TRUE(metrics);

@@ -85,7 +85,7 @@ TEST_F(PlannerTest, ASearchStopsAtItsNextBatchOnceCancelled) {
 
 TEST_F(PlannerTest, SightIsAnsweredWhileEveryPlannerIsBusyAndTheRestAreRefused) {
   const auto engine = HoldingEngine(1);
-  Planner planner(*engine, {.requests = 2});
+  Planner planner(*engine, {.route_requests = 2});
   auto first = Start(planner, long_);
   auto second = Start(planner, short_);
   searching_.Await();
@@ -96,6 +96,32 @@ TEST_F(PlannerTest, SightIsAnsweredWhileEveryPlannerIsBusyAndTheRestAreRefused) 
   released_.Open();
   EXPECT_TRUE(first.get().ok() && second.get().ok());
   EXPECT_TRUE(Start(planner, short_).get().ok());
+}
+
+TEST_F(PlannerTest, ACancelledRequestLeavesWhileEveryPlannerIsBusy) {
+  const auto engine = HoldingEngine(1);
+  Planner planner(*engine, {});
+  auto first = Start(planner, long_);
+  searching_.Await();
+  std::stop_source cancel;
+  auto waiting = Start(planner, short_, {.cancelled = cancel.get_token()});
+  cancel.request_stop();
+  EXPECT_EQ(waiting.get().status().code(), StatusCode::kCancelled);
+  EXPECT_EQ(planner.unfinished_requests(), 1);
+  released_.Open();
+}
+
+TEST_F(PlannerTest, AClientWithOneRequestDoesNotWaitForAnothersMany) {
+  const auto engine = HoldingEngine(1);
+  Planner planner(*engine, {});
+  for (int i = 0; i < 10; ++i) Start(planner, long_, {.client = 1});
+  searching_.Await();
+  std::promise<size_t> unfinished;
+  planner.Start({{short_.view()}}, {.client = 2}, [&](const auto& /*answer*/) {
+    unfinished.set_value(planner.unfinished_requests());
+  });
+  released_.Open();
+  EXPECT_GE(unfinished.get_future().get(), 8);
 }
 
 TEST_F(PlannerTest, RequestsTakeTurnsARouteAtATime) {
@@ -116,7 +142,7 @@ TEST_F(PlannerTest, RequestsTakeTurnsARouteAtATime) {
 TEST_F(PlannerTest, AReplyThatWouldBeTooLargeIsRefused) {
   Points many;
   for (int i = 0; i < 50; ++i) many.Write(many.size(), short_);
-  EXPECT_THAT(Router(world_, CullerMode::kCpu, {.reply_points = 99})
+  EXPECT_THAT(Router(world_, CullerMode::kCpu, {.route_points = 99})
                   .planner()
                   .Ask({{many.view()}})
                   .status(),

@@ -215,14 +215,14 @@ TEST_F(Scenes, VerdictsSurviveMostOfASideLeaving) {
 }
 
 TEST_F(Scenes, AQuestionThatFailsSaysSoAndCatchesUpLater) {
-  Load({}, {.threads = 1, .limits = {.queries = 50}});
+  Load({}, {.threads = 1, .limits = {.queued_queries = 50}});
   for (uint64_t id = 0; id < 10; ++id) PutBall(id, {100, 1'500, 5});
   Apply({.questions = {{"crush", scene::CollisionQuestion{.options = {.most_contacts = 5}}},
                        {"sight", scene::SightQuestion()}}});
   const scene::Report report = scene_->Advance(1);
   ASSERT_EQ(report.answers.size(), 2);
   EXPECT_THAT(report.answers[0].status, IsError(kResourceExhausted, "max_contacts"));
-  EXPECT_THAT(report.answers[1].status, IsError(kResourceExhausted, "busy"));
+  EXPECT_THAT(report.answers[1].status, IsError(kResourceExhausted, "max_queued_queries"));
   replay_.Apply(report);
   Apply({.remove_entities = {3, 4, 5, 6, 7, 8, 9}});
   Advance(2);

@@ -290,7 +290,7 @@ TEST(EditedWorlds, BadEditsAreRefusedByName) {
   EXPECT_THAT(refusal({.put_patches = {{"dip", dip}, {"dip", dip}}}),
               IsError(kInvalidArgument, "twice"));
   WorldEdit many;
-  for (size_t i = 0; i <= kMaxSceneEdits; ++i)
+  for (size_t i = 0; i <= EditLimits().edits; ++i)
     many.put_features.push_back(Wreck(absl::StrCat(i), {}, 1, 1));
   EXPECT_THAT(refusal(many), IsError(kResourceExhausted, "max_edits"));
 }

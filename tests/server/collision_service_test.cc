@@ -132,11 +132,11 @@ TEST_F(CollisionService, ASmallStepMayHaveAHugeReply) {
   EXPECT_THAT(of_each_step, ElementsAre(124'750, 1));
 
   // Unread, it would be held, and so it counts against what streams may hold.
-  const auto tight = Must(RpcServer::Start({"127.0.0.1", 0}, *served_.engine, *served_.metrics,
-                                           {.stream_bytes = 1 << 20}));
-  EXPECT_EQ(Stream({pile}, tight->address().ToString()).first.error_code(),
+  const Served tight(served_.engine->shared_world(), CullerMode::kCpu,
+                     {.threads = 1, .limits = {.held_bytes = 1 << 20}});
+  EXPECT_EQ(Stream({pile}, tight.address()).first.error_code(),
             grpc::StatusCode::RESOURCE_EXHAUSTED);
-  EXPECT_TRUE(Stream({pair_}, tight->address().ToString()).first.ok());
+  EXPECT_TRUE(Stream({pair_}, tight.address()).first.ok());
 }
 
 TEST_F(CollisionService, AStepInPartsIsCheckedAsAWhole) {

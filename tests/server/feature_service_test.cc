@@ -191,7 +191,7 @@ TEST_F(FeatureService, AViewshedWorksOnlyAFewTilesAheadAndMayBeAbandoned) {
 
 TEST_F(FeatureService, AViewshedThatFindsTheQueueFullSaysSo) {
   const Served cramped(MakeDemoWorld(), CullerMode::kCpu,
-                       {.threads = 1, .limits = {.queries = 1000}});
+                       {.threads = 1, .limits = {.queued_queries = 1000}});
   EXPECT_THAT(cramped.Connect().StreamViewshed(FromTheTower(600), [](const auto& /*tile*/) {}),
               IsError(StatusCode::kResourceExhausted, "1000 queries"));
 }

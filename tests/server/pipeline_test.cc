@@ -8,7 +8,7 @@
 #include "cpu_exact/cull_input.h"
 #include "server/pipeline/calibration.h"
 #include "tests/support/gate.h"
-#include "tests/support/worlds.h"
+#include "tests/support/watched_gpu.h"
 
 namespace ridgeline {
 namespace {
@@ -17,44 +17,6 @@ using absl::StatusCode;
 using testing::Each;
 using testing::Field;
 using testing::HasSubstr;
-
-// The real GPU culler, with a hook before each step. A hook's error is the step's.
-class WatchedGpu final : public Culler {
- public:
-  using Hook = std::function<absl::Status(int batch)>;
-  struct Hooks {
-    Hook before_submit = [](int) { return absl::OkStatus(); };
-    Hook before_collect = [](int) { return absl::OkStatus(); };
-    std::function<void(int)> after_collect = [](int) {};
-  };
-
-  static CullerFactory Factory(const std::shared_ptr<const World>& world, const Hooks& hooks) {
-    return [world, hooks] { return std::make_unique<WatchedGpu>(Must(RealGpu(world)()), hooks); };
-  }
-
-  WatchedGpu(std::unique_ptr<Culler> gpu, Hooks hooks)
-      : gpu_(std::move(gpu)), hooks_(std::move(hooks)) {}
-
-  std::string hardware() const override { return gpu_->hardware(); }
-  absl::Status Submit(CullBatch& batch) override {
-    const absl::Status status = hooks_.before_submit(submitted_++);
-    return status.ok() ? gpu_->Submit(batch) : status;
-  }
-  absl::Status Collect(CullBatch& batch) override {
-    absl::Status status = hooks_.before_collect(collected_);
-    if (status.ok()) status = gpu_->Collect(batch);
-    // A failing device may leave anything behind.
-    if (!status.ok()) std::ranges::fill(batch.lines.verdicts, Verdict::kClear);
-    hooks_.after_collect(collected_++);
-    return status;
-  }
-
- private:
-  std::unique_ptr<Culler> gpu_;
-  Hooks hooks_;
-  int submitted_ = 0;
-  int collected_ = 0;
-};
 
 // Real lines for the culler, and a hook in place of the exact tests.
 class HookedJob final : public Job {
@@ -120,7 +82,8 @@ TEST_F(PipelineTest, TheGpuCullsOneBatchWhileThePoolTestsTheLast) {
                                     [&](int batch) {
                                       if (batch == 1) culled_second.Open();
                                     }};
-  Pipeline pipeline({.threads = 2, .gpu_batch_queries = 25'000}, nullptr);
+  Pipeline pipeline(*world_, {.threads = 2, .gpu_batch_queries = 25'000, .gpu_batch_s = HUGE_VAL},
+                    nullptr);
   pipeline.AdoptGpu(Must(GpuThread::Start(WatchedGpu::Factory(world_, hooks))),
                     GpuRouting::Always());
   std::atomic<int> tested = 0;
@@ -149,11 +112,11 @@ TEST_F(PipelineTest, TheGpuThreadSubmitsTheNextBatchBeforeWaitingForTheLast) {
             return absl::OkStatus();
           },
       .after_collect = [&](int batch) { steps += " collect" + std::to_string(batch); }};
-  std::array<CullBatch, 3> batches;
   {
     const auto gpu = Must(GpuThread::Start(WatchedGpu::Factory(world_, hooks)));
-    for (CullBatch& batch : batches) {
-      AppendLines(*world_, {Lines(0, 100).from, Lines(0, 100).to, false}, batch.lines);
+    for (int i = 0; i < 3; ++i) {
+      const auto batch = std::make_shared<CullBatch>();
+      AppendLines(*world_, {Lines(0, 100).from, Lines(0, 100).to, false}, batch->lines);
       gpu->Cull(batch, [](const absl::Status& status) { EXPECT_TRUE(status.ok()); });
     }
     all_queued.Open();
@@ -199,10 +162,10 @@ TEST_F(PipelineTest, ALargeRequestSplitsAndDoesNotHoldUpASmallOne) {
 }
 
 TEST_F(PipelineTest, AFullQueueRefusesAtOnceAndRecovers) {
-  const std::vector<std::pair<QueueLimits, const char*>> cases{
-      {{.jobs = 2}, "limit of 2 requests"},
-      {{.queries = 250}, "limit of 250 queries"},
-      {{.bytes = 12'000}, "limit of 12000 bytes"}};
+  const std::vector<std::pair<Limits, const char*>> cases{
+      {{.queued_requests = 2}, "limit of 2 requests"},
+      {{.queued_queries = 280}, "limit of 280 queries"},
+      {{.queued_bytes = 16'000}, "limit of 16000 bytes"}};
   for (const auto& [limits, message] : cases) {
     TestEngine engine(world_, CullerMode::kCpu, {.threads = 1, .limits = limits});
     std::array<Pending, 2> admitted;
@@ -273,7 +236,10 @@ TEST_F(PipelineTest, StoppingFinishesWhatWasAdmitted) {
 TEST_F(PipelineTest, OnlyLargeBatchesGoToTheGpuWhenRoutedBySize) {
   std::vector<CullerKind> cullers;
   Pipeline pipeline(
+      *world_,
       {.threads = 1,
+       .cpu_batch_s = HUGE_VAL,
+       .gpu_batch_s = HUGE_VAL,
        .on_batch = [&](const BatchReport& report) { cullers.push_back(report.culler); }},
       nullptr);
   pipeline.AdoptGpu(Must(GpuThread::Start(RealGpu(world_))), {.least_queries = 2000});

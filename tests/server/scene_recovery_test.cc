@@ -17,11 +17,10 @@ class SceneRecovery : public testing::Test {
   static Client Through(const Relay& relay, std::chrono::milliseconds timeout = 60s) {
     return Client({.address = relay.address(), .timeout = timeout});
   }
-  void Restart(const std::shared_ptr<const World>& world = Farm(), const SceneLimits& limits = {}) {
+  void Restart(const std::shared_ptr<const World>& world = Farm(), const Limits& limits = {}) {
     for (Relay* relay : {&first_, &second_}) relay->Cut(0);
     served_.emplace(world);
-    served_->rpc = Must(RpcServer::Start({"127.0.0.1", 0}, *served_->engine, *served_->metrics,
-                                         {.scenes = limits}));
+    served_->Restart({.limits = limits});
     for (Relay* relay : {&first_, &second_}) relay->Cut(port());
   }
   static std::future<SceneNews> Begin(LiveScene& member, const std::string& request) {
@@ -106,7 +105,7 @@ TEST_F(SceneRecovery, ALostSceneWaitsForItsMembersButNotForEver) {
   Say(*other, "");
   EXPECT_EQ(sent.get().ticks.at(0).areas_size(), 0);
 
-  Restart(Farm(), {.expiry = 50ms});
+  Restart(Farm(), {.member_expiry_s = 0.05});
   EXPECT_EQ(Say(*driver, "advance_to_s: 3").ticks.at(0).areas(0).left(0), 1);
   Say(*other, "");
   EXPECT_EQ(Say(*driver, "advance_to_s: 4").ticks.at(0).areas(0).entered(0), 1);

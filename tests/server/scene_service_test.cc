@@ -55,9 +55,8 @@ struct RawMember {
 
 class SceneService : public testing::Test {
  protected:
-  void Limit(const SceneLimits& limits) {
-    served_.rpc = Must(
-        RpcServer::Start({"127.0.0.1", 0}, *served_.engine, *served_.metrics, {.scenes = limits}));
+  void Limit(const Limits& limits) {
+    served_.Restart({.limits = limits});
     client_ = served_.Connect();
   }
   static std::string Crowd(int count) {
@@ -308,7 +307,7 @@ TEST_F(SceneService, JoiningIsRefusedByItsCause) {
 }
 
 TEST_F(SceneService, AMemberThatIsCutOffExpiresAndThenSoDoesItsScene) {
-  Limit({.scenes = 1, .expiry = 50ms});
+  Limit({.scenes = 1, .member_expiry_s = 0.05});
   auto stayer = Join(client_, "drives_clock: true wait_for: 'lost'");
   {
     const RawMember lost(served_.address(),

@@ -7,7 +7,6 @@
 #include <thread>
 
 #include "ridgeline/v1/service.grpc.pb.h"
-#include "server/rpc/requests.h"
 #include "tests/support/gate.h"
 #include "tests/support/served.h"
 
@@ -164,11 +163,11 @@ TEST_F(ServiceTest, MalformedRequestsAreRefusedByName) {
 }
 
 TEST_F(ServiceTest, LimitsAreExactAndNamed) {
-  ASSERT_TRUE(Check(Lines(kMaxItems)).ok());
-  EXPECT_EQ(sight_.statuses_size(), kMaxItems);
-  EXPECT_THAT(Check(Lines(kMaxItems + 1)),
+  ASSERT_TRUE(Check(Lines(Limits().items)).ok());
+  EXPECT_EQ(sight_.statuses_size(), Limits().items);
+  EXPECT_THAT(Check(Lines(Limits().items + 1)),
               FailsWith(StatusCode::RESOURCE_EXHAUSTED, "limit of 1048576 (max_items)"));
-  EXPECT_THAT(Check(Lines(kMaxMessageBytes / 48 + 1)),
+  EXPECT_THAT(Check(Lines(Limits().message_bytes / 48 + 1)),
               FailsWith(StatusCode::RESOURCE_EXHAUSTED, "67108864"));
   v1::CheckSightMatrixRequest matrix;
   *matrix.mutable_observers() = *matrix.mutable_targets() = Lines(16'385).observers();
@@ -200,25 +199,24 @@ TEST_F(ServiceTest, AStreamHasSeveralRequestsInFlightButNotAll) {
   const auto stream = stub_->StreamSight(&context);
   {
     const BusyWorker busy(*served_.engine);
-    for (size_t i = 0; i < kMaxStreamRequestsInFlight + 5; ++i)
+    for (size_t i = 0; i < Limits().stream_requests_in_flight + 5; ++i)
       ASSERT_TRUE(stream->Write(Lines(20)));
     stream->WritesDone();
-    while (served_.engine->waiting_queries() < 20 * kMaxStreamRequestsInFlight)
+    while (served_.engine->waiting_queries() < 20 * Limits().stream_requests_in_flight)
       std::this_thread::yield();
     for (int i = 0; i < 20; ++i) ASSERT_TRUE(Check(Lines(1)).ok());  // time enough to read more
-    EXPECT_EQ(served_.engine->waiting_queries(), 20 * kMaxStreamRequestsInFlight);
+    EXPECT_EQ(served_.engine->waiting_queries(), 20 * Limits().stream_requests_in_flight);
   }
   size_t replies = 0;
   while (stream->Read(&sight_)) ++replies;
-  EXPECT_EQ(replies, kMaxStreamRequestsInFlight + 5);
+  EXPECT_EQ(replies, Limits().stream_requests_in_flight + 5);
   EXPECT_TRUE(stream->Finish().ok());
 }
 
 TEST_F(ServiceTest, StreamsShareOneMemoryBudget) {
-  const size_t room_for_one = 4 * Lines(1000).ByteSizeLong();
-  const auto server =
-      Must(RpcServer::Start({"127.0.0.1", 0}, *served_.engine, *served_.metrics, {room_for_one}));
-  const Client client({.address = server->address().ToString()});
+  const size_t room_for_one = 5 * Lines(1000).ByteSizeLong();
+  served_.Restart({.limits = {.held_bytes = room_for_one}});
+  const Client client = served_.Connect({.max_attempts = 1});
   const auto first = client.OpenSightStream();
   {
     const BusyWorker busy(*served_.engine);

@@ -68,8 +68,7 @@ Points PointsFrom(const std::vector<Vector3>& points) {
   return columns;
 }
 
-Router::Router(const std::shared_ptr<const World>& world, CullerMode mode,
-               const PlannerLimits& limits)
+Router::Router(const std::shared_ptr<const World>& world, CullerMode mode, const Limits& limits)
     : engine_(world, mode,
               mode == CullerMode::kGpu ? PipelineOptions{.threads = 2, .planner_inline_queries = 0}
                                        : PipelineOptions{.threads = 2}),

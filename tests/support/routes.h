@@ -29,8 +29,7 @@ Points PointsFrom(const std::vector<Vector3>& points);
 // Heights are absolute. With the GPU, even a planner's smallest batch goes to it.
 class Router {
  public:
-  Router(const std::shared_ptr<const World>& world, CullerMode mode,
-         const PlannerLimits& limits = {});
+  Router(const std::shared_ptr<const World>& world, CullerMode mode, const Limits& limits = {});
 
   TestEngine& engine() { return engine_; }
   Planner& planner() { return planner_; }

@@ -5,6 +5,8 @@
 
 #include "clients/cpp/client.h"
 #include "server/rpc/rpc_server.h"
+#include "tests/support/scrapes.h"
+#include "tests/support/waiting.h"
 #include "tests/support/worlds.h"
 
 namespace ridgeline {
@@ -13,10 +15,22 @@ namespace ridgeline {
 struct Served {
   explicit Served(const std::shared_ptr<const World>& world, CullerMode mode = CullerMode::kCpu,
                   PipelineOptions options = {.threads = 1}, CullerFactory gpu = nullptr) {
-    options.on_batch = [this](const BatchReport& batch) { metrics->Record(batch); };
-    engine = Must(
-        Engine::Create(world, {mode, gpu ? std::move(gpu) : RealGpu(world), std::move(options)}));
-    rpc = Must(RpcServer::Start({"127.0.0.1", 0}, *engine, *metrics));
+    const Limits limits = options.limits;
+    engine = MakeEngine(world, {mode, gpu ? std::move(gpu) : RealGpu(world), std::move(options)});
+    Restart({.limits = limits});
+  }
+
+  std::shared_ptr<Engine> MakeEngine(const std::shared_ptr<const World>& world,
+                                     EngineOptions options) const {
+    options.pipeline.on_batch = [this](const BatchReport& batch) { metrics->Record(batch); };
+    return Must(Engine::Create(world, std::move(options)));
+  }
+  // With the same engine, and so the same limits on its queue.
+  void Restart(RpcOptions options) {
+    rpc = nullptr;
+    options.drain_s = 0.5;
+    rpc = Must(RpcServer::Start(options, *metrics));
+    rpc->Serve(engine);
   }
 
   std::string address() const { return rpc->address().ToString(); }
@@ -24,10 +38,11 @@ struct Served {
     options.address = address();
     return Client(options);
   }
-  std::string Scrape() const { return metrics->Render(*engine); }
+  std::string Scrape() const { return metrics->Render(rpc->Describe()); }
+  double Metric(const std::string& series) const { return ValueOf(series, Scrape()); }
 
   std::unique_ptr<Metrics> metrics = Metrics::Create();
-  std::unique_ptr<Engine> engine;
+  std::shared_ptr<Engine> engine;
   std::unique_ptr<RpcServer> rpc;
 };
 

@@ -5,7 +5,6 @@
 
 #include <memory>
 #include <string>
-#include <thread>
 
 #include "clients/cpp/scene.h"
 #include "tests/support/drafts.h"
@@ -50,15 +49,6 @@ inline constexpr const char* kPutWreck =
 inline std::shared_ptr<const World> Farm() {
   return Terrain::Flat(101, 101, 10, 0)
       .MakeWorld({Building("barn", {Rectangle(490, 490, 510, 510)}, 8)});
-}
-
-// The time limit only turns a deadlock into a failure.
-template <typename Condition>
-void AwaitThat(Condition holds) {
-  for (int tries = 0; !holds(); ++tries) {
-    if (tries == 3'000) throw std::runtime_error("it never came to pass");
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  }
 }
 
 inline std::string AsText(const std::vector<v1::SceneReport>& reports) {

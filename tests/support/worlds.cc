@@ -54,11 +54,14 @@ CullerFactory RealGpu(const std::shared_ptr<const World>& world) {
 
 TestEngine::TestEngine(const std::shared_ptr<const World>& world, CullerMode mode,
                        PipelineOptions options) {
+  // So every test also shows that spot checks accuse no honest culler.
+  options.spot_check_share = 0.02;
   Create(world, {mode, RealGpu(world), std::move(options)}, /*gpu_may_fail=*/false);
 }
 
 TestEngine::TestEngine(const std::shared_ptr<const World>& world, CullerFactory make_culler,
                        PipelineOptions options) {
+  options.spot_check_share = 0;  // Its mistakes are for the test to see.
   Create(world, {CullerMode::kGpu, std::move(make_culler), std::move(options)},
          /*gpu_may_fail=*/true);
 }
@@ -66,8 +69,12 @@ TestEngine::TestEngine(const std::shared_ptr<const World>& world, CullerFactory 
 void TestEngine::Create(const std::shared_ptr<const World>& world, EngineOptions options,
                         bool gpu_may_fail) {
   options.pipeline.inline_queries = 0;
+  // Batches are then the same however busy the machine is.
+  options.pipeline.cpu_batch_s = options.pipeline.gpu_batch_s = HUGE_VAL;
+  options.gpu_timeout_s = 60;
   options.pipeline.on_batch = [this, gpu_may_fail](const BatchReport& report) {
     EXPECT_TRUE(gpu_may_fail || report.gpu_status.ok()) << report.gpu_status;
+    EXPECT_TRUE(gpu_may_fail || report.mismatch.empty()) << report.mismatch;
     const std::lock_guard lock(mutex_);
     reports_.push_back(report);
   };

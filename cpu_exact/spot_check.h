@@ -1,0 +1,25 @@
+// Holds a culler to its promise while it serves, by testing a few of its answers exactly.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "terrain/culler.h"
+#include "terrain/sight.h"
+#include "terrain/world.h"
+
+namespace ridgeline {
+
+// Whether a culler may give that verdict on a line with that status.
+bool Allows(Verdict verdict, SightStatus status);
+
+struct SpotCheck {
+  size_t checked = 0;
+  std::string mismatch;  // what the first wrong answer was; empty if there was none
+};
+
+// Takes a batch as the culler left it, and the world that the culler was given. It picks `share` of
+// the lines and probes at random, and as many boxes as cost about the same. With 1 it checks all.
+SpotCheck CheckSpots(const World& world, const CullBatch& batch, double share);
+
+}  // namespace ridgeline

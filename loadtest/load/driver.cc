@@ -1,0 +1,198 @@
+#include "loadtest/load/driver.h"
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "clients/cli/failure.h"
+
+namespace ridgeline::load {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+
+constexpr std::chrono::milliseconds kPauseAfterError{20};
+constexpr std::chrono::milliseconds kLongestNap{100};
+
+Clock::time_point After(Clock::time_point start, double seconds) {
+  return start + std::chrono::duration_cast<Clock::duration>(Seconds(seconds));
+}
+
+double MillisecondsSince(Clock::time_point then) {
+  return 1e3 * Seconds(Clock::now() - then).count();
+}
+
+}  // namespace
+
+Driver::Driver(const ClientOptions& options, int connections,
+               const std::vector<Workload>& workloads, const std::atomic<bool>& interrupted)
+    : workloads_(workloads),
+      interrupted_(interrupted),
+      credits_(workloads.size()),
+      orders_made_(workloads.size()),
+      sends_(workloads.size()),
+      callers_(workloads.size()) {
+  connections_.reserve(connections);
+  for (int i = 0; i < connections; ++i) {
+    const Connection& connection = connections_.emplace_back(options);
+    if (!connection.channel()->WaitForConnected(connection.NextDeadline()))
+      throw cli::Failure("connection ", i + 1, " to ", options.address, " cannot be made");
+    for (size_t j = 0; j < workloads.size(); ++j)
+      callers_[j].push_back(
+          MakeCaller(connection, workloads[j], std::bind_front(&Driver::Hear, this)));
+  }
+}
+
+// The last answer can come before its Send has returned.
+Driver::~Driver() {
+  while (sending_ > 0) std::this_thread::yield();
+}
+
+Step Driver::Run(const Pacing& pacing, const Watcher& watcher) {
+  {
+    const Lock lock(mutex_);
+    step_ = {.rate = pacing.rate, .concurrency = pacing.in_flight};
+    recent_ = {};
+    ended_in_time_ = 0;
+    start_ = Clock::now();
+    end_ = After(start_, pacing.duration_s);
+  }
+  {
+    const std::jthread watching([&](const std::stop_token& stop) { Watch(stop, watcher); });
+    Pace(pacing);
+  }
+  const Lock lock(mutex_);
+  // One slow call at the end must not thin out the rate of all the others.
+  const double sending_s = Seconds(end_ - start_).count();
+  const double share_in_time =
+      static_cast<double>(ended_in_time_) / static_cast<double>(step_.total.calls);
+  step_.elapsed_s = std::max(sending_s, std::fmin(step_.elapsed_s, sending_s / share_in_time));
+  return std::move(step_);
+}
+
+void Driver::Pace(const Pacing& pacing) {
+  Lock lock(mutex_);
+  for (int i = 0; !pacing.rate.has_value() && i < pacing.in_flight; ++i) {
+    Send(NextOrder(Clock::now()), lock);
+    lock.lock();
+  }
+  for (double sent = 0;;) {
+    if (!lock.owns_lock()) lock.lock();
+    const Clock::time_point now = Clock::now();
+    if (interrupted_) end_ = std::min(end_, now);
+    const Clock::time_point due =
+        pacing.rate.has_value() ? After(start_, std::min(sent / *pacing.rate, pacing.duration_s))
+                                : end_;
+    const bool has_more = due < end_;
+    if (!has_more && in_flight_ == 0 && (pacing.rate.has_value() || now >= end_)) break;
+    is_full_ = std::cmp_greater_equal(in_flight_, pacing.in_flight) && has_more;
+
+    if (!delayed_.empty() && delayed_.begin()->first <= now) {
+      Send(delayed_.extract(delayed_.begin()).mapped(), lock);
+    } else if (has_more && due <= now && !is_full_) {
+      ++sent;
+      step_.send_lag.Add(MillisecondsSince(due));
+      Send(NextOrder(due), lock);
+    } else {
+      Clock::time_point wake =
+          has_more && !is_full_ ? std::min(due, now + kLongestNap) : now + kLongestNap;
+      if (!delayed_.empty()) wake = std::min(wake, delayed_.begin()->first);
+      changed_.wait_until(lock, wake);
+    }
+  }
+}
+
+// Each workload comes round as evenly as its weight allows.
+Order Driver::NextOrder(Clock::time_point due) {
+  double total = 0;
+  for (size_t i = 0; i < workloads_.size(); ++i) {
+    credits_[i] += workloads_[i].weight;
+    total += workloads_[i].weight;
+  }
+  const size_t chosen = std::ranges::max_element(credits_) - credits_.begin();
+  credits_[chosen] -= total;
+  ++in_flight_;
+  return {chosen, orders_made_[chosen]++ % std::max<size_t>(workloads_[chosen].requests.size(), 1),
+          due};
+}
+
+// It leaves the lock open.
+void Driver::Send(Order order, Lock& lock) {
+  ++order.attempts;
+  Caller& caller = *callers_[order.workload][sends_[order.workload]++ % connections_.size()];
+  ++sending_;
+  lock.unlock();
+  caller.Send(order);
+  --sending_;
+}
+
+void Driver::Hear(const Order& order, const Outcome& outcome) {
+  Lock lock(mutex_);
+  const Clock::time_point now = Clock::now();
+  if (!outcome.grpc_has_retried && MayPass(outcome.status) &&
+      order.attempts < connections_.front().options().max_attempts) {
+    delayed_.emplace(now + (kPauseAfterError * (1 << 2 * (order.attempts - 1))), order);
+    return changed_.notify_one();
+  }
+  Count(order, outcome);
+  --in_flight_;
+  if (step_.rate.has_value() || now >= end_) {
+    if (is_full_ || in_flight_ == 0) changed_.notify_one();
+  } else if (outcome.status.ok()) {
+    Send(NextOrder(now), lock);
+  } else {
+    delayed_.emplace(now + kPauseAfterError, NextOrder(now + kPauseAfterError));
+    changed_.notify_one();
+  }
+}
+
+void Driver::Count(const Order& order, const Outcome& outcome) {
+  const Connection& connection = connections_.front();
+  const Workload& workload = workloads_[order.workload];
+  absl::Status status = outcome.status.ok() ? absl::OkStatus() : connection.Explain(outcome.status);
+  bool differs = false;
+  if (status.ok() && !outcome.terrain_hash.empty()) {
+    step_.terrain_hashes.insert(outcome.terrain_hash);
+    status = connection.CheckTerrain(outcome.terrain_hash);
+    differs =
+        digests_.try_emplace({order.workload, order.request, outcome.terrain_hash}, outcome.digest)
+            .first->second != outcome.digest;
+  }
+  if (!status.ok())
+    step_.first_errors.try_emplace(absl::StatusCodeToString(status.code()), status.message());
+  const double ms = MillisecondsSince(order.due);
+  for (Tally* tally : {&step_.total, &step_.workloads[workload.name], &recent_})
+    tally->Add(status, ms, workload.queries, differs);
+  step_.elapsed_s = Seconds(Clock::now() - start_).count();
+  ended_in_time_ += Clock::now() <= end_ ? 1 : 0;
+}
+
+void Driver::Watch(const std::stop_token& stop, const Watcher& watcher) {
+  std::condition_variable_any never;
+  Lock lock(mutex_);
+  double last_s = 0;
+  while (!stop.stop_requested()) {
+    never.wait_for(lock, stop, kLongestNap, [] { return false; });
+    const double now_s = Seconds(Clock::now() - start_).count();
+    lock.unlock();
+    for (const auto& of_workload : callers_) {
+      for (const std::unique_ptr<Caller>& caller : of_workload) caller->CheckTimeouts();
+    }
+    lock.lock();
+    // A sliver at the end would show as a dip.
+    if (now_s < std::floor(last_s) + 1 && !(stop.stop_requested() && step_.timeline.empty()))
+      continue;
+    const Tally recent = std::exchange(recent_, {});
+    const double span_s = now_s - std::exchange(last_s, now_s);
+    Moment moment{now_s, static_cast<double>(recent.calls - recent.errors) / span_s,
+                  static_cast<double>(recent.errors) / span_s, recent.latency.Quantile(0.5),
+                  recent.latency.Quantile(0.99)};
+    const size_t in_flight = in_flight_;
+    lock.unlock();
+    if (watcher) watcher(moment, in_flight);
+    lock.lock();
+    step_.timeline.push_back(moment);
+  }
+}
+
+}  // namespace ridgeline::load

@@ -1,0 +1,67 @@
+// Paces calls, and counts how they end.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "loadtest/load/callers.h"
+#include "loadtest/load/campaign.h"
+
+namespace ridgeline::load {
+
+class Driver {
+ public:
+  // Once a second, on a thread of its own. It may fill in the server's memory.
+  using Watcher = std::function<void(Moment&, size_t in_flight)>;
+
+  // Throws if a connection cannot be made. When `interrupted` is set, a run stops sending.
+  Driver(const ClientOptions& options, int connections, const std::vector<Workload>& workloads,
+         const std::atomic<bool>& interrupted);
+
+  ~Driver();
+
+  Step Run(const Pacing& pacing, const Watcher& watcher);
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  Order NextOrder(Clock::time_point due);
+  void Send(Order order, Lock& lock);
+  void Hear(const Order& order, const Outcome& outcome);
+  void Count(const Order& order, const Outcome& outcome);
+  void Pace(const Pacing& pacing);
+  void Watch(const std::stop_token& stop, const Watcher& watcher);
+
+  const std::vector<Workload>& workloads_;
+  const std::atomic<bool>& interrupted_;
+  std::vector<Connection> connections_;
+
+  std::atomic<int> sending_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  // For each workload.
+  std::vector<double> credits_;
+  std::vector<size_t> orders_made_;
+  std::vector<size_t> sends_;
+  std::map<std::tuple<size_t, size_t, std::string>, uint64_t> digests_;
+  std::multimap<Clock::time_point, Order> delayed_;
+  Clock::time_point start_;
+  Clock::time_point end_;
+  size_t in_flight_ = 0;
+  uint64_t ended_in_time_ = 0;
+  bool is_full_ = false;
+  Step step_;
+  Tally recent_;
+
+  std::vector<std::vector<std::unique_ptr<Caller>>> callers_;  // by workload and connection
+};
+
+}  // namespace ridgeline::load

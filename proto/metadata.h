@@ -1,0 +1,18 @@
+// The call metadata that the API gives a meaning to.
+#pragma once
+
+namespace ridgeline {
+
+inline constexpr const char* kSceneKey = "ridgeline-scene";
+// Calls with the same value share one client's part of the server. By default a connection does.
+inline constexpr const char* kClientKey = "ridgeline-client";
+inline constexpr const char* kAuthorizationKey = "authorization";
+// On a unary reply, its terrain_hash. A call that fails after this header was cut off on its way.
+inline constexpr const char* kTerrainKey = "ridgeline-terrain";
+// gRPC's own trailer: the milliseconds to wait before a retry or, if negative, not to retry.
+inline constexpr const char* kPushbackKey = "grpc-retry-pushback-ms";
+
+// How the message of a RESOURCE_EXHAUSTED begins, if the same request may succeed later.
+inline constexpr const char* kBusyPrefix = "the server is busy: ";
+
+}  // namespace ridgeline

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "server/limits.h"
+#include "server/pipeline/engine.h"
+
+namespace ridgeline {
+
+// What a scrape reads afresh.
+struct ServerState {
+  Limits limits;
+  size_t held_bytes = 0;
+  bool is_ready = false;
+  std::optional<int64_t> certificate_expiry_s;
+
+  // Over all the terrains that are loaded.
+  size_t terrains = 0;
+  size_t terrain_bytes = 0;
+  size_t queued_requests = 0;
+  size_t queued_bytes = 0;
+  size_t waiting_queries = 0;
+  size_t route_requests = 0;
+
+  // Of the current one.
+  std::string terrain_hash;
+  CullerInfo culler;
+  int threads = 0;
+};
+
+// In Prometheus's text format, with the process's own figures.
+std::string RenderState(const ServerState& state);
+
+}  // namespace ridgeline
