@@ -40,6 +40,14 @@ find_package(GDAL CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 
+# gRPC frees on one thread what it allocated on another, at which glibc's allocator is slow.
+add_library(ridgeline_allocator INTERFACE)
+if(NOT RIDGELINE_SANITIZE)
+  pkg_check_modules(tcmalloc REQUIRED IMPORTED_TARGET libtcmalloc_minimal)
+  target_link_libraries(ridgeline_allocator INTERFACE PkgConfig::tcmalloc)
+  target_compile_definitions(ridgeline_allocator INTERFACE RIDGELINE_TCMALLOC)
+endif()
+
 # Each library uses only those above it.
 add_subdirectory(proto)
 add_subdirectory(terrain)

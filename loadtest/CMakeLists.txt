@@ -20,7 +20,7 @@ add_executable(ridgeline-load
   load/callers.cc load/driver.cc load/main.cc load/places.cc load/requests.cc load/scene_caller.cc
   load/workloads.cc)
 target_link_libraries(ridgeline-load PRIVATE
-  ridgeline_client ridgeline_load_results CLI11::CLI11 PkgConfig::httplib)
+  ridgeline_allocator ridgeline_client ridgeline_load_results CLI11::CLI11 PkgConfig::httplib)
 
 pkg_check_modules(geos REQUIRED IMPORTED_TARGET geos)
 add_library(ridgeline_geos_crossings STATIC geos_crossings.cc)

@@ -18,7 +18,8 @@ add_custom_command(
 # Reflection finds only the files whose objects are linked, so each must have a message in use.
 add_library(ridgeline_proto STATIC ${generated} scene_rules.cc)
 target_include_directories(ridgeline_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(ridgeline_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf absl::strings)
+target_link_libraries(ridgeline_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf absl::strings
+                      absl::synchronization)
 
 find_package(OpenSSL REQUIRED)
 add_library(ridgeline_credentials STATIC certificates.cc secret_file.cc)

@@ -58,4 +58,5 @@ add_executable(ridgeline-import import_main.cc)
 target_link_libraries(ridgeline-import PRIVATE ridgeline_program)
 
 add_executable(ridgeline-server daemon.cc flags.cc loader.cc main.cc signals.cc)
-target_link_libraries(ridgeline-server PRIVATE ridgeline_program ridgeline_rpc ridgeline_gpu_kernels)
+target_link_libraries(ridgeline-server PRIVATE
+  ridgeline_allocator ridgeline_program ridgeline_rpc ridgeline_gpu_kernels)

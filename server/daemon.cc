@@ -1,9 +1,12 @@
 #include "server/daemon.h"
 
-#include <malloc.h>
+#ifdef RIDGELINE_TCMALLOC
+#include <gperftools/malloc_extension_c.h>
+#endif
 
 #include <atomic>
 #include <cstdlib>
+#include <functional>
 #include <thread>
 
 #include "absl/strings/str_cat.h"
@@ -130,14 +133,10 @@ class Daemon {
     const absl::StatusOr<std::shared_ptr<Engine>> engine = std::exchange(loaded_, nullptr);
     if (!engine.ok() && !is_serving_) return engine.status();
     if (engine.ok() && *engine != nullptr) rpc_->Serve(*engine);
-    malloc_trim(0);  // Importing frees far more than serving will take up again.
     const LogField hash{"terrain_hash", rpc_->Describe().terrain_hash};
     if (!std::exchange(is_serving_, true)) {
       AnnounceServing(hash);
-      reaper_ = std::jthread([this](const std::stop_token& stop) {
-        for (; !stop.stop_requested(); std::this_thread::sleep_for(kHousekeepingInterval))
-          rpc_->FreeUnusedTerrains();
-      });
+      reaper_ = std::jthread(std::bind_front(&Daemon::Reap, this));
       return absl::OkStatus();
     }
     metrics_->RecordReload(engine.ok() && access_loaded_.ok());
@@ -147,6 +146,17 @@ class Daemon {
       LogInfo(*engine == nullptr ? "reloaded; the terrain is the same" : "reloaded", {hash});
     }
     return absl::OkStatus();
+  }
+
+  void Reap(const std::stop_token& stop) const {
+    for (int round = 0; !stop.stop_requested(); ++round) {
+      rpc_->FreeUnusedTerrains();
+#ifdef RIDGELINE_TCMALLOC
+      // An import, a flood or an old terrain leaves far more free than serving will take up again.
+      if (round % 40 == 0) MallocExtension_ReleaseFreeMemory();
+#endif
+      std::this_thread::sleep_for(kHousekeepingInterval);
+    }
   }
 
   void AnnounceServing(const LogField& hash) const {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "absl/strings/ascii.h"
+#include "proto/grpc_setup.h"
 #include "server/daemon.h"
 #include "server/log.h"
 
@@ -31,6 +32,7 @@ void LogForGrpc(gpr_log_func_args* entry) {
 }  // namespace ridgeline
 
 int main(int argc, char** argv) {
+  ridgeline::TuneGrpc();
   gpr_set_log_function(ridgeline::LogForGrpc);
   std::signal(SIGPIPE, SIG_IGN);
   ridgeline::ServerFlags flags;

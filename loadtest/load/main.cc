@@ -12,6 +12,7 @@
 #include "clients/cli/connection_flags.h"
 #include "clients/cli/failure.h"
 #include "loadtest/load/driver.h"
+#include "proto/grpc_setup.h"
 
 namespace ridgeline::load {
 namespace {
@@ -194,6 +195,7 @@ int Main(int argc, char** argv) {
 }  // namespace ridgeline::load
 
 int main(int argc, char** argv) {
+  ridgeline::TuneGrpc();
   try {
     return ridgeline::load::Main(argc, argv);
   } catch (const std::exception& error) {

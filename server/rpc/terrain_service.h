@@ -32,19 +32,19 @@ class TerrainService final : public v1::TerrainService::CallbackService {
   grpc::ServerUnaryReactor* GetInfo(grpc::CallbackServerContext* context,
                                     const v1::GetInfoRequest* request,
                                     v1::GetInfoResponse* response) override {
-    return new UnaryReactor(dispatcher_, info_, *context, *request, *response);
+    return UnaryReactor::Start(dispatcher_, info_, *context, *request, *response);
   }
 
   grpc::ServerUnaryReactor* GetElevation(grpc::CallbackServerContext* context,
                                          const v1::GetElevationRequest* request,
                                          v1::GetElevationResponse* response) override {
-    return new UnaryReactor(dispatcher_, elevation_, *context, *request, *response);
+    return UnaryReactor::Start(dispatcher_, elevation_, *context, *request, *response);
   }
 
   grpc::ServerUnaryReactor* CheckSight(grpc::CallbackServerContext* context,
                                        const v1::CheckSightRequest* request,
                                        v1::CheckSightResponse* response) override {
-    return new UnaryReactor(dispatcher_, sight_, *context, *request, *response);
+    return UnaryReactor::Start(dispatcher_, sight_, *context, *request, *response);
   }
 
   grpc::ServerBidiReactor<v1::CheckSightRequest, v1::CheckSightResponse>* StreamSight(
@@ -56,19 +56,19 @@ class TerrainService final : public v1::TerrainService::CallbackService {
   grpc::ServerUnaryReactor* CheckSightMatrix(grpc::CallbackServerContext* context,
                                              const v1::CheckSightMatrixRequest* request,
                                              v1::CheckSightMatrixResponse* response) override {
-    return new UnaryReactor(dispatcher_, matrix_, *context, *request, *response);
+    return UnaryReactor::Start(dispatcher_, matrix_, *context, *request, *response);
   }
 
   grpc::ServerUnaryReactor* CastRays(grpc::CallbackServerContext* context,
                                      const v1::CastRaysRequest* request,
                                      v1::CastRaysResponse* response) override {
-    return new UnaryReactor(dispatcher_, rays_, *context, *request, *response);
+    return UnaryReactor::Start(dispatcher_, rays_, *context, *request, *response);
   }
 
   grpc::ServerUnaryReactor* GetProfile(grpc::CallbackServerContext* context,
                                        const v1::GetProfileRequest* request,
                                        v1::GetProfileResponse* response) override {
-    return new UnaryReactor(dispatcher_, profile_, *context, *request, *response);
+    return UnaryReactor::Start(dispatcher_, profile_, *context, *request, *response);
   }
 
   grpc::ServerWriteReactor<v1::StreamViewshedResponse>* StreamViewshed(
@@ -79,25 +79,25 @@ class TerrainService final : public v1::TerrainService::CallbackService {
   grpc::ServerUnaryReactor* ListFeatures(grpc::CallbackServerContext* context,
                                          const v1::ListFeaturesRequest* request,
                                          v1::ListFeaturesResponse* response) override {
-    return new UnaryReactor(dispatcher_, features_, *context, *request, *response);
+    return UnaryReactor::Start(dispatcher_, features_, *context, *request, *response);
   }
 
   grpc::ServerUnaryReactor* ConvertPoints(grpc::CallbackServerContext* context,
                                           const v1::ConvertPointsRequest* request,
                                           v1::ConvertPointsResponse* response) override {
-    return new UnaryReactor(dispatcher_, conversion_, *context, *request, *response);
+    return UnaryReactor::Start(dispatcher_, conversion_, *context, *request, *response);
   }
 
   grpc::ServerUnaryReactor* CostRoutes(grpc::CallbackServerContext* context,
                                        const v1::CostRoutesRequest* request,
                                        v1::CostRoutesResponse* response) override {
-    return new UnaryReactor(dispatcher_, costs_, *context, *request, *response);
+    return UnaryReactor::Start(dispatcher_, costs_, *context, *request, *response);
   }
 
   grpc::ServerUnaryReactor* PlanRoutes(grpc::CallbackServerContext* context,
                                        const v1::PlanRoutesRequest* request,
                                        v1::PlanRoutesResponse* response) override {
-    return new UnaryReactor(dispatcher_, plans_, *context, *request, *response);
+    return UnaryReactor::Start(dispatcher_, plans_, *context, *request, *response);
   }
 
   grpc::ServerBidiReactor<v1::CostRoutesRequest, v1::CostRoutesResponse>* StreamRouteCosts(
@@ -109,7 +109,7 @@ class TerrainService final : public v1::TerrainService::CallbackService {
   grpc::ServerUnaryReactor* DetectCollisions(grpc::CallbackServerContext* context,
                                              const v1::DetectCollisionsRequest* request,
                                              v1::DetectCollisionsResponse* response) override {
-    return new UnaryReactor(dispatcher_, collisions_, *context, *request, *response);
+    return UnaryReactor::Start(dispatcher_, collisions_, *context, *request, *response);
   }
 
   grpc::ServerBidiReactor<v1::DetectCollisionsRequest, v1::DetectCollisionsResponse>*

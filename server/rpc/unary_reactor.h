@@ -3,6 +3,7 @@
 #include <grpcpp/support/server_callback.h>
 
 #include <chrono>
+#include <memory>
 #include <type_traits>
 
 #include "server/rpc/grpc_call.h"
@@ -14,9 +15,29 @@ namespace ridgeline {
 class UnaryReactor final : public grpc::ServerUnaryReactor {
  public:
   template <typename Request, typename Response>
-  UnaryReactor(Dispatcher& dispatcher, MethodMetrics& metrics, grpc::CallbackServerContext& context,
-               const Request& request, Response& response)
-      : grpc_(dispatcher, context), call_(grpc_.Begin()) {
+  static grpc::ServerUnaryReactor* Start(Dispatcher& dispatcher, MethodMetrics& metrics,
+                                         grpc::CallbackServerContext& context,
+                                         const Request& request, Response& response) {
+    std::unique_ptr<UnaryReactor> reactor(new UnaryReactor(dispatcher, context));
+    const absl::Status admitted = reactor->Admit(request);
+    if (admitted.ok()) {
+      reactor->Answer(metrics, context, request, response);
+      return reactor.release();
+    }
+    // Refusals must be cheap, and gRPC's own reactor ends without a change of thread.
+    metrics.Record(admitted, 0, {});
+    grpc::ServerUnaryReactor* refusal = context.DefaultReactor();
+    refusal->Finish(reactor->grpc_.Conclude(admitted));
+    return refusal;
+  }
+
+ private:
+  UnaryReactor(Dispatcher& dispatcher, grpc::CallbackServerContext& context)
+      : grpc_(dispatcher, context), call_(grpc_.Begin()) {}
+
+  template <typename Request, typename Response>
+  void Answer(MethodMetrics& metrics, grpc::CallbackServerContext& context, const Request& request,
+              Response& response) {
     const Handlers::Finish finish = [this, &metrics, &context, &response,
                                      start = std::chrono::steady_clock::now()](absl::Status status,
                                                                                size_t queries) {
@@ -27,12 +48,9 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
       grpc_.account().SetWaitsForClient(true);
       Finish(grpc_.Conclude(status));
     };
-    const absl::Status admitted = Admit(request);
-    admitted.ok() ? call_->handlers->Handle(request, response, *call_, finish)
-                  : finish(admitted, 0);
+    call_->handlers->Handle(request, response, *call_, finish);
   }
 
- private:
   template <typename Request>
   absl::Status Admit(const Request& request) {
     // An operator must be able to look at a server that is overloaded.
