@@ -43,8 +43,9 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 # gRPC frees on one thread what it allocated on another, at which glibc's allocator is slow.
 add_library(ridgeline_allocator INTERFACE)
 if(NOT RIDGELINE_SANITIZE)
-  pkg_check_modules(tcmalloc REQUIRED IMPORTED_TARGET libtcmalloc_minimal)
-  target_link_libraries(ridgeline_allocator INTERFACE PkgConfig::tcmalloc)
+  # Not by its -dev package, which conflicts with LLVM's libunwind.
+  find_library(tcmalloc NAMES libtcmalloc_minimal.so.4 tcmalloc_minimal REQUIRED)
+  target_link_libraries(ridgeline_allocator INTERFACE ${tcmalloc})
   target_compile_definitions(ridgeline_allocator INTERFACE RIDGELINE_TCMALLOC)
 endif()
 

@@ -10,7 +10,7 @@ BUILD_PACKAGES=(
   libpng-dev libtiff-dev
   libepoxy-dev libegl1 libopengl0 libegl-mesa0 libgl1-mesa-dri
   prometheus-cpp-dev libcivetweb-dev libcpp-httplib-dev libbrotli-dev
-  libgoogle-perftools-dev libcli11-dev libspdlog-dev libssl-dev libtomlplusplus-dev nlohmann-json3-dev
+  libtcmalloc-minimal4 libcli11-dev libspdlog-dev libssl-dev libtomlplusplus-dev nlohmann-json3-dev
   libembree-dev libboost-dev libbullet-dev libfcl-dev libgtest-dev libgmock-dev
 )
 

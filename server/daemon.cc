@@ -1,9 +1,5 @@
 #include "server/daemon.h"
 
-#ifdef RIDGELINE_TCMALLOC
-#include <gperftools/malloc_extension_c.h>
-#endif
-
 #include <atomic>
 #include <cstdlib>
 #include <functional>
@@ -16,6 +12,8 @@
 #include "server/monitoring/http_server.h"
 #include "server/signals.h"
 #include "terrain/status_macros.h"
+
+extern "C" void MallocExtension_ReleaseFreeMemory();  // tcmalloc's
 
 namespace ridgeline {
 namespace {
@@ -143,7 +141,7 @@ class Daemon {
     if (!engine.ok()) {
       LogError("reload failed; the old terrain stays", {{"error", engine.status()}, hash});
     } else {
-      LogInfo(*engine == nullptr ? "reloaded; the terrain is the same" : "reloaded", {hash});
+      LogInfo(*engine == nullptr ? "the terrain has not changed" : "reloaded the terrain", {hash});
     }
     return absl::OkStatus();
   }

@@ -11,6 +11,12 @@ bool IsBetween(Enum value, Enum first, Enum last) {
   return value >= first && value <= last;
 }
 
+// Far more than any import gives, and little enough that products of lengths stay finite.
+bool IsModest(double metres) { return std::abs(metres) <= 1e12; }
+bool IsModestPoint(const Vector3& point) {
+  return IsModest(point.x) && IsModest(point.y) && IsModest(point.z);
+}
+
 bool IsWellFormed(const Feature& feature, const FeatureSet& set) {
   return IsBetween(feature.feature_class, FeatureClass::kBuilding, FeatureClass::kTunnel) &&
          IsBetween(feature.shape, Shape::kPolygon, Shape::kMesh) &&
@@ -19,8 +25,10 @@ bool IsWellFormed(const Feature& feature, const FeatureSet& set) {
          uint64_t{feature.first_path} + feature.paths <= set.paths.size() &&
          uint64_t{feature.first_triangle} + feature.triangles <= set.triangles.size() &&
          feature.text < set.text.size() && feature.bottom_m <= feature.top_m &&
-         std::isfinite(feature.top_m + feature.width_m + feature.trunk_width_m +
-                       feature.extinction_per_m);
+         (feature.bottom_m == -HUGE_VAL || IsModest(feature.bottom_m)) && IsModest(feature.top_m) &&
+         IsModest(feature.width_m) && IsModest(feature.trunk_width_m) &&
+         std::min(feature.width_m, feature.trunk_width_m) >= 0 &&
+         std::isfinite(feature.extinction_per_m);
 }
 
 }  // namespace
@@ -90,7 +98,7 @@ absl::Status FeatureSet::Check() const {
   const bool good = std::ranges::all_of(features.imported.span(), good_feature) &&
                     std::ranges::all_of(paths.imported.span(), good_path) &&
                     std::ranges::all_of(triangles.imported.span(), good_triangle) &&
-                    std::ranges::all_of(vertices.imported.span(), &Vector3::is_finite);
+                    std::ranges::all_of(vertices.imported.span(), IsModestPoint);
   return good ? absl::OkStatus() : absl::DataLossError("its features contradict one another");
 }
 

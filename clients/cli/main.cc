@@ -5,6 +5,7 @@
 
 #include "clients/cli/commands.h"
 #include "clients/cli/options.h"
+#include "proto/grpc_setup.h"
 
 namespace ridgeline::cli {
 namespace {
@@ -253,6 +254,7 @@ int Main(int argc, char** argv) {
 }  // namespace ridgeline::cli
 
 int main(int argc, char** argv) {
+  ridgeline::SilenceGrpc();
   try {
     return ridgeline::cli::Main(argc, argv);
   } catch (const std::exception& error) {

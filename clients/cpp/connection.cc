@@ -124,15 +124,30 @@ absl::Status Connection::Explain(const grpc::Status& status) const {
     return {code, absl::StrCat(options_.address, ": ", status.error_message())};
   }
   if (code == absl::StatusCode::kUnavailable) {
+    const std::string hint = TlsHint(options_, status.error_message());
     return {code, absl::StrCat("the server at ", options_.address,
-                               " has stopped or cannot be reached", " (", status.error_message(),
-                               ")", TlsHint(options_, status.error_message()))};
+                               hint.empty() ? " has stopped or cannot be reached"
+                                            : " answers, but no connection can be made" + hint,
+                               " (", status.error_message(), ")")};
   }
   if (code == absl::StatusCode::kDeadlineExceeded) {
     return {code, absl::StrCat("no answer from ", options_.address, " within ",
-                               std::chrono::duration<double>(options_.timeout).count(), " s")};
+                               std::chrono::duration<double>(options_.timeout).count(), " s",
+                               WhyNotConnected())};
   }
   return {code, status.error_message()};
+}
+
+// gRPC keeps the cause from a call that waits for the server, but not from one that does not.
+std::string Connection::WhyNotConnected() const {
+  if (!options_.wait_for_server || shared_->channel->GetState(false) == GRPC_CHANNEL_READY)
+    return "";
+  ClientOptions once = options_;
+  once.timeout = std::chrono::milliseconds(500);
+  once.wait_for_server = false;
+  once.max_attempts = 1;
+  const absl::Status cause = Client(once).GetInfo().status();
+  return absl::IsUnavailable(cause) ? absl::StrCat(": ", cause.message()) : "";
 }
 
 bool Connection::PauseToRetry(int attempts, const grpc::Status& status, Deadline deadline) const {

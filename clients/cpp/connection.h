@@ -61,6 +61,8 @@ class Connection {
     std::vector<std::string> terrains;  // that have been seen
   };
 
+  std::string WhyNotConnected() const;
+
   ClientOptions options_;
   std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
 };

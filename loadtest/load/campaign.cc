@@ -88,10 +88,18 @@ class Conductor {
     for (const double share : {0.1, 0.3, 0.5, 0.7, 0.85, 1.0, 1.2, 1.5, 2.0, 3.0, 5.0, 10.0}) {
       if (!failed.has_value()) attempt(share * peak);
     }
-    for (int i = 0; i < kBisections && failed.has_value(); ++i) attempt((passed + *failed) / 2);
+    for (int i = 0; i < kBisections && failed.has_value() && !HasLostTheServer(); ++i)
+      attempt((passed + *failed) / 2);
+    if (!HasLostTheServer()) return;
+    results_.highest_rate.reset();
+    results_.missed.emplace_back("the server became unavailable during the sweep");
   }
 
  private:
+  bool HasLostTheServer() const {
+    return results_.steps.back().total.errors_by_code.contains("UNAVAILABLE");
+  }
+
   bool Keep(std::optional<Step> step, const Thresholds& thresholds) {
     if (!step.has_value()) return false;
     step->missed = Judge(*step, thresholds);
@@ -117,7 +125,7 @@ void Conduct(const Campaign& campaign, const Runner& run, Results& results) {
   if (results.steps.empty()) return;
 
   if (!campaign.sweeps) results.headline_step = results.steps.size() - 1;
-  if (campaign.sweeps && !results.highest_rate.has_value())
+  if (campaign.sweeps && !results.highest_rate.has_value() && results.missed.empty())
     results.missed.emplace_back("no rate that was tried met the thresholds");
   for (const Step& step : results.steps) {
     // A sweep is meant to go too far, but a wrong answer counts at any rate.

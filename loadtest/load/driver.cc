@@ -35,7 +35,8 @@ Driver::Driver(const ClientOptions& options, int connections,
   connections_.reserve(connections);
   for (int i = 0; i < connections; ++i) {
     const Connection& connection = connections_.emplace_back(options);
-    if (!connection.channel()->WaitForConnected(connection.NextDeadline()))
+    if (!connection.channel()->WaitForConnected(connection.NextDeadline() +
+                                                std::chrono::seconds(5)))
       throw cli::Failure("connection ", i + 1, " to ", options.address, " cannot be made");
     for (size_t j = 0; j < workloads.size(); ++j)
       callers_[j].push_back(
@@ -63,7 +64,9 @@ Step Driver::Run(const Pacing& pacing, const Watcher& watcher) {
   }
   const Lock lock(mutex_);
   // One slow call at the end must not thin out the rate of all the others.
-  const double sending_s = Seconds(end_ - start_).count();
+  const double sending_s =
+      std::max(Seconds(end_ - start_).count(),
+               static_cast<double>(step_.total.calls) / pacing.rate.value_or(HUGE_VAL));
   const double share_in_time =
       static_cast<double>(ended_in_time_) / static_cast<double>(step_.total.calls);
   step_.elapsed_s = std::max(sending_s, std::fmin(step_.elapsed_s, sending_s / share_in_time));

@@ -9,6 +9,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 #include "clients/cli/connection_flags.h"
 #include "clients/cli/failure.h"
 #include "loadtest/load/driver.h"
@@ -39,13 +40,14 @@ struct Flags {
 std::atomic<bool> interrupted = false;
 
 // CLI11's own range lets NaN through.
-CLI::Validator From(double least, double most) {
+CLI::Validator From(double least, double most, bool is_whole) {
   return {[=](const std::string& text) {
             double number = 0;
-            const bool fits = absl::SimpleAtod(text, &number) && number >= least && number <= most;
-            return fits
-                       ? ""
-                       : absl::StrFormat("\"%s\" is not a number from %g to %g", text, least, most);
+            const bool fits = absl::SimpleAtod(text, &number) && number >= least &&
+                              number <= most && (!is_whole || number == std::round(number));
+            return fits ? ""
+                        : absl::StrFormat("\"%s\" is not a %snumber from %.15g to %.15g", text,
+                                          is_whole ? "whole " : "", least, most);
           },
           ""};
 }
@@ -53,7 +55,9 @@ CLI::Validator From(double least, double most) {
 void AddFlags(CLI::App& app, Flags& flags) {
   const auto add = [&app](const char* flag, const char* type, auto& value, double least,
                           double most, const char* help) {
-    return app.add_option(flag, value, help)->type_name(type)->check(From(least, most));
+    return app.add_option(flag, value, help)
+        ->type_name(type)
+        ->check(From(least, most, std::string_view(type) == "N"));
   };
   Campaign& campaign = flags.campaign;
   app.add_option("--workload", flags.workload,
@@ -88,7 +92,7 @@ void AddFlags(CLI::App& app, Flags& flags) {
   sweep->needs(add("--max-p99-ms", "MS", campaign.thresholds.p99_ms, 0, 1e9, ""));
   add("--max-error-share", "SHARE", campaign.thresholds.error_share, 0, 1,
       "From 0 to 1; with a limit on time, 0 by default");
-  add("--min-queries-per-s", "N", campaign.thresholds.queries_per_s, 0, 1e15, "");
+  add("--min-queries-per-s", "RATE", campaign.thresholds.queries_per_s, 0, 1e15, "");
 
   app.option_defaults()->group("Output");
   app.add_flag("--json", flags.json, "Print the results as one JSON object");
@@ -159,6 +163,10 @@ Results Test(Flags flags, std::vector<Workload> workloads) {
                   flags.workload, flags.seed, flags.connections};
   Conduct(flags.campaign, run, results);
   if (results.steps.empty()) throw Failure("it was interrupted before it had any result");
+  if (interrupted) {
+    results.highest_rate.reset();
+    results.missed.emplace_back("the test was interrupted");
+  }
   return results;
 }
 
@@ -170,12 +178,19 @@ int Main(int argc, char** argv) {
     return std::string("ridgeline-load: ") + error.what() + " (see --help)\n";
   });
   AddFlags(app, flags);
+  std::vector<Workload> workloads;
   try {
     app.parse(argc, argv);
+    workloads = ParseMix(flags.workload, flags.requests);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
+  } catch (const Failure& error) {
+    app.exit(CLI::ValidationError("--workload", error.what()));
+    return 2;
   }
-  std::vector<Workload> workloads = ParseMix(flags.workload, flags.requests);
+  // As the server's log gives it.
+  flags.metrics =
+      std::string(absl::StripSuffix(absl::StripPrefix(flags.metrics, "http://"), "/metrics"));
   // Found out now, and not after an hour's test. Appending leaves an earlier report as it is.
   const bool had_report = flags.report.empty() || std::filesystem::exists(flags.report);
   if (!flags.report.empty() && !std::ofstream(flags.report, std::ios::app))
@@ -196,6 +211,7 @@ int Main(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   ridgeline::TuneGrpc();
+  ridgeline::SilenceGrpc();
   try {
     return ridgeline::load::Main(argc, argv);
   } catch (const std::exception& error) {

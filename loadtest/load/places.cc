@@ -54,7 +54,7 @@ Place Places::OnGround() {
   if (on_ground_.empty()) {
     v1::GetElevationRequest request;
     request.mutable_frame()->set_working(true);
-    for (int i = 0; i < 256; ++i) {
+    for (int i = 0; i < 64; ++i) {
       const Place place = Anywhere();
       AddPoint(*request.mutable_points(), place.x, place.y, 0);
     }

@@ -91,6 +91,7 @@ const Kind& Named(const std::string& name) {
   const auto found = std::ranges::find(Kinds(), name, &Kind::name);
   if (found != Kinds().end()) return *found;
   if (name == "memory") throw Failure("the workload memory sends nothing; ridgeline-bench has it");
+  if (name == "mixed") throw Failure("mixed cannot be part of a mix");
   std::string names;
   for (const Kind& kind : Kinds()) absl::StrAppend(&names, kind.name, ", ");
   throw Failure("\"", name, "\" is no workload; they are ", names, "and mixed");

@@ -118,6 +118,7 @@ bool IsWellFormed(const Land& land, const Grid<float>& posts) {
   const auto is_near = [](const GridPoint& point) {
     return std::abs(point.u) + std::abs(point.v) < 1e7;
   };
+  const auto is_spacing = [](double metres) { return metres > 1e-9 && metres < 1e9; };
   uint64_t points = 0;
   for (const uint64_t size : land.outline_sizes.span()) {
     if (size == 0 || size > land.outline_points.size()) return false;
@@ -125,10 +126,22 @@ bool IsWellFormed(const Land& land, const Grid<float>& posts) {
   }
   const auto [west_m, north_m, spacing_x_m, spacing_y_m] = land.layout;
   return fits(posts.columns()) && fits(posts.rows()) &&
-         std::isfinite(west_m + north_m + spacing_x_m + spacing_y_m) && spacing_x_m > 0 &&
-         spacing_y_m > 0 && land.datum <= VerticalDatum::kEllipsoid &&
+         std::abs(west_m) + std::abs(north_m) < 1e12 && is_spacing(spacing_x_m) &&
+         is_spacing(spacing_y_m) && land.datum <= VerticalDatum::kEllipsoid &&
          points == land.outline_points.size() &&
          std::ranges::all_of(land.outline_points.span(), is_near);
+}
+
+// The bound maps are scaled to the range, and so cannot be built from posts outside it.
+bool IsInRange(const Land& land, const Grid<float>& posts) {
+  const auto [lowest_m, highest_m] = land.range_m;
+  const bool is_sound = std::abs(lowest_m) + std::abs(highest_m) < 1e9 && lowest_m <= highest_m;
+  return std::ranges::all_of(posts.values(),
+                             [&](float height_m) {
+                               return std::isnan(height_m) ||
+                                      (is_sound && height_m >= lowest_m && height_m <= highest_m);
+                             }) &&
+         (is_sound || (std::isnan(lowest_m) && std::isnan(highest_m)));
 }
 
 std::vector<Outline> OutlinesOf(const Land& land) {
@@ -173,6 +186,8 @@ struct StoredParts {
                            .census = load_index("census", Census())};
     // The edge map is in the bound maps' units.
     indexes.edges = load_index("edges", EdgeMap(), indexes.bounds.has_value());
+    if (!opened.rebuilt.empty() && !IsInRange(land, posts))
+      return absl::DataLossError(path + ": is damaged: its heights are outside their own range");
     opened.world.reset(new World(
         Ground(land.layout, std::move(posts), land.range_m[0], land.range_m[1]), OutlinesOf(land),
         {AsString(land.source_crs), AsString(land.working_crs), land.datum}, std::move(features),

@@ -42,6 +42,20 @@ TEST(Campaign, ASweepEndsJustUnderTheHighestRateThatIsGoodEnough) {
   EXPECT_THAT(hopeless.missed, testing::ElementsAre(HasSubstr("no rate")));
 }
 
+TEST(Campaign, ASweepThatLosesItsServerFindsNoRate) {
+  Results results;
+  Conduct(
+      {.sweeps = true, .thresholds = {.p99_ms = 10}},
+      [](const Pacing& pacing) {
+        std::optional<Step> step = Model(pacing);
+        if (pacing.rate > 200) step->total.Add(absl::UnavailableError(""), 1, 1, false);
+        return step;
+      },
+      results);
+  EXPECT_FALSE(results.highest_rate.has_value());
+  EXPECT_THAT(results.missed, testing::ElementsAre(HasSubstr("became unavailable")));
+}
+
 TEST(Campaign, AnAnswerThatChangesFailsTheTestWithoutAnyThreshold) {
   Results results;
   Conduct(

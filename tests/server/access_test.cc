@@ -121,6 +121,8 @@ TEST_F(AccessTest, TheLibrarySaysWhatIsWrong) {
               IsError(kUnavailable, "an authority that is trusted"));
   EXPECT_THAT(Ask({.tls_ca_file = ca_, .tls_server_name = "elsewhere"}),
               IsError(kUnavailable, "for another name"));
+  EXPECT_THAT(Ask({.timeout = std::chrono::milliseconds(300), .wait_for_server = true}),
+              IsError(kDeadlineExceeded, "it may need TLS"));
   EXPECT_THAT(Ask({.tls_ca_file = ca_}), IsError(kUnauthenticated, "needs a token"));
   EXPECT_THAT(Ask({.tls_ca_file = ca_, .token = "guess"}),
               IsError(kUnauthenticated, "is not one of"));

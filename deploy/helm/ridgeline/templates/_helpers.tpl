@@ -34,7 +34,7 @@ seccompProfile: {type: RuntimeDefault}
 {{- else if and (or .Values.allowPlaintext $isTrial) (not .Values.tls.mutual) -}}
   {{- $_ := set $own "allow-plaintext" true -}}
 {{- else -}}
-  {{- fail "set tls.secretName, or else allowPlaintext without tls.mutual" -}}
+  {{- fail (.Values.tls.mutual | ternary "tls.mutual needs tls.secretName" "set tls.secretName, or allowPlaintext=true to do without TLS") -}}
 {{- end -}}
 {{- if .Values.tokensSecretName }}{{ $_ := set $own "token-file" "/tokens/tokens" }}{{ end -}}
 {{- toToml (merge $own .Values.settings) -}}
