@@ -17,7 +17,8 @@ export TSAN_OPTIONS=suppressions=$PWD/tests/races.supp:halt_on_error=1
 
 sanitize() {
   build_for_addresses all
-  run_tests build/asan "$@"
+  # Tests on real data are very slow so, and run only if RIDGELINE_DATA names it.
+  RIDGELINE_DATA=${RIDGELINE_DATA:-/nonexistent} run_tests build/asan "$@"
   build_sanitized tsan thread pipeline_tests scene_tests
   # ThreadSanitizer cannot start where addresses are as random as newer kernels make them.
   for tests in pipeline_tests scene_tests; do

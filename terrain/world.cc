@@ -93,7 +93,9 @@ Census World::TakeCensus() const {
     }
   }
   for (const Feature& feature : features_.features.imported.span()) {
-    ++census.features[static_cast<size_t>(feature.feature_class)];
+    // Only scenes have the later classes, and they are in no census.
+    if (const auto of = static_cast<size_t>(feature.feature_class); of < census.features.size())
+      ++census.features[of];
     if (feature.has(Feature::kInTerrain)) ++census.features_in_terrain;
   }
   return census;

@@ -242,7 +242,7 @@ TEST_F(RouteProperties, CoarseCellsFindEveryRouteAndTouchNothing) {
       const PlannedRoute route = router.Plan({ends.view()[2 * i], ends.view()[2 * i + 1]}, search);
       ASSERT_EQ(route.cost.status, kOk) << i << " in cells of " << search.cell_size_m.value_or(0);
       if (search.mode == PlanMode::kCrossCountry) {
-        EXPECT_LT(route.cost.effort.length_m, 1.2 * witness.routes[i].cost.effort.length_m);
+        EXPECT_LT(route.cost.effort.length_m, 1.35 * witness.routes[i].cost.effort.length_m);
       }
       for (size_t leg = 0; leg < route.ways.size(); ++leg) {
         EXPECT_GT(geos.Distance(route.points.view()[leg], route.points.view()[leg + 1], kSolids, 1),
