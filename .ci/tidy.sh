@@ -10,13 +10,19 @@ entry=$(grep -F -B1 -A1 "\"file\": \"$PWD/$source_file\"" build/compile_commands
   exit 1
 }
 object=$(sed -n 's/.* -o \([^ ]*\) -c .*/\1/p' <<<"$entry")
+# Even this query may compact ninja's log, and two at once would lose it.
+inputs=$(flock build/build.ninja ninja -C build -t deps "$object" | sed -n 's/^    //p')
+[[ -n $inputs ]] || {
+  echo "$source_file has not been built" >&2
+  exit 1
+}
 key=$(
   {
     clang-tidy-19 --version
     cat .clang-tidy
     echo "${entry//$PWD/}"
     cd build
-    ninja -t deps "$object" | sed -n 's/^    //p' | xargs -d '\n' cat
+    xargs -d '\n' cat <<<"$inputs"
   } | sha256sum | cut -d' ' -f1
 )
 [[ ! -e $cache/$key ]] || exit 0

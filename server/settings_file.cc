@@ -117,7 +117,7 @@ class SettingsFile {
     if (value.is_integer()) return absl::StrCat(value.as_integer()->get());
     if (value.is_floating_point())
       return absl::StrFormat("%.17g", value.as_floating_point()->get());
-    const std::string text = value.value_or(std::string());
+    std::string text = value.value_or(std::string());
     if (text.empty() || absl::StrContains(text, '\0'))
       throw Fault(value.source(), option.get_name().substr(2) + " must be a number or some text");
     if (option.get_type_name() != "FILE") return text;

@@ -109,6 +109,7 @@ TEST_F(PlannerTest, ACancelledRequestLeavesWhileEveryPlannerIsBusy) {
   EXPECT_EQ(waiting.get().status().code(), StatusCode::kCancelled);
   EXPECT_EQ(planner.unfinished_requests(), 1);
   released_.Open();
+  EXPECT_TRUE(first.get().ok());
 }
 
 TEST_F(PlannerTest, AClientWithOneRequestDoesNotWaitForAnothersMany) {
