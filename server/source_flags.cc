@@ -9,6 +9,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "terrain/quoted.h"
 
 namespace ridgeline {
 namespace {
@@ -17,9 +18,19 @@ std::map<std::string, double> Units() {
   return {{"m", 1}, {"ft", 0.3048}, {"us-ft", 1200.0 / 3937}};
 }
 
+void SetBounds(const std::string& text, Bounds& bounds) {
+  const std::vector<std::string> parts = absl::StrSplit(text, ',');
+  if (parts.size() != 4 || !absl::SimpleAtod(parts[0], &bounds.west) ||
+      !absl::SimpleAtod(parts[1], &bounds.south) || !absl::SimpleAtod(parts[2], &bounds.east) ||
+      !absl::SimpleAtod(parts[3], &bounds.north)) {
+    throw CLI::ValidationError("--bounds", Quoted(text) + " is not WEST,SOUTH,EAST,NORTH");
+  }
+}
+
 void AddTerrainFlags(CLI::App& app, ImportOptions& options) {
   app.option_defaults()->group(kTerrainGroup);
-  app.add_option("--terrain", options.files, "Elevation rasters, joined into one surface")
+  app.add_option("--terrain", options.files,
+                 "Elevation rasters, or folders of them, joined into one surface")
       ->type_name("FILE");
   app.add_option("--terrain-crs", options.crs, "Their CRS, if they lack one or it is wrong")
       ->type_name("EPSG:N");
@@ -32,6 +43,19 @@ void AddTerrainFlags(CLI::App& app, ImportOptions& options) {
       ->type_name("UNIT");
   app.add_option("--cell-size", options.cell_size_m, "Resample to posts this many metres apart")
       ->type_name("M");
+  const auto bounds = [&options]() -> Bounds& {
+    return options.bounds.has_value() ? *options.bounds : options.bounds.emplace();
+  };
+  CLI::Option* box =
+      app.add_option_function<std::string>(
+             "--bounds", [bounds](const std::string& text) { SetBounds(text, bounds()); },
+             "Load only this part")
+          ->type_name("WEST,SOUTH,EAST,NORTH");
+  app.add_option_function<std::string>(
+         "--bounds-crs", [bounds](const std::string& crs) { bounds().crs = crs; },
+         "Its CRS, if that is not the first file's")
+      ->type_name("EPSG:N")
+      ->needs(box);
   app.add_flag("--fill-voids", options.fill_voids, "Interpolate missing heights");
   app.add_flag("--terrain-has-buildings", options.terrain_has_buildings,
                "They are a surface model, so footprints are not stacked on them");

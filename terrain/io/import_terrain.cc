@@ -8,11 +8,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "terrain/io/cropping.h"
 #include "terrain/io/extents.h"
 #include "terrain/io/features/import_features.h"
 #include "terrain/io/gdal_support.h"
 #include "terrain/io/mosaic.h"
 #include "terrain/io/resample.h"
+#include "terrain/io/tile_folder.h"
 #include "terrain/io/working_frame.h"
 #include "terrain/status_macros.h"
 
@@ -26,19 +28,23 @@ absl::StatusOr<std::vector<RasterFile>> Inspect(const ImportOptions& options,
   if (options.files.empty()) return absl::InvalidArgumentError("no terrain file was named");
   std::vector<RasterFile> files;
   for (const std::string& path : options.files) {
-    ASSIGN_OR_RETURN(files.emplace_back(), InspectRaster(path, options, report));
-    const RasterFile& first = files.front();
-    if (files.back().crs.IsEmpty() != first.crs.IsEmpty()) {
+    ASSIGN_OR_RETURN(const std::vector<RasterFile> own, InspectFileOrFolder(path, options, report));
+    files.insert(files.end(), own.begin(), own.end());
+  }
+  const RasterFile& first = files.front();
+  for (const RasterFile& file : files) {
+    if (file.crs.IsEmpty() != first.crs.IsEmpty()) {
       return absl::InvalidArgumentError(absl::StrCat(
-          first.crs.IsEmpty() ? first.path : path,
+          first.crs.IsEmpty() ? first.path : file.path,
           ": has no CRS, and another terrain file has one; --terrain-crs names one for all"));
     }
-    if (files.back().datum != first.datum) {
+    if (file.datum != first.datum) {
       return absl::InvalidArgumentError(
-          absl::StrCat(path, ": of this file and ", first.path,
+          absl::StrCat(file.path, ": of this file and ", first.path,
                        ", one has heights above the ellipsoid and one above sea level"));
     }
   }
+  if (options.bounds.has_value()) return CropTo(*options.bounds, files);
   return files;
 }
 
@@ -51,8 +57,8 @@ absl::Status CheckMemory(const std::vector<Mosaic>& mosaics, const WorkingFrame&
   const auto usable = static_cast<double>(CPLGetUsablePhysicalRAM());
   if (usable == 0 || needed <= usable) return absl::OkStatus();
   return absl::ResourceExhaustedError(absl::StrFormat(
-      "loading the terrain needs %.0f MB of memory and there is %.0f MB; load less, or coarsen it "
-      "with --cell-size",
+      "loading the terrain needs %.0f MB of memory and there is %.0f MB; load a part with "
+      "--bounds, or coarsen it with --cell-size",
       needed / kBytesPerMegabyte, usable / kBytesPerMegabyte));
 }
 
@@ -68,8 +74,8 @@ absl::StatusOr<ImportedTerrain> ImportTerrain(const ImportOptions& options) {
   ImportReport report;
   ASSIGN_OR_RETURN(const std::vector<RasterFile> files, Inspect(options, report));
   std::vector<Mosaic> mosaics = Mosaic::Group(files);
-  ASSIGN_OR_RETURN(const WorkingFrame frame,
-                   ChooseWorkingFrame(mosaics, options.cell_size_m, report));
+  ASSIGN_OR_RETURN(WorkingFrame frame, ChooseWorkingFrame(mosaics, options.cell_size_m, report));
+  Thin(mosaics, frame, report);
   RETURN_IF_ERROR(CheckMemory(mosaics, frame));
   for (Mosaic& mosaic : mosaics) RETURN_IF_ERROR(mosaic.Read(options, report));
 

@@ -21,13 +21,24 @@ namespace ridgeline {
 // Told the step under way, and how much of it is done, from 0 to 1.
 using Progress = std::function<void(const std::string& step, double fraction)>;
 
+// In degrees, a west that is east of the east goes across the date line.
+struct Bounds {
+  double west = 0;
+  double south = 0;
+  double east = 0;
+  double north = 0;
+  std::string crs;  // by default, the first file's
+};
+
 struct ImportOptions {
-  // Any rasters that GDAL reads. Where they overlap the finer wins, and then the earlier.
+  // Any rasters that GDAL reads, or folders of them. Where they overlap the finer wins, and then
+  // the earlier.
   std::vector<std::string> files;
   // In place of what the files say, if they say anything.
   std::string crs;
   std::optional<double> metres_per_height_unit;
   std::optional<double> cell_size_m;
+  std::optional<Bounds> bounds;
   bool fill_voids = false;
   std::vector<FeatureSource> features;
   FeatureDefaults defaults;

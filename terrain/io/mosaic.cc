@@ -63,6 +63,7 @@ Eigen::Affine2d Mosaic::pixel_to_crs() const {
 }
 
 absl::Status Mosaic::Read(const ImportOptions& options, ImportReport& report) {
+  IndexTiles();
   heights_ = Grid<float>(columns(), rows(), kVoid);
   for (const Tile& tile : tiles_) {
     RETURN_IF_ERROR(ReadHeights(tile.file, tile.pixels.min().x(), tile.pixels.min().y(), heights_,
@@ -71,9 +72,32 @@ absl::Status Mosaic::Read(const ImportOptions& options, ImportReport& report) {
   return absl::OkStatus();
 }
 
+void Mosaic::IndexTiles() {
+  const Eigen::Vector2i last = extent_.max() / kBlockSide;
+  tiles_by_block_.resize(static_cast<size_t>(last.x() + 1) * (last.y() + 1));
+  for (const Tile& tile : tiles_) {
+    all_tiles_.push_back(tile.pixels);
+    const Eigen::Vector2i low = (tile.pixels.min().array() / kBlockSide - 1).max(0);
+    const Eigen::Vector2i high = (tile.pixels.max().array() / kBlockSide + 1).min(last.array());
+    for (int y = low.y(); y <= high.y(); ++y) {
+      for (int x = low.x(); x <= high.x(); ++x)
+        tiles_by_block_[static_cast<size_t>(y) * (last.x() + 1) + x].push_back(tile.pixels);
+    }
+  }
+}
+
+const std::vector<Eigen::AlignedBox2i>& Mosaic::TilesNear(const Eigen::Vector2i& pixel,
+                                                          int reach) const {
+  if (reach > kBlockSide) return all_tiles_;
+  const Eigen::Vector2i block = pixel.cwiseMax(0).cwiseMin(extent_.max()) / kBlockSide;
+  return tiles_by_block_[static_cast<size_t>(block.y()) * (extent_.max().x() / kBlockSide + 1) +
+                         block.x()];
+}
+
 bool Mosaic::Covers(int column, int row) const {
-  return std::ranges::any_of(
-      tiles_, [&](const Tile& tile) { return tile.pixels.contains(Eigen::Vector2i(column, row)); });
+  const Eigen::Vector2i pixel(column, row);
+  return std::ranges::any_of(TilesNear(pixel, 0),
+                             [&](const Eigen::AlignedBox2i& tile) { return tile.contains(pixel); });
 }
 
 float Mosaic::HeightAt(int column, int row, int reach) const {
@@ -82,8 +106,8 @@ float Mosaic::HeightAt(int column, int row, int reach) const {
   if (!std::isnan(height)) return height;
   height = kUncovered;
   int least_distance = 2 * reach + 1;
-  for (const Tile& tile : tiles_) {
-    const Eigen::Vector2i nearest = pixel.cwiseMax(tile.pixels.min()).cwiseMin(tile.pixels.max());
+  for (const Eigen::AlignedBox2i& tile : TilesNear(pixel, reach)) {
+    const Eigen::Vector2i nearest = pixel.cwiseMax(tile.min()).cwiseMin(tile.max());
     const Eigen::Vector2i apart = (nearest - pixel).cwiseAbs();
     if (apart.maxCoeff() > reach || apart.sum() >= least_distance) continue;
     least_distance = apart.sum();

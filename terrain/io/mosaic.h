@@ -42,11 +42,19 @@ class Mosaic {
   float Interpolate(double x, double y, int reach) const;
 
  private:
+  static constexpr int kBlockSide = 256;
+
   bool Adopt(const RasterFile& file);
+  void IndexTiles();
+  // In order, and among them all that are within `reach` of the pixel.
+  const std::vector<Eigen::AlignedBox2i>& TilesNear(const Eigen::Vector2i& pixel, int reach) const;
 
   std::vector<Tile> tiles_;
   Eigen::AlignedBox2i extent_;
   Grid<float> heights_;
+  // Otherwise each pixel of the sea among a thousand tiles would look at them all.
+  std::vector<Eigen::AlignedBox2i> all_tiles_;
+  std::vector<std::vector<Eigen::AlignedBox2i>> tiles_by_block_;
 };
 
 }  // namespace ridgeline

@@ -140,7 +140,33 @@ void SplitOffVerticalDatum(RasterFile& file, ImportReport& report) {
   file.crs.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
 }
 
+// Returns how many values are voids without being declared so.
+int TakeRow(const RasterFile& file, const double* values, const uint8_t* known, float* heights) {
+  int undeclared_voids = 0;
+  for (int x = 0, i = 0; x < file.columns; ++x, i += file.stride) {
+    if (known[i] == 0 || std::isnan(values[i])) continue;
+    const double height_m = values[i] * file.metres_per_value + file.offset_m;
+    if (std::abs(height_m) > kImpossibleHeightM ||
+        (values[i] < 0 && std::ranges::count(kCustomaryVoids, values[i]) > 0)) {
+      ++undeclared_voids;
+    } else if (std::isnan(heights[x])) {
+      heights[x] = static_cast<float>(height_m);
+    }
+  }
+  return undeclared_voids;
+}
+
 }  // namespace
+
+RasterFile RasterFile::Part(const Eigen::AlignedBox2i& pixels, int step) const {
+  RasterFile part = *this;
+  part.first_in_file += stride * pixels.min();
+  part.stride *= step;
+  part.columns = pixels.sizes().x() / step + 1;
+  part.rows = pixels.sizes().y() / step + 1;
+  part.pixel_to_crs.translate(pixels.min().cast<double>()).scale(step);
+  return part;
+}
 
 absl::StatusOr<RasterFile> InspectRaster(const std::string& path, const ImportOptions& options,
                                          ImportReport& report) {
@@ -168,19 +194,26 @@ absl::Status ReadHeights(const RasterFile& file, int column, int row, Grid<float
   int block_columns = 0;
   int block_rows = 0;
   band.GetBlockSize(&block_columns, &block_rows);
-  // Whole blocks, so that each is decoded once although the cache is emptied after every read.
-  const int rows_per_read =
-      std::min(std::max(1, kPixelsPerRead / file.columns / block_rows) * block_rows, file.rows);
+  // Whole blocks, so that each is decoded once although the cache is emptied after every read. A
+  // block may be as wide as the file, however little of it is wanted.
+  const int width = (file.columns - 1) * file.stride + 1;
+  const int lines_per_read =
+      std::max(1, kPixelsPerRead / std::max(width, block_columns) / block_rows) * block_rows;
 
-  std::vector<double> values(static_cast<size_t>(rows_per_read) * file.columns);
-  std::vector<uint8_t> known(values.size());
+  std::vector<double> values;
+  std::vector<uint8_t> known;
   int64_t undeclared_voids = 0;
-  for (int first = 0; first < file.rows; first += rows_per_read) {
+  for (int first = 0, count = 0; first < file.rows; first += count) {
     progress("reading " + file.path, static_cast<double>(first) / file.rows);
-    const int count = std::min(rows_per_read, file.rows - first);
+    const int line = file.first_in_file.y() + first * file.stride;
+    count =
+        std::min((lines_per_read - 1 - line % lines_per_read) / file.stride + 1, file.rows - first);
+    const int lines = (count - 1) * file.stride + 1;
+    values.resize(static_cast<size_t>(lines) * width);
+    known.resize(values.size());
     const auto read = [&](GDALRasterBand& source, void* into, GDALDataType type) {
-      return source.RasterIO(GF_Read, 0, first, file.columns, count, into, file.columns, count,
-                             type, 0, 0, nullptr) == CE_None;
+      return source.RasterIO(GF_Read, file.first_in_file.x(), line, width, lines, into, width,
+                             lines, type, 0, 0, nullptr) == CE_None;
     };
     if (!read(band, values.data(), GDT_Float64) ||
         !read(*band.GetMaskBand(), known.data(), GDT_Byte)) {
@@ -189,18 +222,10 @@ absl::Status ReadHeights(const RasterFile& file, int column, int row, Grid<float
     }
     band.FlushCache();
     band.GetMaskBand()->FlushCache();
-    size_t i = 0;
-    for (int y = row + first; y < row + first + count; ++y) {
-      for (int x = column; x < column + file.columns; ++x, ++i) {
-        if (known[i] == 0 || std::isnan(values[i])) continue;
-        const double height_m = values[i] * file.metres_per_value + file.offset_m;
-        if (std::abs(height_m) > kImpossibleHeightM ||
-            (values[i] < 0 && std::ranges::count(kCustomaryVoids, values[i]) > 0)) {
-          ++undeclared_voids;
-        } else if (std::isnan(heights(x, y))) {
-          heights(x, y) = static_cast<float>(height_m);
-        }
-      }
+    for (int y = 0; y < count; ++y) {
+      const size_t start = static_cast<size_t>(y) * file.stride * width;
+      undeclared_voids +=
+          TakeRow(file, &values[start], &known[start], &heights(column, row + first + y));
     }
   }
   if (undeclared_voids > 0) {

@@ -12,8 +12,14 @@
 
 namespace ridgeline {
 
+// The pixels that are to be read, which may be only some of the file's.
 struct RasterFile {
+  // From the first of `pixels`, every `step`th up to the last.
+  RasterFile Part(const Eigen::AlignedBox2i& pixels, int step = 1) const;
+
   std::string path;
+  Eigen::Vector2i first_in_file = Eigen::Vector2i::Zero();
+  int stride = 1;
   int columns = 0;
   int rows = 0;
   Eigen::Affine2d pixel_to_crs;  // (0, 0) is the centre of the first pixel

@@ -84,7 +84,9 @@ absl::Status Resample(const std::vector<Mosaic>& mosaics, const WorkingFrame& fr
       const WorkingFrame::Source& source = frame.sources[i];
       // A triangle under the outline may have a post a whole diagonal beyond it.
       const double diagonal_m = std::hypot(frame.layout.spacing_x_m, frame.layout.spacing_y_m);
-      const int reach = static_cast<int>(std::ceil(diagonal_m / source.pixel_m + 0.6));
+      // The last pixel that thinning keeps may be nearly a whole one short of the outline.
+      const int reach = static_cast<int>(
+          std::ceil(diagonal_m / (source.pixel_m * source.stride) + (source.stride > 1 ? 1 : 0.6)));
       Paint(mosaics[i], to_pixels, PostsNear(source.outlines, heights), pass, reach, heights,
             progress);
     }

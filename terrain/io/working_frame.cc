@@ -77,7 +77,7 @@ absl::StatusOr<double> ScaleError(const Plane& plane, const Vector2d& size) {
 absl::Status NotOnEarth(const Mosaic& mosaic) {
   return absl::InvalidArgumentError(absl::StrCat(
       mosaic.tiles().front().file.path, ": its extent cannot be mapped from ", NameOf(mosaic.crs()),
-      " to one flat frame; check the CRS (--terrain-crs), or crop the file"));
+      " to one flat frame; check the CRS (--terrain-crs), or load a part with --bounds"));
 }
 
 // Transverse Mercator, true to scale at the middle of all the mosaics.
@@ -156,7 +156,8 @@ absl::StatusOr<WorkingFrame::Source> Survey(const Mosaic& mosaic,
       longest = std::max(longest, side);
     }
   }
-  WorkingFrame::Source source{.pixel_m = std::max(shortest, longest / kMostUnequalPixelSides)};
+  WorkingFrame::Source source{.pixel_m = std::max(shortest, longest / kMostUnequalPixelSides),
+                              .longest_pixel_m = longest};
   for (const Mosaic::Tile& tile : mosaic.tiles()) {
     source.outlines.push_back(OutlineOf(tile, to_working));
     const auto is_lost = [](const GridPoint& point) { return !std::isfinite(point.u + point.v); };
@@ -199,7 +200,7 @@ absl::Status FitGrid(WorkingFrame& frame) {
   if (size.maxCoeff() > kMaxPostsPerSide || (size.array() + 4).prod() > kMaxPosts) {
     return absl::ResourceExhaustedError(absl::StrFormat(
         "the terrain would be %.0f x %.0f posts, over the limit of %d a side and %d in all; load "
-        "less, or coarsen it with --cell-size",
+        "a part with --bounds, or coarsen it with --cell-size",
         size.x(), size.y(), kMaxPostsPerSide, kMaxPosts));
   }
   frame.columns = std::max(1, static_cast<int>(size.x()));

@@ -19,9 +19,12 @@ struct WorkingFrame {
   // Whether there is one mosaic, whose pixels are the posts.
   bool post_for_post = false;
 
-  // For each mosaic: its shortest pixel side, and the outline of each tile in grid coordinates.
+  // For each mosaic: its shortest and longest pixel sides, and the outline of each tile in grid
+  // coordinates.
   struct Source {
     double pixel_m = 0;
+    double longest_pixel_m = 0;
+    int stride = 1;  // Above 1, the mosaic has since been thinned.
     std::vector<Outline> outlines;
   };
   std::vector<Source> sources;

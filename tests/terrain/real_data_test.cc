@@ -73,6 +73,48 @@ TEST(RealFiles, TwoSrtmTilesJoinWithoutASeam) {
   EXPECT_EQ(both.Sight({11.5, 49.9, 2000}, {11.6, 50.1, 2000}, {}), SightStatus::kVisible);
 }
 
+// Against the pixels as GDAL gives them, with none of our handling of units, frames or voids.
+TEST(RealFiles, EveryRastersHeightsAreWhereItsPixelsAre) {
+  SKIP_WITHOUT(DataFile("formats"));
+  GDALAllRegister();
+  for (const std::string name :
+       {"39079G6_truncated.dem", "ann_arbor_2ft_dtm.tif", "epsg_2853_with_us_feet.tif",
+        "float_nan.tif", "float_raster_with_nodata.tif", "france_15m.asc.gz", "geomatrix.tif",
+        "minnesota_1m.tif", "n00_e006_3arc_v2.dt1", "n43.dt0", "n43_wgs72.dt0", "nodata_float.asc",
+        "nodata_int.asc", "pixel_per_line.asc", "rotated.tif"}) {
+    const std::string path = DataFile("formats/" + name);
+    Imported imported({.files = {path}});
+    const CPLConfigOptionSetter tidy("CPL_VSIL_GZIP_WRITE_PROPERTIES", "NO", true);
+    const GDALDatasetUniquePtr dataset(GDALDataset::Open(
+        ((name.ends_with(".gz") ? "/vsigzip/" : "") + path).c_str(), GDAL_OF_RASTER));
+    std::array<double, 6> geo{};
+    ASSERT_EQ(dataset->GetGeoTransform(geo.data()), CE_None);
+    GDALRasterBand& band = *dataset->GetRasterBand(1);
+    double compared = 0;
+    double squares = 0;
+    for (int row = 0; row < band.GetYSize(); row += 1 + band.GetYSize() / 40) {
+      for (int column = 0; column < band.GetXSize(); column += 1 + band.GetXSize() / 40) {
+        double value = NAN;
+        ASSERT_EQ(
+            band.RasterIO(GF_Read, column, row, 1, 1, &value, 1, 1, GDT_Float64, 0, 0, nullptr),
+            CE_None);
+        double x = 0;
+        double y = 0;
+        GDALApplyGeoTransform(geo.data(), column + 0.5, row + 0.5, &x, &y);
+        const double error = imported.Height(x, y) - value;
+        compared += std::isnan(error) ? 0 : 1;
+        squares += std::isnan(error) ? 0 : error * error;
+      }
+    }
+    const Ground& ground = imported.terrain.world->ground();
+    const double allowed_m = imported.terrain.report.resampling.has_value()
+                                 ? 0.1 * (ground.highest_m() - ground.lowest_m())
+                                 : 1e-3;
+    EXPECT_GE(compared, 2) << name;
+    EXPECT_LE(std::sqrt(squares / compared), allowed_m) << name;
+  }
+}
+
 TEST(RealFiles, AGeoTiffsHiddenScaleAndUnitAreApplied) {
   const std::string scaled = DataFile("formats/tiff_vertcs_scale_offset.tif");
   SKIP_WITHOUT(scaled);
