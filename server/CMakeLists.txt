@@ -49,6 +49,8 @@ target_link_libraries(ridgeline_rpc
          ridgeline_scene ridgeline_terrain_io
   PRIVATE gRPC::grpc++_reflection)
 
+add_subdirectory(console)
+
 add_library(ridgeline_program STATIC program.cc settings_file.cc source_flags.cc)
 target_link_libraries(ridgeline_program
   PUBLIC ridgeline_log ridgeline_terrain_io CLI11::CLI11
@@ -59,4 +61,4 @@ target_link_libraries(ridgeline-import PRIVATE ridgeline_program)
 
 add_executable(ridgeline-server daemon.cc flags.cc loader.cc main.cc signals.cc)
 target_link_libraries(ridgeline-server PRIVATE
-  ridgeline_allocator ridgeline_program ridgeline_rpc ridgeline_gpu_kernels)
+  ridgeline_allocator ridgeline_console ridgeline_program ridgeline_gpu_kernels)

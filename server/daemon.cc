@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "gpu_kernels/egl_context.h"
+#include "server/console/console.h"
 #include "server/loader.h"
 #include "server/log.h"
 #include "server/monitoring/http_server.h"
@@ -94,15 +95,21 @@ class Daemon {
       ASSIGN_OR_RETURN(options.health_address, check_monitoring("--health", flags_.health));
     }
     ASSIGN_OR_RETURN(rpc_, RpcServer::Start(options, *metrics_));
-    ASSIGN_OR_RETURN(http_,
-                     HttpServer::Start(http, {[this] { return metrics_->Render(rpc_->Describe()); },
-                                              [this] { return ReadinessOf(rpc_->Describe()); }}));
+    HttpPages pages{[this] { return metrics_->Render(rpc_->Describe()); },
+                    [this] { return ReadinessOf(rpc_->Describe()); }};
+    if (!flags_.omits_console) {
+      pages.console =
+          std::bind_front(&Console::Answer, &console_.emplace(*rpc_, access_, *metrics_));
+    }
+    ASSIGN_OR_RETURN(http_, HttpServer::Start(http, pages));
     return absl::OkStatus();
   }
 
   LogFields Ports() const {
     LogFields ports{{"address", rpc_->address().ToString()},
                     {"metrics", absl::StrCat("http://", http_->address().ToString(), "/metrics")}};
+    if (console_.has_value())
+      ports.emplace_back("console", absl::StrCat("http://", http_->address().ToString(), "/"));
     if (rpc_->health_address().has_value())
       ports.emplace_back("health", rpc_->health_address()->ToString());
     return ports;
@@ -184,6 +191,7 @@ class Daemon {
   const std::shared_ptr<Access> access_;
   const std::unique_ptr<Metrics> metrics_ = Metrics::Create();
   std::unique_ptr<RpcServer> rpc_;
+  std::optional<Console> console_;
   std::unique_ptr<HttpServer> http_;
   bool is_serving_ = false;
   bool wants_reload_ = false;

@@ -92,7 +92,8 @@ void AddAccessFlags(CLI::App& app, ServerFlags& flags) {
     app.add_option(flag, address, help)->type_name("HOST:PORT")->capture_default_str();
   };
   add_port("--listen", flags.listen, "Where to serve gRPC");
-  add_port("--metrics", flags.metrics, "Where to serve /metrics, /livez and /readyz");
+  add_port("--metrics", flags.metrics, "Where to serve /metrics, /livez, /readyz and the console");
+  app.add_flag("--no-console", flags.omits_console, "Leave the browser console off that port");
   add_port("--health", flags.health, "Where to serve gRPC's health service alone, open to all");
   AccessFiles& files = flags.access;
   CLI::Option* certificate =

@@ -16,6 +16,7 @@ struct ServerFlags {
   std::string listen = "127.0.0.1:50051";
   std::string metrics = "127.0.0.1:9464";
   std::string health;
+  bool omits_console = false;
   AccessFiles access;
   bool allows_plaintext = false;
   bool allows_plaintext_monitoring = false;

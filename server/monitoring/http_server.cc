@@ -6,8 +6,39 @@
 namespace ridgeline {
 namespace {
 
-constexpr size_t kThreads = 4;
 constexpr size_t kMaxBodyBytes = 4096;
+
+// httplib's limit on a body holds only for one that is plain and says its length.
+httplib::Server::HandlerResponse RefuseUnboundedBody(const httplib::Request& request,
+                                                     httplib::Response& response) {
+  if (request.method == "GET" || request.method == "HEAD" ||
+      (request.has_header("Content-Length") && !request.has_header("Transfer-Encoding") &&
+       !request.has_header("Content-Encoding"))) {
+    return httplib::Server::HandlerResponse::Unhandled;
+  }
+  response.status = 411;
+  response.set_content("a body must have a Content-Length, and no encoding", "text/plain");
+  return httplib::Server::HandlerResponse::Handled;
+}
+
+void AddConsole(httplib::Server& server, const HttpPages& pages) {
+  const auto answer = [pages](const httplib::Request& request, httplib::Response& response) {
+    HttpReply reply =
+        pages.console({request.method == "POST", request.path, request.remote_addr,
+                       request.get_header_value("Host"), request.get_header_value("Content-Type"),
+                       request.get_header_value("Authorization"), request.body});
+    response.status = reply.status;
+    response.body = std::move(reply.body);
+    response.headers = {{"Content-Type", reply.content_type},
+                        {"Cache-Control", "no-store"},
+                        {"Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'"},
+                        {"X-Content-Type-Options", "nosniff"}};
+  };
+  // std::regex recurses for each character, so the length is bounded.
+  const std::string paths = "/(console/.{1,64})?";
+  server.Get(paths, answer);
+  server.Post(paths, answer);
+}
 
 }  // namespace
 
@@ -23,6 +54,8 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const Address& add
   server.set_payload_max_length(kMaxBodyBytes);
   // An idle connection holds one of the few threads, and holds up stopping.
   server.set_keep_alive_timeout(1);
+  server.set_keep_alive_max_count(1);
+  server.set_pre_routing_handler(RefuseUnboundedBody);
   // In place of the default, SO_REUSEPORT, under which a second server would share the port.
   server.set_socket_options([](socket_t socket) {
     const int yes = 1;
@@ -48,6 +81,8 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const Address& add
                                                         : "loading\n",
                          "text/plain");
   });
+
+  if (pages.console) AddConsole(server, pages);
 
   http->address_ = address;
   if (address.port == 0) http->address_.port = server.bind_to_any_port(address.host);

@@ -17,14 +17,35 @@ namespace ridgeline {
 
 enum class Readiness : uint8_t { kLoading, kReady, kDraining };
 
+// A header that is absent is empty.
+struct HttpRequest {
+  bool is_post = false;
+  std::string path;
+  std::string peer;  // its address, without the port
+  std::string host;
+  std::string content_type;
+  std::string authorization;
+  std::string body;
+};
+
+struct HttpReply {
+  int status = 200;
+  std::string content_type;
+  std::string body;
+};
+
 struct HttpPages {
   std::function<std::string()> render_metrics;
   std::function<Readiness()> readiness;
+  // If it is set, it gets every other GET and POST.
+  std::function<HttpReply(const HttpRequest&)> console;
 };
 
-// Serves /metrics, /livez and /readyz until it is destroyed.
+// Serves /metrics, /livez, /readyz and the console until it is destroyed.
 class HttpServer {
  public:
+  static constexpr int kThreads = 8;
+
   static absl::StatusOr<std::unique_ptr<HttpServer>> Start(const Address& address,
                                                            const HttpPages& pages);
   ~HttpServer();

@@ -18,6 +18,9 @@
 
 namespace ridgeline {
 
+// A request, what it is converted to, and a reply of about its size.
+inline size_t BytesToAnswer(size_t request_bytes) { return 3 * request_bytes; }
+
 class ByteBudget {
  public:
   using Clock = std::chrono::steady_clock;

@@ -64,8 +64,6 @@ class GrpcCall {
 
 using Share = ByteBudget::Account::Share;
 
-// A request, what it is converted to, and a reply of about its size.
-inline size_t BytesToAnswer(size_t request_bytes) { return 3 * request_bytes; }
 // gRPC aborts on a message that it cannot serialise.
 inline absl::Status CheckSendable(size_t message_bytes) {
   if (message_bytes <= INT_MAX) return absl::OkStatus();

@@ -93,6 +93,7 @@ class GrpcServer final : public RpcServer {
     state.certificate_expiry_s = options_.access->certificate_expiry_s();
     return state;
   }
+  Dispatcher& dispatcher() override { return dispatcher_; }
 
  private:
   absl::Status Open(grpc::ServerBuilder& builder, Address& address,

@@ -12,6 +12,8 @@
 
 namespace ridgeline {
 
+class Dispatcher;
+
 // The health service's name for "the process is up". Its other names mean "ready".
 inline constexpr const char* kLivenessService = "liveness";
 
@@ -46,6 +48,8 @@ class RpcServer {
   virtual void Drain() = 0;
 
   virtual ServerState Describe() const = 0;
+  // For calls that come by another way.
+  virtual Dispatcher& dispatcher() = 0;
 };
 
 }  // namespace ridgeline

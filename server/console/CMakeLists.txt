@@ -1,0 +1,13 @@
+file(GLOB page_files CONFIGURE_DEPENDS page/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
+set(entries "")
+foreach(path IN LISTS page_files)
+  cmake_path(GET path FILENAME name)
+  file(READ ${path} text)
+  string(APPEND entries "{\"${name}\", R\"page(${text})page\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/server/console/page_files.inc @ONLY CONTENT "@entries@")
+
+add_library(ridgeline_console STATIC admittance.cc console.cc methods.cc page_files.cc)
+target_include_directories(ridgeline_console SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(ridgeline_console PUBLIC ridgeline_rpc PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,12 @@
+// Who may use the console: nobody whom the gRPC port would turn away.
+#pragma once
+
+#include "absl/status/status.h"
+#include "server/access/access.h"
+#include "server/monitoring/http_server.h"
+
+namespace ridgeline {
+
+absl::Status AdmitToConsole(const HttpRequest& request, const Access& access, bool rpc_is_loopback);
+
+}  // namespace ridgeline

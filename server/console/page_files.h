@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "server/monitoring/http_server.h"
+
+namespace ridgeline {
+
+// The files of page/ are built into the server.
+std::optional<HttpReply> FindPageFile(const std::string& name);
+
+}  // namespace ridgeline
