@@ -1,0 +1,120 @@
+"""Batched sight, route and collision queries to a Ridgeline server. Start with `Client`."""
+
+from importlib.metadata import version as _version
+
+from ridgeline._credentials import Tls
+from ridgeline.client import Client
+from ridgeline.collisions import Bodies, CollisionOptions, Collisions, Contacts, Proximities
+from ridgeline.enums import (
+    Cause,
+    ContactKind,
+    EntityShape,
+    EntityStatus,
+    FeatureClass,
+    FeatureShape,
+    Footing,
+    Fording,
+    HeightReference,
+    MoverProfile,
+    PlanMode,
+    PointStatus,
+    RayStatus,
+    RouteStatus,
+    SightStatus,
+    Substance,
+    Surface,
+)
+from ridgeline.errors import (
+    AbortedError,
+    BusyError,
+    CredentialsError,
+    DeadlineError,
+    InvalidRequestError,
+    LimitError,
+    NotFoundError,
+    RidgelineError,
+    TerrainChangedWarning,
+    TerrainMismatchError,
+    UnavailableError,
+)
+from ridgeline.profiles import Narrowest, Profiles, Samples
+from ridgeline.rays import Rays
+from ridgeline.routes import Costs, Crossings, Obstructions, Routes
+from ridgeline.scene import Scene
+from ridgeline.scene_changes import Changes
+from ridgeline.scene_reports import CollisionEvent, News, SceneState, Tick
+from ridgeline.sight import Hits, PairDetails, Sight, SightMatrix, SightOptions
+from ridgeline.streams import CollisionStream, CostStream, SightStream
+from ridgeline.terrain import Elevations, Extent, Feature, Info, Mesh
+from ridgeline.travel import AvoidedArea, Mover, Threats
+from ridgeline.viewshed import Viewshed
+
+__version__ = _version("ridgeline")
+__all__ = [
+    "AbortedError",
+    "AvoidedArea",
+    "Bodies",
+    "BusyError",
+    "Cause",
+    "Changes",
+    "Client",
+    "CollisionEvent",
+    "CollisionOptions",
+    "CollisionStream",
+    "Collisions",
+    "ContactKind",
+    "Contacts",
+    "CostStream",
+    "Costs",
+    "CredentialsError",
+    "Crossings",
+    "DeadlineError",
+    "Elevations",
+    "EntityShape",
+    "EntityStatus",
+    "Extent",
+    "Feature",
+    "FeatureClass",
+    "FeatureShape",
+    "Footing",
+    "Fording",
+    "HeightReference",
+    "Hits",
+    "Info",
+    "InvalidRequestError",
+    "LimitError",
+    "Mesh",
+    "Mover",
+    "MoverProfile",
+    "Narrowest",
+    "News",
+    "NotFoundError",
+    "Obstructions",
+    "PairDetails",
+    "PlanMode",
+    "PointStatus",
+    "Profiles",
+    "Proximities",
+    "RayStatus",
+    "Rays",
+    "RidgelineError",
+    "RouteStatus",
+    "Routes",
+    "Samples",
+    "Scene",
+    "SceneState",
+    "Sight",
+    "SightMatrix",
+    "SightOptions",
+    "SightStatus",
+    "SightStream",
+    "Substance",
+    "Surface",
+    "TerrainChangedWarning",
+    "TerrainMismatchError",
+    "Threats",
+    "Tick",
+    "Tls",
+    "UnavailableError",
+    "Viewshed",
+]
