@@ -1,3 +1,6 @@
+# A simulator may link the client into a plug-in.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
 set(protos common terrain features sight rays profile viewshed travel routes collisions edits scenes
            service)
 list(TRANSFORM protos PREPEND ridgeline/v1/)
@@ -17,7 +20,7 @@ add_custom_command(
 
 # Reflection finds only the files whose objects are linked, so each must have a message in use.
 add_library(ridgeline_proto STATIC ${generated} scene_rules.cc)
-target_include_directories(ridgeline_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(ridgeline_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
 target_link_libraries(ridgeline_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf absl::strings
                       absl::synchronization)
 

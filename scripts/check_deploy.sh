@@ -8,16 +8,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 # Debian has neither Helm nor this version of Compose.
-tools=$PWD/build/tools/conda
-PATH=$tools/bin:$PATH
-if ! command -v helm >/dev/null || ! command -v docker-compose >/dev/null; then
-  if ! command -v micromamba >/dev/null; then
-    echo "deploy/ is not checked: that needs helm and docker-compose, or else micromamba." >&2
-    exit 0
-  fi
-  micromamba create --quiet --yes --prefix "$tools" --channel conda-forge \
-    kubernetes-helm docker-compose >/dev/null
-fi
+source scripts/packages.sh
+use_conda_tools deploy kubernetes-helm docker-compose
 
 # Helm says on standard error that the chart has a link in it.
 quietly() {
@@ -66,7 +58,7 @@ expect libgdal
 docker-compose --file deploy/compose.yaml config --quiet
 
 if command -v systemd-analyze >/dev/null; then
-  sed "s|/usr/local/bin|$bin|" deploy/systemd/ridgeline.service >"$work/ridgeline.service"
+  sed "s|^ExecStart=|&$bin/|" deploy/systemd/ridgeline.service >"$work/ridgeline.service"
   systemd-analyze verify --recursive-errors=no "$work/ridgeline.service"
 fi
 echo "deploy/ is clean."

@@ -143,4 +143,6 @@ points 2 >observers.csv
 points 3 >targets.csv
 { ask matrix observers.csv targets.csv --stats >/dev/null; } 2>&1
 
-printf '\nThe server now stops. To keep one running: %s/ridgeline-server --demo\n' "$1"
+heading "The server now stops. To keep one running, with its console:"
+echo "  $1/ridgeline-server --demo"
+echo "and open http://127.0.0.1:9464/ in a browser."

@@ -14,9 +14,16 @@ BUILD_PACKAGES=(
   libembree-dev libboost-dev libbullet-dev libfcl-dev libgtest-dev libgmock-dev
 )
 
+# shellcheck disable=SC2034
+PYTHON_PACKAGES=(
+  python3-grpcio python3-protobuf python3-numpy python3-pip python3-setuptools python3-wheel
+)
 # The openssl command makes the tests' certificates, and HAProxy needs the libraries.
 # shellcheck disable=SC2034
-TEST_PACKAGES=(openssl liblua5.3-0 libopentracing-c-wrapper0)
+TEST_PACKAGES=(
+  openssl liblua5.3-0 libopentracing-c-wrapper0 "${PYTHON_PACKAGES[@]}" python3-pytest
+  python3-selenium chromium chromium-driver fonts-dejavu-core
+)
 # shellcheck disable=SC2034
 SANITIZER_PACKAGES=(clang-19 libclang-rt-19-dev llvm-19)
 
@@ -62,4 +69,18 @@ unpack_test_servers() {
       { as_root apt-get update -qq && apt-get download -qq prometheus haproxy; } || exit
     for package in ./*.deb; do dpkg --extract "$package" . && rm "$package"; done
   )
+}
+
+# Takes a folder's name and conda-forge packages, for the checks that Debian has no tool for.
+use_conda_tools() {
+  local folder=$PWD/build/tools/$1
+  PATH=$folder/bin:$PATH
+  [[ $(cat "$folder/wanted" 2>/dev/null) != "$*" ]] || return 0
+  command -v micromamba >/dev/null || {
+    echo "This check needs micromamba, to install from conda-forge: ${*:2}" >&2
+    return 1
+  }
+  rm -rf "$folder"
+  micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "${@:2}" >/dev/null
+  echo "$*" >"$folder/wanted"
 }

@@ -59,7 +59,7 @@ set_source_files_properties(support/edits.cc support/scene_model.cc PROPERTIES C
 ridgeline_tests(import_tests
   SOURCES terrain/coordinate_systems_test.cc terrain/database_test.cc terrain/import_test.cc
           terrain/map_import_test.cc terrain/mesh_import_test.cc terrain/real_data_test.cc
-          terrain/real_sites_test.cc
+          terrain/real_sites_test.cc terrain/tiles_test.cc
   LIBRARIES ridgeline_cull_audit ridgeline_terrain_io nlohmann_json::nlohmann_json)
 target_compile_definitions(import_tests PRIVATE RIDGELINE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
@@ -91,6 +91,19 @@ ridgeline_tests(operations_tests
   PROPERTIES RUN_SERIAL TRUE)
 target_compile_definitions(operations_tests PRIVATE
   RIDGELINE_ROOT="${PROJECT_SOURCE_DIR}" RIDGELINE_TOOLS="${PROJECT_SOURCE_DIR}/build/tools")
+
+# These use the wheel as it is built, and Debian's own Python, which may not be first on the path.
+find_program(RIDGELINE_PYTHON python3 HINTS /usr/bin)
+set(wheel ${CMAKE_CURRENT_BINARY_DIR}/wheel)
+add_test(NAME Python.wheel COMMAND ${PROJECT_SOURCE_DIR}/scripts/build_wheel.sh ${wheel} ${wheel}/site)
+set_tests_properties(Python.wheel PROPERTIES
+  FIXTURES_SETUP wheel ENVIRONMENT PYTHON=${RIDGELINE_PYTHON})
+foreach(topic console console_access errors programs queries scenes splitting)
+  add_test(NAME Python.${topic} COMMAND ${RIDGELINE_PYTHON} -B -m pytest -q -p no:cacheprovider
+           ${CMAKE_CURRENT_SOURCE_DIR}/python/test_${topic}.py)
+  set_tests_properties(Python.${topic} PROPERTIES FIXTURES_REQUIRED wheel TIMEOUT 600
+    ENVIRONMENT "PYTHONPATH=${wheel}/site;RIDGELINE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+endforeach()
 
 add_library(ridgeline_fuzz_targets STATIC
   fuzz/database_target.cc fuzz/main.cc fuzz/request_target.cc fuzz/text_targets.cc)

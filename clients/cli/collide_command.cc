@@ -133,7 +133,8 @@ void RunCollide(const Arguments& arguments) {
   if (!arguments.statuses_file.empty()) WriteStatuses(arguments.statuses_file, table, reply);
   WarnOfStatuses(table, reply);
   for (int row = 0; row < reply.statuses_size(); ++row) outcomes.Add(Word(reply.statuses(row)));
-  outcomes.WarnIfAllOutside(client, table.name, "entity's start or end");
+  outcomes.WarnOfMisses(client, table.name, table.sample, table.request.frame(),
+                        "entity's start or end");
   if (arguments.stats) outcomes.PrintRate("entities");
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "clients/cpp/client.h"
+#include "ridgeline/client.h"
 
 namespace ridgeline::cli {
 

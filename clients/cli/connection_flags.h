@@ -4,7 +4,7 @@
 #include <CLI/App.hpp>
 #include <string>
 
-#include "clients/cpp/client.h"
+#include "ridgeline/client.h"
 
 namespace ridgeline {
 

@@ -35,7 +35,7 @@ void RunElevation(const Arguments& arguments) {
   }
   output.Flush();
   table.ThrowIfCutShort();
-  outcomes.WarnIfAllOutside(client, table.name());
+  outcomes.WarnOfMisses(client, table);
   if (arguments.stats) outcomes.PrintRate("points");
 }
 

@@ -45,6 +45,7 @@ class EntityReader {
       if (layers_.has_value()) entities_.add_layers(ReadBits(*layers_, "layers"));
       if (mask_.has_value()) entities_.add_masks(ReadBits(*mask_, "mask"));
     }
+    read_.sample = table_.sample();
     return std::move(read_);
   }
 

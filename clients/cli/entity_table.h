@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "clients/cli/commands.h"
+#include "clients/cli/point_sample.h"
 
 namespace ridgeline::cli {
 
@@ -13,6 +14,7 @@ struct EntityTable {
   std::string IdOf(uint64_t row) const;
 
   std::string name;
+  PointSample sample;
   v1::DetectCollisionsRequest request;  // without options
   std::vector<std::string> ids;         // empty if the table has none
 };

@@ -86,8 +86,12 @@ void WarnIfOffTerrain(const Client& client, const v1::ListFeaturesRequest& reque
   *corners.mutable_points() = request.area();
   const v1::GetElevationResponse reply = Require(client.GetElevation(corners));
   Outcomes outcomes;
-  for (int i = 0; i < reply.statuses_size(); ++i) outcomes.Add(Word(reply.statuses(i)));
-  outcomes.WarnIfAllOutside(client, "the area", "point");
+  PointSample sample;
+  for (int i = 0; i < reply.statuses_size(); ++i) {
+    outcomes.Add(Word(reply.statuses(i)));
+    sample.Add(request.area().x(i), request.area().y(i));
+  }
+  outcomes.WarnOfMisses(client, "the area", sample, request.frame(), "point");
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ void RunLos(const Arguments& arguments) {
   Require(sent);
   output.Flush();
   table.ThrowIfCutShort();
-  outcomes.WarnIfAllOutside(client, table.name());
+  outcomes.WarnOfMisses(client, table);
   if (arguments.stats) outcomes.PrintRate("lines");
 }
 

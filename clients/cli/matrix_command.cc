@@ -43,7 +43,7 @@ class Side {
       Warn(table_.name(), ": ", unusable.count, unusable.count == 1 ? " point is " : " points are ",
            std::string(word), " (the first is ", unusable.first, ")");
     }
-    outcomes_.WarnIfAllOutside(client, table_.name());
+    outcomes_.WarnOfMisses(client, table_);
   }
 
  private:

@@ -84,7 +84,7 @@ void RunProfile(const Arguments& arguments) {
   }
   output.Flush();
   table.ThrowIfCutShort();
-  outcomes.WarnIfAllOutside(client, table.name());
+  outcomes.WarnOfMisses(client, table);
   if (arguments.stats) outcomes.PrintRate("lines");
 }
 

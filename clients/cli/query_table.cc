@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "clients/cli/csv_writer.h"
 #include "clients/cli/failure.h"
+#include "clients/cli/misplacement.h"
 
 namespace ridgeline::cli {
 
@@ -69,13 +70,20 @@ void QueryTable::ThrowIfCutShort() const {
   if (failure_ != nullptr) std::rethrow_exception(failure_);
 }
 
-void Outcomes::WarnIfAllOutside(const Client& client, const std::string& table,
-                                const char* item) const {
+void Outcomes::WarnOfMisses(const Client& client, const std::string& source,
+                            const PointSample& sample, const v1::Frame& frame,
+                            const char* item) const {
+  // A longitude that is taken for a latitude may be no place at all.
+  if (!counts_.contains("outside") && !counts_.contains("invalid") &&
+      !counts_.contains("unknown_ground"))
+    return;
+  if (const std::string hint = HintAtMisplacement(client, source, sample, frame); !hint.empty())
+    return Warn(hint);
   if (counts_.size() != 1 || !counts_.contains("outside")) return;
   const absl::StatusOr<v1::GetInfoResponse> info = client.GetInfo();
   if (!info.ok()) return;
   const v1::Extent& extent = info->terrain().source_extent();
-  Warn(table,
+  Warn(source,
        absl::StrFormat(": every %s is off the terrain, which spans x %.9g to %.9g and y %.9g "
                        "to %.9g in %s; check --crs, and that x is the easting or longitude",
                        item, extent.min_x(), extent.max_x(), extent.min_y(), extent.max_y(),

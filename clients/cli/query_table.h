@@ -38,6 +38,7 @@ class QueryTable {
   bool has_ids() const { return table_.has_ids(); }
   bool IsWaiting() const { return table_.IsWaiting(); }
   const v1::Frame& frame() const { return frame_; }
+  const PointSample& sample() const { return table_.sample(); }
 
   // Replaces `points` and `ids` (as CSV) with those of the next rows, and returns false if there
   // are none. It stops short rather than wait for a pipe, unless `most` is SIZE_MAX. A bad row ends
@@ -52,15 +53,18 @@ class QueryTable {
   std::exception_ptr failure_;
 };
 
-// Counts outcomes, for --stats and to notice a table that misses the terrain altogether.
+// Counts outcomes, for --stats and to notice a table that misses the terrain.
 class Outcomes {
  public:
   void Add(std::string_view word, size_t count = 1) {
     counts_[word] += count;
     total_ += count;
   }
-  void WarnIfAllOutside(const Client& client, const std::string& table,
-                        const char* item = "row") const;
+  void WarnOfMisses(const Client& client, const std::string& source, const PointSample& sample,
+                    const v1::Frame& frame, const char* item = "row") const;
+  void WarnOfMisses(const Client& client, const auto& table) const {
+    WarnOfMisses(client, table.name(), table.sample(), table.frame());
+  }
   void PrintRate(const char* noun) const;
 
  private:

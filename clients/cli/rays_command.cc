@@ -43,7 +43,7 @@ void RunRays(const Arguments& arguments) {
   }
   output.Flush();
   table.ThrowIfCutShort();
-  outcomes.WarnIfAllOutside(client, table.name());
+  outcomes.WarnOfMisses(client, table);
   if (arguments.stats) outcomes.PrintRate("rays");
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "clients/cpp/client.h"
+#include "ridgeline/client.h"
 
 namespace ridgeline::cli {
 

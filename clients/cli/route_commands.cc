@@ -222,7 +222,7 @@ class RouteCommand {
   void Finish() {
     output_.Flush();
     table_.ThrowIfCutShort();
-    outcomes_.WarnIfAllOutside(client_, table_.name());
+    outcomes_.WarnOfMisses(client_, table_);
     if (arguments_.stats) outcomes_.PrintRate("routes");
     const RouteFiles& files = arguments_.route_files;
     if (!files.geojson.empty()) WriteGeoJson(client_, atlas_, files.geojson);

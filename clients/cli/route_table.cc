@@ -110,7 +110,7 @@ bool RouteTable::ReadRows(size_t most, v1::Routes& routes, std::vector<std::stri
 }
 
 // Adds nothing if it throws.
-void RouteTable::AddRow(v1::Routes& routes) const {
+void RouteTable::AddRow(v1::Routes& routes) {
   if (!table_.has_wkt()) {
     const std::string way = WaysOf(table_, 1)[0];
     const std::span<const double> values = table_.values();
@@ -129,6 +129,7 @@ void RouteTable::AddRow(v1::Routes& routes) const {
   const std::vector<std::string> ways = WaysOf(table_, legs);
   AddPoints(table_, shape.parts[0], needs_heights_, *routes.mutable_points());
   routes.add_point_counts(legs + 1);
+  for (const WktPoint& point : shape.parts[0]) table_.NotePoint(point.x, point.y);
 
   for (size_t i = 0; i < legs && table_.Has("ways"); ++i) routes.add_way_ids(ways[i]);
 }

@@ -31,13 +31,14 @@ class RouteTable {
   const std::string& name() const { return table_.name(); }
   bool has_ids() const { return table_.has_ids(); }
   const v1::Frame& frame() const { return frame_; }
+  const PointSample& sample() const { return table_.sample(); }
 
   // As QueryTable's. Every point gets a z, and `ids` are plain text.
   bool ReadRows(size_t most, v1::Routes& routes, std::vector<std::string>& ids);
   void ThrowIfCutShort() const;
 
  private:
-  void AddRow(v1::Routes& routes) const;
+  void AddRow(v1::Routes& routes);
 
   bool needs_heights_;
   TableReader table_;

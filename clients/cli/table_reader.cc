@@ -192,6 +192,7 @@ void TableReader::ReadValues() {
       Warn(Where(), header_[field], " is empty; rows with an empty cell are `invalid`");
     }
     values_[column] = NumberAt(field).value_or(NAN);
+    if (columns_[column][0] == 'y') NotePoint(values_[column - 1], values_[column]);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "clients/cli/numbers.h"
+#include "clients/cli/point_sample.h"
 #include "clients/cli/text_file.h"
 
 namespace ridgeline::cli {
@@ -31,6 +32,10 @@ class TableReader {
   // In the order asked for. An empty cell is NaN.
   std::span<const double> values() const { return values_; }
   const std::string& id() const;
+
+  // Of the x and y that were asked for, and of any other points that were noted.
+  const PointSample& sample() const { return sample_; }
+  void NotePoint(double x, double y) { sample_.Add(x, y, record_line_); }
 
   // For columns that may be left out, which then read as empty.
   bool Has(const std::string& column) const { return FieldOf(column).has_value(); }
@@ -71,6 +76,7 @@ class TableReader {
   size_t record_line_ = 0;
   std::vector<std::string> fields_;
   std::vector<double> values_;
+  PointSample sample_;
   bool warned_of_empty_cell_ = false;
 };
 

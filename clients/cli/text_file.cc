@@ -85,6 +85,7 @@ bool TextFile::Refill() {
     if (got < 0) throw Failure(name_, ": ", std::strerror(errno));
   }
   undecoded_.resize(kept + count);
+  count > 0 ? progress_.Show(fileno(file_.get()), line_number_) : progress_.Clear();
   if (!std::exchange(started_, true)) DetectEncoding();
   text_.clear();
   position_ = 0;

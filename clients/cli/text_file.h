@@ -4,6 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "clients/cli/reading_progress.h"
+
 namespace ridgeline::cli {
 
 // Reads lines as UTF-8, from a file in UTF-8, UTF-16 or Windows-1252 (which includes Latin-1), with
@@ -35,6 +37,7 @@ class TextFile {
   size_t position_ = 0;
   bool after_return_ = false;
   size_t line_number_ = 0;
+  ReadingProgress progress_;
 };
 
 }  // namespace ridgeline::cli

@@ -4,6 +4,7 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/csv_writer.h"
 #include "clients/cli/failure.h"
+#include "clients/cli/misplacement.h"
 #include "clients/cli/output_file.h"
 #include "clients/cli/query_table.h"
 #include "clients/cli/viewshed.h"
@@ -52,10 +53,16 @@ void RunViewshed(const Arguments& arguments) {
   request.set_want_relief(!files.picture.empty());
   Outcomes outcomes;
   Viewshed viewshed;
-  Require(
-      Client(arguments.client).StreamViewshed(request, [&](const v1::StreamViewshedResponse& tile) {
-        Paste(tile, viewshed);
-      }));
+  const Client client(arguments.client);
+  const absl::Status streamed = client.StreamViewshed(
+      request, [&](const v1::StreamViewshedResponse& tile) { Paste(tile, viewshed); });
+  if (absl::IsInvalidArgument(streamed)) {
+    PointSample observer;
+    observer.Add(request.observer().x(0), request.observer().y(0));
+    const std::string hint = HintAtMisplacement(client, "--at", observer, request.frame());
+    if (!hint.empty()) throw Failure(hint);
+  }
+  Require(streamed);
 
   std::array<size_t, 256> counts{};
   for (const uint8_t status : viewshed.statuses) ++counts[status];

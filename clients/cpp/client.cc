@@ -1,4 +1,4 @@
-#include "clients/cpp/client.h"
+#include "ridgeline/client.h"
 
 #include <algorithm>
 #include <utility>

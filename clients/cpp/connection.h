@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "clients/cpp/client.h"
+#include "ridgeline/client.h"
 #include "ridgeline/v1/service.grpc.pb.h"
 
 namespace ridgeline {

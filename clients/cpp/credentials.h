@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "clients/cpp/client.h"
+#include "ridgeline/client.h"
 
 namespace ridgeline {
 

@@ -1,4 +1,4 @@
-#include "clients/cpp/scene.h"
+#include "ridgeline/scene.h"
 
 #include <random>
 #include <thread>

@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
-#include "clients/cpp/scene_state.h"
 #include "proto/scene_rules.h"
+#include "ridgeline/scene_state.h"
 
 namespace ridgeline {
 

@@ -1,4 +1,4 @@
-#include "clients/cpp/scene_state.h"
+#include "ridgeline/scene_state.h"
 
 #include <algorithm>
 

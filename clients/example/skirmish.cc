@@ -10,8 +10,8 @@
 
 #include "absl/strings/str_format.h"
 #include "clients/cli/connection_flags.h"
-#include "clients/cpp/client.h"
-#include "clients/cpp/scene.h"
+#include "ridgeline/client.h"
+#include "ridgeline/scene.h"
 
 namespace {
 
@@ -192,6 +192,10 @@ int Main(int argc, char** argv) {
   Settings settings;
   CLI::App app("An example simulator: two columns of vehicles in a live scene.",
                "ridgeline-skirmish");
+  app.set_version_flag("--version", "ridgeline-skirmish " RIDGELINE_VERSION);
+  app.footer(
+      "Examples:\n  ridgeline-skirmish --speed 1\n  ridgeline-skirmish --side red & "
+      "ridgeline-skirmish --side blue");
   app.option_defaults()->always_capture_default();
   ridgeline::AddConnectionFlags(app, settings.client);
   app.add_option("--scene", settings.scene, "The scene's name");

@@ -108,7 +108,9 @@ int Main(int argc, char** argv) {
   CLI::App app("Runs each workload beside its peer. A ratio above 1 means that Ridgeline is ahead.",
                "ridgeline-bench");
   app.set_version_flag("--version", "ridgeline-bench " RIDGELINE_VERSION);
-  app.footer("Example:\n  ridgeline-bench --data ~/ridgeline-data --only los-ground --json");
+  app.footer(
+      "Examples:\n  ridgeline-bench\n  ridgeline-bench --data ~/ridgeline-data --only los-ground "
+      "--json");
   app.add_option("--data", data,
                  "The folder of real terrain that the manual describes (default: the demo world)")
       ->check(CLI::ExistingDirectory);

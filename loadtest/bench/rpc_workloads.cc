@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <mutex>
 
-#include "clients/cpp/client.h"
 #include "loadtest/bench/bench.h"
+#include "ridgeline/client.h"
 #include "ridgeline/v1/service.grpc.pb.h"
 #include "server/rpc/rpc_server.h"
 

@@ -241,7 +241,7 @@ int Main(int argc, char** argv) {
   CLI::App app("Checks Ridgeline's GPU kernels on this machine, and measures them.",
                "ridgeline-gpu-check");
   app.set_version_flag("--version", "ridgeline-gpu-check " RIDGELINE_VERSION);
-  app.footer("Example:\n  ridgeline-gpu-check --device 1 --lines 1000000");
+  app.footer("Examples:\n  ridgeline-gpu-check\n  ridgeline-gpu-check --device 1 --lines 1000000");
   app.add_option("--device", settings.gpu.device,
                  "The EGL device (default: the first hardware one)");
   app.option_defaults()->always_capture_default();

@@ -101,7 +101,10 @@ void AddFlags(CLI::App& app, Flags& flags) {
   app.add_option("--metrics", flags.metrics, "The server's, to follow its memory")
       ->type_name("HOST:PORT");
   app.add_flag("--quiet", flags.quiet, "Show no progress on standard error");
-  app.footer("Workloads, and what a call holds without --batch:\n" + ListWorkloads());
+  app.footer("Workloads, and what a call holds without --batch:\n" + ListWorkloads() +
+             "\nExamples:\n"
+             "  ridgeline-load --workload los-ground --duration 10\n"
+             "  ridgeline-load --workload mixed --rate 200 --duration 60 --report load.html");
 }
 
 // NaN if the server does not say.

@@ -5,7 +5,7 @@
 #include <random>
 #include <vector>
 
-#include "clients/cpp/client.h"
+#include "ridgeline/client.h"
 
 namespace ridgeline::load {
 

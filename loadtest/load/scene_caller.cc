@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
-#include "clients/cpp/scene.h"
 #include "loadtest/load/callers.h"
+#include "ridgeline/scene.h"
 
 namespace ridgeline::load {
 namespace {

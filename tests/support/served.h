@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "clients/cpp/client.h"
+#include "ridgeline/client.h"
 #include "server/rpc/rpc_server.h"
 #include "tests/support/scrapes.h"
 #include "tests/support/waiting.h"

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "clients/cpp/scene.h"
+#include "ridgeline/scene.h"
 #include "tests/support/drafts.h"
 #include "tests/support/served.h"
 

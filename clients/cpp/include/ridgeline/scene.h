@@ -16,7 +16,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "clients/cpp/scene_state.h"
+#include "ridgeline/scene_state.h"
 #include "ridgeline/v1/scenes.pb.h"
 
 namespace ridgeline {

@@ -1,0 +1,13 @@
+cmake_minimum_required(VERSION 3.25)
+project(FirstTick LANGUAGES CXX)
+
+if(RIDGELINE_GIT)
+  include(FetchContent)
+  FetchContent_Declare(Ridgeline GIT_REPOSITORY ${RIDGELINE_GIT} GIT_TAG HEAD)
+  FetchContent_MakeAvailable(Ridgeline)
+else()
+  find_package(Ridgeline REQUIRED)
+endif()
+
+add_executable(first-tick first_tick.cc)
+target_link_libraries(first-tick PRIVATE Ridgeline::client)
