@@ -32,7 +32,8 @@ awk 'BEGIN {
   print "ncols 61\nnrows 3\nxllcorner 500000\nyllcorner 5000000\ncellsize 100"
   for (i = 0; i < 183; i++) print (i % 61 == 40 ? 150 : 100)
 }' >ground.asc
-printf 'tick 1: the mast sees the car\ntick 752: the mast loses the car\n' >expected
+# The car is at the crest in tick 750, and 3.85 m further on it is hidden.
+printf 'tick 1: the mast sees the car\ntick 753: the mast loses the car\n' >expected
 
 # Takes a name, the prefix, what to give pip, and the outside project's option.
 try() {

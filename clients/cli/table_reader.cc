@@ -1,11 +1,13 @@
 #include "clients/cli/table_reader.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "clients/cli/failure.h"
@@ -54,6 +56,13 @@ std::string Quote(const std::string& text) {
 }
 
 bool IsEmpty(const std::string& field) { return field.empty(); }
+
+bool IsTotal(const std::string& label) {
+  return std::ranges::any_of(
+      std::array{"total", "totals", "grand total", "sum"}, [&](absl::string_view word) {
+        return label.size() == word.size() && absl::EqualsIgnoreCase(label, word);
+      });
+}
 
 }  // namespace
 
@@ -157,6 +166,8 @@ bool TableReader::Next() {
     const bool is_comment = fields_.size() == 1 && fields_[0].starts_with('#');
     if (is_comment || std::ranges::all_of(fields_, IsEmpty)) continue;
     RejoinWkt();
+    if (IsTotal(fields_[0]))
+      Warn(Where(), "this looks like a row of totals, and is read as any other");
     ReadValues();
     return true;
   }

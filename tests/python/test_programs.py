@@ -72,6 +72,11 @@ def test_points_that_are_just_off_the_terrain_get_none(mapped):
     assert complaints(mapped, "x,y\n400,50\n400,400\n", "elevation", "-") == ""
 
 
+def test_a_row_of_totals_is_pointed_out(mapped):
+    warning = complaints(mapped, "id,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "elevation", "-")
+    assert "input:4: this looks like a row of totals" in warning
+
+
 def test_a_long_table_shows_progress_on_a_terminal(mapped):
     screen, terminal = pty.openpty()
     os.set_blocking(screen, False)

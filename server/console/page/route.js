@@ -7,7 +7,7 @@ import { capitalised, duration, height, length, word } from "./words.js";
 /**
  * @typedef {import("./api.js").Numbers} Numbers
  * @typedef {import("./api.js").Points} Points
- * @typedef {{causes: string[], points: Points, classes: string[], featureIds: string[]}} Stops
+ * @typedef {{causes: string[], legs: number[], points: Points, classes: string[], featureIds: string[]}} Stops
  * @typedef {{statuses: string[], lengthsM: Numbers, ascentsM: Numbers, descentsM: Numbers,
  *            timesS: Numbers, obstructions: Stops}} Costs
  */
@@ -25,15 +25,17 @@ export const route = {
     });
     const status = word(costs.statuses[0]);
     const path = routes.points ? fromPoints(routes.points) : [];
-    const { causes, points, classes, featureIds } = costs.obstructions;
+    const { causes, legs, points, classes, featureIds } = costs.obstructions;
     /** @type {string[][]} */
     const figures = [];
     if (path.length > 0) figures.push(["Length", length(costs.lengthsM[0])]);
     if (status === "ok") {
       figures.push(["Up", height(costs.ascentsM[0])], ["Down", height(costs.descentsM[0])]);
     } else if (word(causes[0]) !== "unspecified") {
-      figures.push(["Cause", word(causes[0])]);
-      if (featureIds[0]) figures.push(["At", map.features.describe(featureIds[0], classes[0])]);
+      // With no route, the leg is the end at which the mover cannot stand.
+      figures.push([status === "no route" ? `At ${"AB"[legs[0]]}` : "Cause", word(causes[0])]);
+      if (featureIds[0])
+        figures.push(["Which is", map.features.describe(featureIds[0], classes[0])]);
     }
     const failure = status === "outside" ? "Off the terrain" : capitalised(status);
     return {
