@@ -18,19 +18,6 @@ namespace {
 // Comparing a box with so many others takes about as long as testing a line.
 constexpr double kBoxesPerLine = 256;
 
-template <typename Visit>
-void ForSome(size_t count, double share, Visit visit) {
-  if (share >= 1) {
-    for (size_t i = 0; i < count; ++i) visit(i);
-    return;
-  }
-  if (count == 0) return;
-  thread_local std::minstd_rand random(std::random_device{}());
-  const double wanted =
-      share * static_cast<double>(count) + std::uniform_real_distribution()(random);
-  for (auto left = static_cast<size_t>(wanted); left > 0; --left) visit(random() % count);
-}
-
 std::string CheckLine(const World& world, const SightBatch& lines, size_t i) {
   const BoundMaps& bounds = world.bounds();
   const double cells_per_unit = std::ldexp(1.0, -FractionBits(bounds));
@@ -117,24 +104,44 @@ bool Allows(Verdict verdict, SightStatus status) {
   return false;
 }
 
+void ForSome(size_t count, double share, absl::FunctionRef<void(size_t)> visit) {
+  if (share >= 1) {
+    for (size_t i = 0; i < count; ++i) visit(i);
+    return;
+  }
+  if (count == 0) return;
+  thread_local std::minstd_rand random(std::random_device{}());
+  const double wanted =
+      share * static_cast<double>(count) + std::uniform_real_distribution()(random);
+  for (auto left = static_cast<size_t>(wanted); left > 0; --left) visit(random() % count);
+}
+
+std::string CheckBlocked(const World& world, const SightLine& line) {
+  if (TestSight(world, line, {.classes = 0, .find_hit = false}).status == SightStatus::kBlocked)
+    return "";
+  const Vector3 from = world.ground().ToWorking(line.from);
+  const Vector3 to = world.ground().ToWorking(line.to);
+  return absl::StrFormat(
+      "a horizon hid the line from (%.4f, %.4f, %.4f) to (%.4f, %.4f, %.4f), at absolute heights",
+      from.x, from.y, from.z, to.x, to.y, to.z);
+}
+
 SpotCheck CheckSpots(const World& world, const CullBatch& batch, double share) {
   SpotCheck result;
-  const auto note = [&result](std::string mismatch) {
-    ++result.checked;
-    if (result.mismatch.empty()) result.mismatch = std::move(mismatch);
-  };
   ForSome(batch.lines.size(), share, [&](size_t i) {
-    if (batch.lines.verdicts[i] != Verdict::kUndecided) note(CheckLine(world, batch.lines, i));
+    if (batch.lines.verdicts[i] != Verdict::kUndecided)
+      result.Note(CheckLine(world, batch.lines, i));
   });
   ForSome(batch.pairs.size(), share, [&](size_t i) {
-    if (batch.pairs.ranges[i].is_paired()) note(CheckProbe(world, batch.pairs, i));
+    if (batch.pairs.ranges[i].is_paired()) result.Note(CheckProbe(world, batch.pairs, i));
   });
   size_t first = 0;
   for (const CrowdBatch::Part& part : batch.crowds.parts) {
     const double cost = 1 + static_cast<double>(part.crowd->boxes().size()) / kBoxesPerLine;
     ForSome(part.count, share >= 1 ? 1 : share / cost, [&](size_t i) {
       const PairBatch::Range range = batch.crowds.ranges[first + i];
-      if (range.is_paired()) note(CheckBox(batch.crowds, range, *part.crowd, part.boxes()[i]));
+      if (range.is_paired())
+        result.Note(CheckBox(batch.crowds, range, *part.crowd, part.boxes()[i]));
     });
     first += part.count;
   }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "cpu_exact/spot_check.h"
 #include "terrain/culler.h"
 #include "terrain/positions.h"
 
@@ -79,6 +80,9 @@ struct Workspace : CullBatch {
   std::vector<uint32_t> query_of_line;
   Points from;
   Points to;
+  std::vector<int32_t> scratch;
+  // Of what jobs have culled for themselves, on the CPU, while preparing.
+  SpotCheck own_check;
   // What the crowds point into. A GPU that has hung may wake and read it after the job has ended.
   std::vector<std::shared_ptr<const void>> owners;
   SightTally tally;

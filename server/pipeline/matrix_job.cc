@@ -1,10 +1,14 @@
-// A matrix is two jobs: one places its points, and the next makes lines of their pairs.
+// A matrix is two jobs: one places its points, and the next makes lines of the pairs that their
+// horizons leave open.
 #include <algorithm>
 #include <atomic>
 #include <memory>
+#include <numeric>
+#include <optional>
 #include <utility>
 
 #include "cpu_exact/cull_input.h"
+#include "cpu_exact/horizons.h"
 #include "cpu_exact/placement.h"
 #include "server/pipeline/jobs.h"
 #include "server/pipeline/line_judge.h"
@@ -16,6 +20,15 @@ namespace {
 // Three doubles in, the same converted, a placed point and a status.
 constexpr size_t kBytesPerPoint = 96;
 
+// A horizon costs about as much as it saves on this many pairs.
+constexpr size_t kLeastPairsForHorizon = 192;
+constexpr size_t kMostHorizons = 65'536;
+constexpr size_t kWorkOfAHorizon = 32;
+
+bool WantsHorizons(const PointColumns& own, const PointColumns& others) {
+  return others.size() >= kLeastPairsForHorizon && own.size() <= kMostHorizons;
+}
+
 // The observers or the targets.
 struct Side {
   explicit Side(const PointColumns& columns) : given(columns), placed(columns.size()) {
@@ -26,6 +39,8 @@ struct Side {
     working.Write(begin, frame.ToWorking(given.Slice(begin, end)));
     for (size_t i = begin; i < end; ++i) {
       placed[i] = ridgeline::Place(world, working.view()[i], frame.above_ground);
+      if (horizons.has_value() && placed[i].status == PointStatus::kOk)
+        horizons->Set(i, placed[i].point);
     }
   }
 
@@ -38,6 +53,7 @@ struct Side {
   PointColumns given;
   Points working;
   std::vector<PlacedPoint> placed;
+  std::optional<Horizons> horizons;  // on both sides, or neither
 };
 
 struct Sides {
@@ -50,6 +66,8 @@ size_t RowBytes(const MatrixQuery& query) { return (query.targets.size() + 7) / 
 size_t BytesHeld(const MatrixQuery& query) {
   // Each plane of bits is held twice while it is copied to the reply.
   return (query.observers.size() + query.targets.size()) * kBytesPerPoint +
+         Horizons::BytesFor(query.observers.size(), WantsHorizons(query.observers, query.targets)) +
+         Horizons::BytesFor(query.targets.size(), WantsHorizons(query.targets, query.observers)) +
          query.observers.size() * RowBytes(query) * (query.want_no_data ? 4 : 2) +
          (query.want_details ? query.observers.size() * query.targets.size() * kBytesPerId : 0);
 }
@@ -57,9 +75,10 @@ size_t BytesHeld(const MatrixQuery& query) {
 // Query number q is the pair (q / targets, q % targets).
 class PairJob final : public Job {
  public:
-  PairJob(const World& world, MatrixQuery query, std::shared_ptr<const Sides> sides,
-          Done<MatrixAnswer> done)
-      : world_(world),
+  PairJob(const Pipeline& pipeline, const World& world, MatrixQuery query,
+          std::shared_ptr<const Sides> sides, Done<MatrixAnswer> done)
+      : pipeline_(pipeline),
+        world_(world),
         query_(std::move(query)),
         sides_(std::move(sides)),
         done_(std::move(done)),
@@ -86,12 +105,17 @@ class PairJob final : public Job {
     const size_t targets = query_.targets.size();
     size_t line = slice.first_line;
     for (size_t pair = slice.begin; pair < slice.end;) {
-      const size_t first_target = pair % targets;
-      const size_t count = std::min(targets - first_target, slice.end - pair);
-      line = PrepareRow(pair / targets, first_target, count, pair - slice.begin, line, workspace);
-      pair += count;
+      const size_t observer = pair / targets;
+      const size_t first = pair % targets;
+      const size_t end = std::min(targets, first + slice.end - pair);
+      const std::span<const int32_t> open = FindOpen(observer, first, end, workspace);
+      const size_t lines =
+          PrepareRow(observer, open, observer * targets - slice.begin, line, workspace) - line;
+      workspace.tally.culled_blocked += end - first - open.size();
+      workspace.tally.by_ends += open.size() - lines;
+      line += lines;
+      pair += end - first;
     }
-    workspace.tally.by_ends += slice.size() - (line - slice.first_line);
     AppendLines(world_,
                 {workspace.from.view().Slice(slice.first_line, line),
                  workspace.to.view().Slice(slice.first_line, line), query_.frame.above_ground,
@@ -125,14 +149,35 @@ class PairJob final : public Job {
   void Finish(absl::Status status) override { Deliver(done_, status, answer_); }
 
  private:
-  // Writes the ends of the pairs that need a line, from `line` on, and returns the next line.
-  size_t PrepareRow(size_t observer, size_t first_target, size_t count, size_t first_query,
-                    size_t line, Workspace& workspace) {
+  // Those of the targets [first, end) that no horizon hides from the observer.
+  std::span<const int32_t> FindOpen(size_t observer, size_t first, size_t end,
+                                    Workspace& workspace) const {
+    std::vector<int32_t>& numbers = workspace.scratch;
+    numbers.resize(std::max(numbers.size(), end - first));
+    if (const auto& own = sides_->observers.horizons; own.has_value() && pipeline_.cpu_culls()) {
+      const std::span open(numbers.data(), own->FindUnhidden(observer, *sides_->targets.horizons,
+                                                             first, end, numbers.data()));
+      ForSome(end - first, pipeline_.spot_check_share(), [&](size_t i) {
+        if (std::ranges::binary_search(open, static_cast<int32_t>(first + i))) return;
+        workspace.own_check.Note(CheckBlocked(
+            world_, LineBetween(world_.ground(), sides_->observers.placed[observer].point,
+                                sides_->targets.placed[first + i].point, query_.curvature)));
+      });
+      if (workspace.own_check.mismatch.empty()) return open;
+    }
+    const std::span all(numbers.data(), end - first);
+    std::iota(all.begin(), all.end(), first);
+    return all;
+  }
+
+  // Writes the ends of the pairs that need a line, from `line` on, and returns the next line. In
+  // the slice, the observer's first pair would be query `first_query`.
+  size_t PrepareRow(size_t observer, std::span<const int32_t> open, size_t first_query, size_t line,
+                    Workspace& workspace) {
     const PlacedPoint from = sides_->observers.placed[observer];
     const PointColumns targets = sides_->targets.working.view();
     const size_t first_line = line;
-    for (size_t i = 0; i < count; ++i) {
-      const size_t target = first_target + i;
+    for (const size_t target : open) {
       const PlacedPoint& to = sides_->targets.placed[target];
       if (const auto status = StatusFromEnds(from.status, to.status)) [[unlikely]] {
         if (status != SightStatus::kNoData || InRange(from.point, to.point)) {
@@ -140,7 +185,7 @@ class PairJob final : public Job {
         }
         continue;
       }
-      workspace.query_of_line[line] = static_cast<uint32_t>(first_query + i);
+      workspace.query_of_line[line] = static_cast<uint32_t>(first_query + target);
       workspace.to.Set(line, targets[target]);
       line += static_cast<size_t>(InRange(from.point, to.point));
     }
@@ -173,6 +218,7 @@ class PairJob final : public Job {
         .fetch_or(1U << (target % 8), std::memory_order_relaxed);
   }
 
+  const Pipeline& pipeline_;
   const World& world_;
   const MatrixQuery query_;
   const std::shared_ptr<const Sides> sides_;
@@ -187,6 +233,16 @@ void Start(Pipeline& pipeline, const World& world, const MatrixQuery& query,
            const CallControl& control, Done<MatrixAnswer> done) {
   const auto sides = std::make_shared<Sides>(Sides{Side(query.observers), Side(query.targets)});
   const size_t observers = query.observers.size();
+  const bool for_observers = WantsHorizons(query.observers, query.targets);
+  const bool for_targets = WantsHorizons(query.targets, query.observers);
+  // Details need to know what blocks a line first.
+  const bool has_horizons = (for_observers || for_targets) && !query.want_details &&
+                            pipeline.cpu_culls() && !pipeline.gpu_culls_all() &&
+                            Horizons::HoldFor(world, query.options.sample_spacing_m);
+  if (has_horizons) {
+    sides->observers.horizons.emplace(world, observers, for_observers);
+    sides->targets.horizons.emplace(world, query.targets.size(), for_targets);
+  }
   auto place = [&world, sides, observers, frame = query.frame](size_t begin, size_t end) {
     sides->observers.Place(world, frame, std::min(begin, observers), std::min(end, observers));
     sides->targets.Place(world, frame, std::max(begin, observers) - observers,
@@ -195,10 +251,11 @@ void Start(Pipeline& pipeline, const World& world, const MatrixQuery& query,
   auto pair_up = [&pipeline, &world, query, control, sides,
                   done = std::move(done)](const absl::Status& status) {
     if (!status.ok()) return done(status);
-    pipeline.Submit(std::make_unique<PairJob>(world, query, sides, done), control);
+    pipeline.Submit(std::make_unique<PairJob>(pipeline, world, query, sides, done), control);
   };
   pipeline.Submit(std::make_unique<RangeJob>(observers + query.targets.size(), BytesHeld(query),
-                                             std::move(place), std::move(pair_up)),
+                                             std::move(place), std::move(pair_up),
+                                             has_horizons ? kWorkOfAHorizon : 1),
                   control);
 }
 

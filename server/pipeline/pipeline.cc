@@ -27,6 +27,7 @@ void Reset(Workspace& workspace) {
   workspace.lines.Resize(0);
   workspace.pairs.probes.clear();
   workspace.crowds.parts.clear();
+  workspace.own_check = {};
   workspace.tally = {};
   workspace.probe_tally = {};
   workspace.box_tally = {};
@@ -213,7 +214,8 @@ void Pipeline::Work() {
         for (Part& part : batch->parts)
           PrepareSlice(*part.ticket->job, part.slice, batch->workspace);
       });
-      if (batch->holds_gpu_place && !batch->workspace.empty()) {
+      if (batch->holds_gpu_place && !batch->workspace.empty() &&
+          batch->workspace.own_check.mismatch.empty()) {
         SendToGpu(std::move(batch));
         continue;
       }
@@ -275,7 +277,7 @@ void Pipeline::CullOnCpu(Workspace& workspace, BatchReport& report) {
   if (workspace.empty()) return;
   report.cull = {};  // The wait for a GPU that failed is not this batch's cost.
   Time(report.cull, [&] {
-    if (cpu_ != nullptr && !cpu_is_off_ && cpu_->Cull(workspace).ok()) {
+    if (cpu_culls() && cpu_->Cull(workspace).ok()) {
       report.culler = CullerKind::kCpu;
     } else {
       ForgetAnswers(workspace);
@@ -285,11 +287,13 @@ void Pipeline::CullOnCpu(Workspace& workspace, BatchReport& report) {
 
 // Leaves in the workspace only those of the culler's answers that jobs may rely on.
 void Pipeline::Vouch(Workspace& workspace, BatchReport& report) {
+  SpotCheck& own = workspace.own_check;
+  if (!own.mismatch.empty()) report.culler = CullerKind::kCpu;
   if (report.culler == CullerKind::kNone) return;
   const bool on_gpu = report.culler == CullerKind::kGpu;
   SpotCheck check = CheckSpots(world_, workspace, options_.spot_check_share);
-  report.spot_checks = check.checked;
-  report.mismatch = std::move(check.mismatch);
+  report.spot_checks = check.checked + (on_gpu ? 0 : own.checked);
+  report.mismatch = std::move(own.mismatch.empty() ? check.mismatch : own.mismatch);
   if (!report.mismatch.empty()) SwitchOff({.cpu = !on_gpu, .gpu = on_gpu});
   (on_gpu ? gpu_is_off_ : cpu_is_off_) ? ForgetAnswers(workspace)
                                        : ReopenEditedLines(workspace.lines);

@@ -121,6 +121,9 @@ class Pipeline {
   bool gpu_in_use() const;
   // Whether it is in use, and the CPU culls no batch beside it.
   bool gpu_culls_all() const;
+  // Whether jobs may cull for themselves: there is a CPU culler, and it has not been switched off.
+  bool cpu_culls() const { return cpu_ != nullptr && !cpu_is_off_; }
+  double spot_check_share() const { return options_.spot_check_share; }
   SwitchedOff switched_off() const { return {cpu_is_off_, gpu_is_off_}; }
   size_t waiting_queries() const;
   QueueLoad load() const;
