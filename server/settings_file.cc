@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "proto/secret_file.h"
 #include "server/source_flags.h"
@@ -104,6 +105,10 @@ class SettingsFile {
       if (value.value_or(false)) words_.push_back(flag);
     } else if (!value.is_array() || (value.as_array()->empty() && !NamesWorld(option))) {
       words_.push_back(flag + "=" + Spell(option, value));
+    } else if (absl::StrContains(option.get_type_name(), ',')) {  // It takes X,Y or the like.
+      std::vector<std::string> numbers;
+      for (const toml::node& item : *value.as_array()) numbers.push_back(Spell(option, item));
+      words_.push_back(flag + "=" + absl::StrJoin(numbers, ","));
     } else if (option.get_items_expected_max() == 1 || flag == "--skip-parts") {
       for (const toml::node& item : *value.as_array())
         words_.push_back(flag + "=" + Spell(option, item));

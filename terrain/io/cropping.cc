@@ -73,7 +73,9 @@ absl::StatusOr<OGRSpatialReference> CrsOf(const Bounds& bounds, const RasterFile
   ASSIGN_OR_RETURN(OGRSpatialReference crs, bounds.crs.empty() ? first.crs : ParseCrs(bounds.crs));
   if (std::isfinite(bounds.west + bounds.south + bounds.east + bounds.north) &&
       bounds.south < bounds.north &&
-      (bounds.west < bounds.east || (bounds.west > bounds.east && TurnOf(crs) > 0))) {
+      // A box across the date line that goes most of the way round has its sides swapped.
+      (bounds.west < bounds.east ||
+       (TurnOf(crs) > 0 && bounds.west - bounds.east > TurnOf(crs) / 2))) {
     return crs;
   }
   return absl::InvalidArgumentError(

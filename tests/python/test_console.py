@@ -88,6 +88,8 @@ def test_a_viewshed_stops_at_the_ridge(page):
     assert page.text("#verdict").endswith("in sight")
     assert page.colour(-30, 100)[0] < behind[0] - 30
     assert page.colour(150, 100)[0] > before[0] + 10
+    page.choose("route")
+    assert page.text("#verdict") == "Click the start."
 
 
 def test_a_route_goes_round_a_house_and_not_over_a_cliff(page):

@@ -28,9 +28,9 @@ def test_every_program_has_help_with_examples_and_a_version(program):
 def mapped(tmp_path_factory):
     """1,010 m by 300, at about 1.485 degrees west and just north of the equator."""
     ground = write_wall_world(tmp_path_factory.mktemp("mapped"))
-    with Server(
-        "--terrain", ground, "--terrain-crs", "EPSG:32631", "--bounds", "0,0,1010,300"
-    ) as server:
+    settings = ground.with_name("server.toml")
+    settings.write_text('terrain = "ground.asc"\nbounds = [0, -5.5, 1010, 300]')
+    with Server("--config", settings, "--terrain-crs", "EPSG:32631") as server:
         yield server
 
 

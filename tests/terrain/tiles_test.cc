@@ -128,7 +128,10 @@ TEST_F(TilesTest, BadBoundsAreExplained) {
   const std::string file = Write("a.tif", Tile(0, 0));
   EXPECT_THAT(ErrorOf({.files = {file}, .bounds = Bounds{3, 45, 4, 46}}),
               AllOf(HasSubstr("spans 500000,4999800,500200,5000000"), HasSubstr("--bounds-crs")));
-  for (const Bounds& bad : {Bounds{kEast + 9, 0, kEast, kNorth}, {0, 5, 9, 5}, {0, 0, NAN, 9}})
+  for (const Bounds& bad : {Bounds{kEast + 9, 0, kEast, kNorth},
+                            {0, 5, 9, 5},
+                            {0, 0, NAN, 9},
+                            {3.1, 45, 2.9, 46, "EPSG:4326"}})
     EXPECT_THAT(ErrorOf({.files = {file}, .bounds = bad}), HasSubstr("WEST,SOUTH,EAST,NORTH"));
 }
 

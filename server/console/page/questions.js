@@ -31,6 +31,8 @@ export class Questions {
     /** @type {Answer} */
     this.shown = { verdict: "" };
     this.latest = 0;
+    /** @type {Question | undefined} */
+    this.asked = undefined;
     this.form.addEventListener("change", () => this.ask());
     this.form.addEventListener("submit", (event) => event.preventDefault());
     new ResizeObserver(() => this.shown.section?.(this.section)).observe(this.section);
@@ -67,6 +69,9 @@ export class Questions {
     for (const label of this.form.querySelectorAll("label")) {
       label.hidden = label.dataset.for?.includes(settings.tool) === false;
     }
+    // Half a question that is left from another tool would put the next two clicks out of step.
+    if (question !== this.asked && map.markers.length < question.prompts.length) map.markers = [];
+    this.asked = question;
     map.markers = map.markers.slice(0, question.prompts.length);
     this.writeAddress();
     const prompt = question.prompts[map.markers.length];

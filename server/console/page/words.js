@@ -33,7 +33,7 @@ export function count(value) {
 
 /** @param {number} share @returns {string} */
 export function percent(share) {
-  return `${Math.round(100 * share)}%`;
+  return share.toLocaleString("en", { style: "percent", maximumSignificantDigits: 3 });
 }
 
 /** @param {number} squareMetres @returns {string} */

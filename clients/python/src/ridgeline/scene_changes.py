@@ -86,8 +86,9 @@ class Changes:
     ) -> Changes:
         """Says where entities are, and how they go on. The server extrapolates from then.
 
-        Vectors are east, north and up; angles and their rates are heading, pitch and roll. The time
-        is by default that of the last tick. One that `jumps` hits nothing on its way here.
+        Vectors are east, north and up, or in EPSG:4978 along its axes. Angles and their rates are
+        heading, pitch and roll. The time is by default that of the last tick. One that `jumps` hits
+        nothing on its way here.
         """
         own = columns.as_ids("ids", ids)
         count = len(own)
