@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import threading
@@ -81,15 +82,16 @@ def test_a_route_too_long_for_a_message_costs_a_stream_nothing(tmp_path):
 
 def test_a_server_that_stops_freezes_and_comes_back(tmp_path):
     with Server("--terrain", write_wall_world(tmp_path)) as server:
-        hasty, patient = server.client(timeout_s=1), server.client(wait_for_server=True)
+        hasty, patient = server.client(timeout_s=2), server.client(wait_for_server=True)
         streams = [hasty.sight_stream(), patient.sight_stream()]
         for stream in streams:
             stream.send(HERE, THERE)
             stream.receive()
         server.process.send_signal(signal.SIGSTOP)
+        os.waitpid(server.process.pid, os.WUNTRACED)
         for stream in streams:
             stream.send(HERE, [THERE, (900, 5, 2)])
-        with pytest.raises(TimeoutError, match="within 1 s"):
+        with pytest.raises(TimeoutError, match="within 2 s"):
             hasty.info()
         with pytest.raises(rl.DeadlineError):
             streams[0].receive()

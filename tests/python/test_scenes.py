@@ -93,7 +93,7 @@ def test_a_refusal_changes_nothing(wall):
 
 def test_lockstep_late_joining_and_timeouts(wall):
     driver = wall.client().join_scene("together", member="d", drives_clock=True, wait_for="f")
-    follower = wall.client(timeout_s=1).join_scene("together", member="f")
+    follower = wall.client(timeout_s=2).join_scene("together", member="f")
     with driver, follower, ThreadPoolExecutor() as pool:
         driven = pool.submit(driver.send, rl.Changes().watch_sight("q"), advance_to_s=1)
         [tick] = follower.send(two_posts(), advance_to_s=1).ticks
