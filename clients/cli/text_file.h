@@ -28,6 +28,7 @@ class TextFile {
   bool Refill();
   void DetectEncoding();
 
+  ReadingProgress progress_;  // before file_, since making it changes errno
   std::string name_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   bool started_ = false;
@@ -37,7 +38,6 @@ class TextFile {
   size_t position_ = 0;
   bool after_return_ = false;
   size_t line_number_ = 0;
-  ReadingProgress progress_;
 };
 
 }  // namespace ridgeline::cli

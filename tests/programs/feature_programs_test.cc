@@ -87,7 +87,7 @@ TEST_F(FeaturePrograms, ADatabaseAnswersEachCommandAsItsSourcesDo) {
               "500060,50,102,50,0,-1,0," +
                   barn_ + ",building\nmiss,,,,,,,,,\n");
   }
-  EXPECT_THAT(server.Ask({"features", "--at", "60,500040"}).err,
+  EXPECT_THAT(server.Ask({"features", "--at", "60,900040"}).err,
               HasSubstr("every point is off the terrain"));
   const std::string link = "x1,y1,z1,x2,y2,z2\n500000,60,12,500120,60,12\n";
   EXPECT_THAT(server.Ask({"profile", "--flat-earth", "--frequency-mhz", "2997.92458"}, link).out,

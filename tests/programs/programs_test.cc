@@ -89,7 +89,7 @@ TEST_F(ProgramsTest, TheCommandNamesBadInputAndKeepsTheRowsBeforeIt) {
               FailsInOneLineWith("neither EPSG:N nor working"));
   EXPECT_THAT(server.Ask({"matrix", "-", scratch_.Write("t.csv", "x,y,z\n")}, "lon,lat,z\n"),
               FailsInOneLineWith("--crs"));
-  EXPECT_THAT(server.Ask({"elevation"}, "x,y\n0,500000\n").err,
+  EXPECT_THAT(server.Ask({"elevation"}, "x,y\n0,900000\n").err,
               HasSubstr("every row is off the terrain"));
 }
 

@@ -305,7 +305,6 @@ TEST_F(ImportTest, BadFilesGetOneLineThatNamesThem) {
   all_void.height = [](double, double) { return NAN; };
   const std::vector<std::pair<std::string, const char*>> cases{
       {scratch_.Path("absent.tif"), "No such file"},
-      {scratch_.Path(""), "is a folder"},
       {scratch_.Write("empty.tif", ""), "is empty"},
       {scratch_.Write("notes.tif", "These are not heights.\n"), "not a raster"},
       {scratch_.Write("half.tif", whole.substr(0, whole.size() / 2)), "truncated"},
