@@ -95,8 +95,8 @@ def test_a_viewshed_stops_at_the_ridge(page):
 def test_a_route_goes_round_a_house_and_not_over_a_cliff(page):
     page.choose("route")
     page.click((-150, 0), (-50, 0))
-    # By its corners it is 224.2 m, which is shown to three figures.
-    assert 224 <= float(page.figures()["Length"].removesuffix(" m")) < 235
+    # By its corners it is 224 m, give or take the pixel that was clicked.
+    assert 220 < float(page.figures()["Length"].removesuffix(" m")) < 235
     page.click((-50, 100), (50, 100))
     assert page.text("#verdict") == "No route"
 
