@@ -7,11 +7,57 @@
 // gpu_kernels/pair_cull.comp takes the same steps.
 #include "cpu_exact/pair_culler.h"
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
 namespace ridgeline {
 namespace {
+
+// Draws the box round a capsule, for a fraction of a CapsulePen's work.
+class BoxPen {
+ public:
+  // Whether the box has few pixels that the capsule lacks.
+  static bool Suits(const Capsule<float>& shape) {
+    return std::min(std::abs(shape.x1 - shape.x0), std::abs(shape.y1 - shape.y0)) < 1;
+  }
+
+  explicit BoxPen(const Capsule<float>& shape)
+      : x_(PixelsOver(shape.x0, shape.x1, shape.reach)),
+        y_(PixelsOver(shape.y0, shape.y1, shape.reach)) {}
+
+  template <typename Visit>
+  void ForEachCell(int columns, int rows, Visit visit) const {
+    const Run across = CellsOver(x_, columns);
+    const Run band = CellsOver(y_, rows);
+    for (int row = band.first; row <= band.last; ++row) {
+      for (int column = across.first; column <= across.last; ++column) visit(column, row);
+    }
+  }
+
+  Stencil Draw(int column, int row) const {
+    constexpr Stencil kWestColumn = 0x0101'0101'0101'0101;
+    const Run lines = PartIn(y_, row);
+    return kWestColumn * CapsulePen<float>::Bits(PartIn(x_, column)) &
+           ~Stencil{0} << kStencilSide * lines.first &
+           ~Stencil{0} >> kStencilSide * (kStencilSide - 1 - lines.last);
+  }
+
+ private:
+  static Run PixelsOver(float a, float b, float reach) {
+    return RunOver(std::min(a, b) - reach, std::max(a, b) + reach, 1 << 30);
+  }
+  static Run CellsOver(Run pixels, int cells) {
+    if (pixels.last < pixels.first) return {0, -1};
+    return {pixels.first / kStencilSide, std::min(pixels.last / kStencilSide, cells - 1)};
+  }
+  static Run PartIn(Run pixels, int cell) {
+    return {std::max(pixels.first - cell * kStencilSide, 0),
+            std::min(pixels.last - cell * kStencilSide, kStencilSide - 1)};
+  }
+
+  Run x_, y_;
+};
 
 class PairCuller {
  public:
@@ -44,16 +90,18 @@ class PairCuller {
     batch.ranges[index].count_plus_one = 1;
     Capsule<float> shape = probe.shape;
     for (const StencilMap::Level& level : map.layout.levels) {
-      const CapsulePen<float> pen(shape);
+      const auto draw = [&](const auto& pen) {
+        pen.ForEachCell(level.columns * StencilMap::kTileSide, level.rows * StencilMap::kTileSide,
+                        [&](int column, int row) {
+                          const uint32_t cell = map.CellAt(level, column, row);
+                          if ((map.cells[cell].classes & probe.classes) == 0) return;
+                          const Stencil shared = pen.Draw(column, row) & map.cells[cell].stencil;
+                          if (shared != 0) visits_.push_back({shared, index, Touch(cell, shared)});
+                        });
+      };
+      if (level.columns != 0)
+        BoxPen::Suits(shape) ? draw(BoxPen(shape)) : draw(CapsulePen<float>(shape));
       shape = shape.Scaled(1.0F / (1 << StencilMap::kLevelBits));
-      if (level.columns == 0) continue;
-      pen.ForEachCell(level.columns * StencilMap::kTileSide, level.rows * StencilMap::kTileSide,
-                      [&](int column, int row) {
-                        const uint32_t cell = map.CellAt(level, column, row);
-                        if ((map.cells[cell].classes & probe.classes) == 0) return;
-                        const Stencil shared = pen.Draw(column, row) & map.cells[cell].stencil;
-                        if (shared != 0) visits_.push_back({shared, index, Touch(cell, shared)});
-                      });
     }
   }
 

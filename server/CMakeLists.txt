@@ -20,8 +20,8 @@ target_link_libraries(ridgeline_pipeline PUBLIC ridgeline_cpu_exact absl::cord T
 
 add_library(ridgeline_planning STATIC
   planning/a_star.cc planning/evaluator.cc planning/flight_search.cc planning/min_link.cc
-  planning/planner.cc planning/roadmap.cc planning/roadmap_links.cc planning/route_finder.cc
-  planning/search_ends.cc planning/straighten.cc planning/strands.cc)
+  planning/overview.cc planning/planner.cc planning/roadmap.cc planning/roadmap_links.cc
+  planning/route_finder.cc planning/search_ends.cc planning/straighten.cc planning/strands.cc)
 target_link_libraries(ridgeline_planning PUBLIC ridgeline_pipeline)
 
 add_library(ridgeline_scene STATIC

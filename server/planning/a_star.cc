@@ -14,13 +14,15 @@ namespace ridgeline {
 namespace {
 
 constexpr Node kNoNode = 0xFFFFFFFF;
+// An overview misses small ups and downs. With more than this, routes grow dearer; with less, a
+// search spreads over every way that is nearly as good.
+constexpr double kOverviewScale = 1.1;
 enum Side : uint8_t { kForward, kBackward };
 
-// With no allowance, the least that any route between two places can cost.
+// The least that any route between two places can cost.
 class Estimate {
  public:
-  Estimate(const Evaluator& evaluator, const RoadmapPlan& plan, double allowance)
-      : allowance_(allowance) {
+  Estimate(const Evaluator& evaluator, const RoadmapPlan& plan) {
     const Mover& mover = evaluator.mover();
     if (plan.parts == RoadmapPlan::Parts::kWaterways) {
       pace_ = 1 / mover.speed(Surface::kWaterway);
@@ -47,25 +49,24 @@ class Estimate {
 
   double Between(const Vector3& from, const Vector3& to) const {
     const Vector3 step = to - from;
-    const double run_m = PlanLength(step);
-    return pace_ *
-           (toll_.LeastLevelMetres(run_m, std::isnan(step.z) ? 0 : step.z) + allowance_ * run_m);
+    return pace_ * toll_.LeastLevelMetres(PlanLength(step), std::isnan(step.z) ? 0 : step.z);
   }
 
  private:
-  double allowance_;
   double pace_ = 0;
   SlopeToll toll_;
 };
 
 class Search {
  public:
-  Search(Roadmap& roadmap, Evaluator& evaluator, const SearchEnds& ends, double allowance)
+  Search(Roadmap& roadmap, Evaluator& evaluator, const SearchEnds& ends, Overview* overview)
       : roadmap_(roadmap),
         evaluator_(evaluator),
         ends_(ends),
-        estimate_(evaluator, roadmap.plan(), allowance),
-        best_s_(ends.direct_cost_s) {
+        estimate_(evaluator, roadmap.plan()),
+        overview_(overview),
+        // An overview's guess may be too high, and must not pass the direct leg off as the best.
+        best_s_(overview == nullptr ? ends.direct_cost_s : HUGE_VAL) {
     MakeRoom();
   }
 
@@ -77,7 +78,7 @@ class Search {
            double{forward.top().key} + backward.top().key < best_s_) {
       RETURN_IF_ERROR(Expand(forward.size() <= backward.size() ? kForward : kBackward));
     }
-    if (meeting_ != kNoNode) return TraceBack();
+    if (meeting_ != kNoNode && best_s_ <= ends_.direct_cost_s) return TraceBack();
     return ends_.direct.has_value() ? Route{*ends_.direct} : Route();
   }
 
@@ -100,6 +101,15 @@ class Search {
     for (std::vector<bool>& is_closed : is_closed_) is_closed.resize(labels_.size());
   }
 
+  // Half of what is left to the goal, less what lies behind.
+  double LeadAt(const Vector3& place) const {
+    if (overview_ != nullptr) {
+      return kOverviewScale *
+             (overview_->SecondsToGoal(place) - overview_->SecondsFromStart(place)) / 2;
+    }
+    return (estimate_.Between(place, ends_.goal) - estimate_.Between(ends_.start, place)) / 2;
+  }
+
   void Reach(Side side, Node node, Node parent, float cost_s) {
     Label& label = labels_[node];
     if (cost_s >= label.cost_s[side] || is_closed_[side][node]) return;
@@ -109,9 +119,7 @@ class Search {
       best_s_ = cost_s + label.cost_s[1 - side];
       meeting_ = node;
     }
-    const Vector3 place = roadmap_.PlaceOf(node);
-    const double lead_s =
-        (estimate_.Between(place, ends_.goal) - estimate_.Between(ends_.start, place)) / 2;
+    const double lead_s = LeadAt(roadmap_.PlaceOf(node));
     frontiers_[side].push(
         {static_cast<float>(side == kForward ? cost_s + lead_s : cost_s - lead_s), node});
   }
@@ -124,8 +132,9 @@ class Search {
     RETURN_IF_ERROR(evaluator_.CountNode());
     if (!roadmap_.IsOpen(node)) {
       const size_t waiting = frontiers_[kForward].size() + frontiers_[kBackward].size();
-      RETURN_IF_ERROR(
-          roadmap_.Open(node, labels_.capacity() * sizeof(Label) + 2 * waiting * sizeof(Waiting)));
+      RETURN_IF_ERROR(roadmap_.Open(node, labels_.capacity() * sizeof(Label) +
+                                              2 * waiting * sizeof(Waiting) +
+                                              (overview_ != nullptr ? overview_->bytes() : 0)));
       MakeRoom();
     }
     const float cost_s = labels_[node].cost_s[side];
@@ -166,6 +175,7 @@ class Search {
   Evaluator& evaluator_;
   const SearchEnds& ends_;
   const Estimate estimate_;
+  Overview* const overview_;
   std::vector<Label> labels_;
   std::array<std::vector<bool>, 2> is_closed_;
   std::array<std::priority_queue<Waiting>, 2> frontiers_;
@@ -176,8 +186,8 @@ class Search {
 }  // namespace
 
 absl::StatusOr<Route> FindCheapest(Roadmap& roadmap, Evaluator& evaluator, const SearchEnds& ends,
-                                   double allowance) {
-  return Search(roadmap, evaluator, ends, allowance).Run();
+                                   Overview* overview) {
+  return Search(roadmap, evaluator, ends, overview).Run();
 }
 
 }  // namespace ridgeline

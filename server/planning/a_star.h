@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "server/planning/evaluator.h"
+#include "server/planning/overview.h"
 #include "server/planning/roadmap.h"
 
 namespace ridgeline {
@@ -27,10 +28,9 @@ struct SearchEnds {
   double direct_cost_s = HUGE_VAL;
 };
 
-// The cheapest route in the roadmap, or an empty one if there is none. An allowance is the share
-// that ups and downs are taken to add to any distance. It narrows the search, and may cost a
-// little.
+// The cheapest route in the roadmap, or an empty one if there is none. An overview of the same ends
+// narrows the search greatly, and the route may then cost a little more.
 absl::StatusOr<Route> FindCheapest(Roadmap& roadmap, Evaluator& evaluator, const SearchEnds& ends,
-                                   double allowance = 0);
+                                   Overview* overview = nullptr);
 
 }  // namespace ridgeline

@@ -86,7 +86,8 @@ class Roadmap {
   absl::StatusOr<std::optional<Node>> NodeOf(const Spot& spot);
 
  private:
-  static constexpr int kSide = 16;
+  static constexpr int kSideBits = 3;
+  static constexpr int kSide = 1 << kSideBits;
   static constexpr uint32_t kCells = kSide * kSide;
   // Step i + 4 is the reverse of step i.
   static constexpr std::array<std::pair<int, int>, 8> kSteps{
@@ -124,8 +125,7 @@ class Roadmap {
     return {static_cast<int>(std::floor((point.x - origin_.x) / plan_.cell_x_m)),
             static_cast<int>(std::floor((origin_.y - point.y) / plan_.cell_y_m))};
   }
-  static int TileIndex(int cell) { return cell >> 4; }
-  static_assert(kSide == 1 << 4);
+  static int TileIndex(int cell) { return cell >> kSideBits; }
   static uint32_t CellNumber(int column, int row) {
     return (row & (kSide - 1)) * kSide + (column & (kSide - 1));
   }

@@ -19,9 +19,8 @@ namespace {
 constexpr double kSpareM = 5e-4;
 // Default cells are doubled until the ends are no more than this many apart.
 constexpr double kMostCellsApart = 1024;
-// Between ends that are this many cells apart, a search allows for the ground's ups and downs.
-constexpr double kFewestCellsForAllowance = 512;
-constexpr double kMostAllowance = 0.4;
+// Between ends that are this many cells apart, a search is guided by an overview.
+constexpr double kFewestCellsForOverview = 512;
 // A network has no cells; this only sets the size of its tiles.
 constexpr double kNetworkCellM = 64;
 constexpr int kMostResnaps = 16;
@@ -125,27 +124,19 @@ Roadmap& RouteFinder::RoadmapOf(const RoadmapPlan& plan) {
   return *roadmap_;
 }
 
-// A route avoids some of the straight line's needless climbing, but seldom half of it.
-absl::StatusOr<double> RouteFinder::AllowanceFor(const Leg& straight, const RoadmapPlan& plan) {
-  const double length_m = PlanLength(straight.to - straight.from);
-  if (query_.search.thorough || length_m < kFewestCellsForAllowance * plan.cell_x_m) return 0;
-  ASSIGN_OR_RETURN(const RouteCost cost, CostOf({straight}));
-  const SlopeToll& toll = query_.options.mover.toll;
-  const double needless_m = std::min(cost.effort.ascent_m, cost.effort.descent_m);
-  return std::isnan(needless_m)
-             ? 0
-             : std::min((toll.climb + toll.gentle_descent) * needless_m / length_m / 2,
-                        kMostAllowance);
-}
-
 absl::StatusOr<Route> RouteFinder::CrossCountry(const Vector3& start, const Vector3& goal,
                                                 PlannedRoute& planned) {
   Roadmap& roadmap = RoadmapOf(CellsFor(start, goal));
   planned.cell_size_m =
       std::fmax(planned.cell_size_m, std::max(roadmap.plan().cell_x_m, roadmap.plan().cell_y_m));
   ASSIGN_OR_RETURN(const SearchEnds ends, JoinAcrossCountry(roadmap, *evaluator_, start, goal));
-  ASSIGN_OR_RETURN(const double allowance, AllowanceFor({start, goal}, roadmap.plan()));
-  ASSIGN_OR_RETURN(const Route route, FindCheapest(roadmap, *evaluator_, ends, allowance));
+  std::optional<Overview> overview;
+  if (!query_.search.thorough &&
+      PlanLength(goal - start) >= kFewestCellsForOverview * roadmap.plan().cell_x_m) {
+    overview.emplace(world_, query_.options.mover, start, goal);
+  }
+  ASSIGN_OR_RETURN(const Route route,
+                   FindCheapest(roadmap, *evaluator_, ends, overview ? &*overview : nullptr));
   return Straighten(*evaluator_, JoinStraightLegs(route), Aim::kLeastCost);
 }
 

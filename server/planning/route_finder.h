@@ -43,7 +43,6 @@ class RouteFinder {
   absl::StatusOr<Route> Fly(const Vector3& start, const Vector3& goal, PlannedRoute& planned);
 
   RoadmapPlan CellsFor(const Vector3& start, const Vector3& goal) const;
-  absl::StatusOr<double> AllowanceFor(const Leg& straight, const RoadmapPlan& plan);
   Roadmap& RoadmapOf(const RoadmapPlan& plan);
   absl::StatusOr<RouteCost> CostOf(const Route& route);
   void Describe(const Route& route, PlannedRoute& planned) const;

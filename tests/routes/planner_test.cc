@@ -150,16 +150,38 @@ TEST_F(PlannerTest, AReplyThatWouldBeTooLargeIsRefused) {
               IsError(StatusCode::kResourceExhausted, "over 99 points"));
 }
 
-TEST_F(PlannerTest, ALongSearchInHillsSavesNodesAndCostsLittleMore) {
-  Router router(Terrain::FromFunction(600, 120, 10,
-                                      [](double x, double y) {
-                                        return 40 * std::sin(x / 110) * std::cos(y / 170 + x / 900);
-                                      })
-                    .MakeWorld(),
-                CullerMode::kCpu);
-  const PlannedRoute usual = router.Plan({{100, 600}, {5900, 600}});
-  const PlannedRoute thorough = router.Plan({{100, 600}, {5900, 600}}, {.thorough = true});
-  EXPECT_LT(usual.nodes, 0.9 * thorough.nodes);
+// In gentle hills the direct leg is passable, and only a little dearer than the best route.
+TEST_F(PlannerTest, ALongSearchInHillsSavesMostNodesAndCostsLittleMore) {
+  for (const double hills_m : {8, 40}) {
+    const auto height = [&](double x, double y) {
+      return hills_m * std::sin(x / 110) * std::cos(y / 170 + x / 900);
+    };
+    Router router(Terrain::FromFunction(600, 120, 10, height).MakeWorld(), CullerMode::kCpu);
+    const PlannedRoute usual = router.Plan({{100, 600}, {5900, 600}});
+    const PlannedRoute thorough = router.Plan({{100, 600}, {5900, 600}}, {.thorough = true});
+    EXPECT_GT(usual.nodes, 0) << hills_m;
+    EXPECT_LT(usual.nodes, 0.4 * thorough.nodes) << hills_m;
+    EXPECT_LT(usual.cost.effort.time_s, 1.03 * thorough.cost.effort.time_s) << hills_m;
+  }
+}
+
+TEST_F(PlannerTest, ALongSearchFindsTheGapThatItsOverviewCannotSee) {
+  const auto world = Terrain::Flat(600, 120, 10, 0)
+                         .MakeWorld({Building("wall", {Rectangle(3000, 40, 3010, 1300)}, 9)});
+  Router router(world, CullerMode::kCpu);
+  const PlannedRoute route = router.Plan({{100, 1100}, {5900, 1100}});
+  ASSERT_EQ(route.cost.status, RouteStatus::kOk);
+  EXPECT_NEAR(route.cost.effort.length_m, 2 * std::hypot(2900, 1060), 60);
+}
+
+TEST_F(PlannerTest, ALongSearchGoesOutOfItsWayForAFastRoad) {
+  const auto world =
+      Terrain::Flat(600, 120, 10, 0).MakeWorld({Road("bypass", {{100, 1150}, {5900, 1150}})});
+  Router router(world, CullerMode::kCpu);
+  router.options.mover = Mover::Wheeled();
+  const PlannedRoute usual = router.Plan({{100, 100}, {5900, 100}});
+  const PlannedRoute thorough = router.Plan({{100, 100}, {5900, 100}}, {.thorough = true});
+  EXPECT_LT(usual.cost.effort.time_s, 5800 / 3 * 0.7);
   EXPECT_LT(usual.cost.effort.time_s, 1.03 * thorough.cost.effort.time_s);
 }
 
