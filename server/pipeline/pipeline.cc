@@ -23,10 +23,12 @@ void Time(BatchReport::Duration& total, Stage stage) {
   total += Clock::now() - start;
 }
 
-void Reset(Workspace& workspace) {
+void Reset(Workspace& workspace, size_t most_pairs) {
   workspace.lines.Resize(0);
   workspace.pairs.probes.clear();
   workspace.crowds.parts.clear();
+  workspace.pairs.most_pairs = most_pairs;
+  workspace.crowds.most_pairs = most_pairs;
   workspace.own_check = {};
   workspace.tally = {};
   workspace.probe_tally = {};
@@ -163,7 +165,7 @@ QueueLoad Pipeline::load() const {
 
 BatchReport::Duration Pipeline::RunInline(Job& job) {
   thread_local Workspace workspace;
-  Reset(workspace);
+  Reset(workspace, options_.batch_pairs);
   BatchReport report;
   report.jobs = 1;
   report.queries = job.queries();
@@ -174,11 +176,7 @@ BatchReport::Duration Pipeline::RunInline(Job& job) {
     Vouch(workspace, report);
     if (slice.size() > 0) job.Complete(slice, workspace);
   });
-  workspace.owners.clear();
-  report.sight = workspace.tally;
-  report.probes = workspace.probe_tally;
-  report.boxes = workspace.box_tally;
-  if (options_.on_batch) options_.on_batch(report);
+  ReleaseAndReport(workspace, report);
   job.Finish(absl::OkStatus());
   return report.prepare + report.cull + report.exact;
 }
@@ -239,9 +237,7 @@ std::unique_ptr<Pipeline::Batch> Pipeline::TakeBatch(Next next) {
                   : BatchShape{options_.cpu_batch_queries, options_.cpu_batch_s, false},
               batch->parts);
 
-  Reset(batch->workspace);
-  batch->workspace.pairs.most_pairs = options_.batch_pairs;
-  batch->workspace.crowds.most_pairs = options_.batch_pairs;
+  Reset(batch->workspace, options_.batch_pairs);
   BatchReport& report = batch->report;
   report = {};
   report.jobs = batch->parts.size();
@@ -299,6 +295,14 @@ void Pipeline::Vouch(Workspace& workspace, BatchReport& report) {
                                        : ReopenEditedLines(workspace.lines);
 }
 
+void Pipeline::ReleaseAndReport(Workspace& workspace, BatchReport& report) const {
+  workspace.owners.clear();
+  report.sight = workspace.tally;
+  report.probes = workspace.probe_tally;
+  report.boxes = workspace.box_tally;
+  if (options_.on_batch) options_.on_batch(report);
+}
+
 void Pipeline::Complete(std::unique_ptr<Batch> batch) {
   Workspace& workspace = batch->workspace;
   BatchReport& report = batch->report;
@@ -310,11 +314,7 @@ void Pipeline::Complete(std::unique_ptr<Batch> batch) {
       work += part.work();
     }
   });
-  workspace.owners.clear();
-  report.sight = workspace.tally;
-  report.probes = workspace.probe_tally;
-  report.boxes = workspace.box_tally;
-  if (options_.on_batch) options_.on_batch(report);
+  ReleaseAndReport(workspace, report);
 
   const std::chrono::duration<double> taken = report.prepare + report.cull + report.exact;
   const double seconds_per_work = taken.count() / static_cast<double>(std::max<size_t>(work, 1));

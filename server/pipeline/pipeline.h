@@ -146,6 +146,7 @@ class Pipeline {
   void CullOnCpu(Workspace& workspace, BatchReport& report);
   void TakeBackFromGpu(Batch& batch);
   void Vouch(Workspace& workspace, BatchReport& report);
+  void ReleaseAndReport(Workspace& workspace, BatchReport& report) const;
   void Complete(std::unique_ptr<Batch> batch);
   // Returns the time that the work took.
   BatchReport::Duration RunInline(Job& job);

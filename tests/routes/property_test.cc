@@ -1,6 +1,7 @@
 // Seeded legs and routes against oracles, and under every culler.
 #include <bit>
 #include <random>
+#include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "loadtest/geos_crossings.h"
@@ -136,6 +137,26 @@ TEST_F(RouteProperties, CostsAreTheSameToTheLastBitUnderEveryCullerAndBuffer) {
         EXPECT_EQ(tally.unpaired > 0, pipeline.batch_pairs == 50) << name;
       }
     }
+  }
+}
+
+TEST_F(RouteProperties, AJobOnTheCallersThreadHasTheSameRoomForPairs) {
+  const Terrain terrain = RoughHills(41, 1);
+  const auto world = terrain.MakeWorld(Countryside(terrain));
+  const Points ends = EndsOf(AwkwardSweeps(*world, 500, TestSeed()));
+  for (const size_t room : {size_t{1}, PairBatch().most_pairs}) {
+    ProbeTally tally;
+    EngineOptions options{
+        .culler = CullerMode::kCpu,
+        .pipeline = {.threads = 1, .inline_queries = SIZE_MAX, .batch_pairs = room}};
+    options.pipeline.on_batch = [&,
+                                 caller = std::this_thread::get_id()](const BatchReport& report) {
+      EXPECT_EQ(std::this_thread::get_id(), caller);
+      tally += report.probes;
+    };
+    const CostQuery query{{ends.view()}, {}, {Mover::Foot()}, kAllClasses};
+    Must(Must(Engine::Create(world, options))->Ask(query));
+    EXPECT_EQ(tally.unpaired > 0, room == 1);
   }
 }
 
