@@ -11,7 +11,6 @@ constexpr size_t kPairsPerMessage = 16'384;
 constexpr size_t kStatusesPerMessage = size_t{1} << 20;
 
 static_assert(static_cast<int>(EntityStatus::kNoData) + 1 == v1::EntityStatus_MAX &&
-              static_cast<int>(ContactKind::kGround) + 1 == v1::ContactKind_MAX &&
               static_cast<int>(BodyShape::kBox) + 1 == v1::EntityShape_MAX);
 
 void Add(const Vector3& point, v1::Points& points) {
@@ -66,7 +65,7 @@ class Writer {
   void AddPair(const PairKey& pair, v1::Pairs& columns) const {
     const bool is_entity = pair.kind == ContactKind::kEntity;
     columns.add_a_ids(entities_.IdOf(pair.a));
-    columns.add_kinds(static_cast<v1::ContactKind>(static_cast<int>(pair.kind) + 1));
+    columns.add_kinds(ToWire(pair.kind));
     columns.add_b_ids(is_entity ? entities_.IdOf(pair.b) : 0);
     AddId(world_, is_entity ? kNothing : pair.b, columns.mutable_classes(),
           columns.mutable_feature_ids());

@@ -14,9 +14,10 @@ namespace {
 using google::protobuf::RepeatedField;
 using google::protobuf::RepeatedPtrField;
 
-// Each table is in the order of the engine's enum.
+// The overloads below would hide those of reply_fields.h.
 using ridgeline::ToWire;
 
+// Each table is in the order of the engine's enum.
 int ToWire(SightStatus status) {
   static constexpr std::array kWire{v1::SIGHT_STATUS_INVALID,      v1::SIGHT_STATUS_OUTSIDE,
                                     v1::SIGHT_STATUS_BELOW_GROUND, v1::SIGHT_STATUS_BLOCKED,
@@ -71,6 +72,9 @@ void WriteFeature(const FeatureSet& set, const Feature& feature, v1::Feature& me
   message.set_feature_class(ToWire(feature.feature_class));
   message.set_kind(text.kind.data(), text.kind.size());
   message.set_name(text.name.data(), text.name.size());
+  static_assert(static_cast<int>(Shape::kMesh) == v1::FeatureShape_MAX &&
+                static_cast<int>(Substance::kFoliage) + 1 == v1::Substance_MAX &&
+                static_cast<int>(Footing::kDeck) == v1::Footing_MAX);
   message.set_shape(static_cast<v1::FeatureShape>(feature.shape));
   message.set_substance(static_cast<v1::Substance>(static_cast<int>(feature.substance) + 1));
   message.set_footing(static_cast<v1::Footing>(feature.footing));

@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "ridgeline/v1/collisions.pb.h"
 #include "ridgeline/v1/common.pb.h"
+#include "server/pipeline/collision_query.h"
 #include "server/pipeline/queries.h"
 #include "terrain/world.h"
 
@@ -16,6 +18,11 @@ inline v1::PointStatus ToWire(PointStatus status) {
                                     v1::POINT_STATUS_BELOW_GROUND, v1::POINT_STATUS_NO_DATA,
                                     v1::POINT_STATUS_OK};
   return kWire[static_cast<size_t>(status)];
+}
+
+inline v1::ContactKind ToWire(ContactKind kind) {
+  static_assert(static_cast<int>(ContactKind::kGround) + 1 == v1::ContactKind_MAX);
+  return static_cast<v1::ContactKind>(static_cast<int>(kind) + 1);
 }
 
 template <typename Number>

@@ -20,6 +20,11 @@ constexpr double kMostSpeedMPerS = 1e4;
 constexpr double kMostGrade = 1e3;
 constexpr double kMostMetres = 1e5;
 
+// These are cast from the wire's enums, in which 0 is "unspecified".
+static_assert(static_cast<int>(Surface::kWaterway) + 1 == v1::Surface_MAX &&
+              static_cast<int>(Fording::kAll) + 1 == v1::Fording_MAX &&
+              static_cast<int>(PlanMode::kMinLink) + 1 == v1::PlanMode_MAX);
+
 // Sets `value` if the field is there.
 absl::Status Read(bool is_there, const char* field, double given, double least, double most,
                   double& value) {

@@ -25,7 +25,7 @@ void Write(const scene::Collision& collision, v1::CollisionEvent& message) {
   message.set_ends(collision.ends);
   message.set_time_s(collision.time_s);
   message.set_a(collision.a);
-  message.set_kind(static_cast<v1::ContactKind>(static_cast<int>(collision.kind) + 1));
+  message.set_kind(ToWire(collision.kind));
   message.set_b(collision.b);
   message.set_feature_id(collision.feature_id);
   message.set_feature_class(static_cast<v1::FeatureClass>(collision.feature_class));

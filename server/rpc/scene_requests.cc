@@ -33,6 +33,7 @@ absl::Status CheckNumbers(const char* field, const Vector3& numbers) {
 absl::StatusOr<scene::EntitySpec> ToSpec(const v1::SceneEntity& entity) {
   RETURN_IF_ERROR(CheckName("group", entity.group(), /*may_be_empty=*/true));
   RETURN_IF_ERROR(Check(v1::EntityShape_IsValid(entity.shape()), "shape", entity.shape(), "known"));
+  static_assert(static_cast<int>(BodyShape::kBox) + 1 == v1::EntityShape_MAX);
   scene::EntitySpec spec{
       .id = entity.id(),
       .group = entity.group(),
