@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "server/pipeline/route_queries.h"
+#include "terrain/leg.h"
 #include "terrain/world.h"
 
 namespace ridgeline {

@@ -23,10 +23,6 @@ enum class Verdict : uint8_t {
   kBlockedOrBuried = 3,
 };
 
-inline bool IsFinal(Verdict verdict) {
-  return verdict == Verdict::kClear || verdict == Verdict::kBlocked;
-}
-
 // Positions are grid coordinates in fixed point, which unlike floats are as precise far from the
 // origin as near it. This is how many of their bits are fraction.
 int FractionBits(const BoundMaps& bounds);
