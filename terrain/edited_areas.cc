@@ -6,10 +6,9 @@ namespace ridgeline {
 
 EditedAreas EditedAreas::Of(const Ground& ground, const FeatureSet& set,
                             std::span<const Box> patched) {
-  const Vector3 origin{ground.layout().west_m, ground.layout().north_m};
-  BoxTree::Builder may_block(origin);
-  BoxTree::Builder may_clear(origin);
-  BoxTree::Builder features(origin);
+  BoxTree::Builder may_block(ground.origin());
+  BoxTree::Builder may_clear(ground.origin());
+  BoxTree::Builder features(ground.origin());
   const auto add = [](Box box, BoxTree::Builder& tree) {
     box.low.z = box.high.z = 0;
     tree.Add(box, {});

@@ -10,8 +10,6 @@
 namespace ridgeline {
 namespace {
 
-Vector3 OriginOf(const Ground& ground) { return {ground.layout().west_m, ground.layout().north_m}; }
-
 // Any ground will do, so this reads none, however large the volume is.
 Box LooseBoxOf(const Ground& ground, const FeatureSet& set, TreeItem item, const Volume& volume) {
   Box box = PlanBoxOf(set, item);
@@ -23,7 +21,7 @@ Box LooseBoxOf(const Ground& ground, const FeatureSet& set, TreeItem item, const
 template <typename Indexes>
 BoxTree VolumeTree(const Ground& ground, const FeatureSet& set, const Indexes& indexes,
                    Substance substance, bool drapes_loosely = false) {
-  BoxTree::Builder builder(OriginOf(ground));
+  BoxTree::Builder builder(ground.origin());
   for (const uint32_t i : indexes) {
     if (!HasVolumes(set[i], substance)) continue;
     ForEachItem(set, i, [&](TreeItem item) {
@@ -37,7 +35,7 @@ BoxTree VolumeTree(const Ground& ground, const FeatureSet& set, const Indexes& i
 }
 
 BoxTree TriangleTree(const Ground& ground, const FeatureSet& set, uint32_t first, bool opaque) {
-  BoxTree::Builder builder(OriginOf(ground));
+  BoxTree::Builder builder(ground.origin());
   for (uint32_t i = first; i < set.triangles.size(); ++i) {
     const Triangle& triangle = set.triangles[i];
     if ((triangle.pane == Triangle::kOpaque) != opaque) continue;
@@ -47,7 +45,7 @@ BoxTree TriangleTree(const Ground& ground, const FeatureSet& set, uint32_t first
 }
 
 BoxTree PlanTree(const Ground& ground, const FeatureSet& set, uint32_t first) {
-  BoxTree::Builder builder(OriginOf(ground));
+  BoxTree::Builder builder(ground.origin());
   for (uint32_t i = first; i < set.size(); ++i) {
     ForEachItem(set, i, [&](TreeItem item) {
       Box box = PlanBoxOf(set, item);

@@ -67,6 +67,8 @@ class Ground {
   Ground With(std::shared_ptr<const PatchedPosts> patches) const;
 
   const PostLayout& layout() const { return layout_; }
+  // The north-west post, at a height of 0.
+  Vector3 origin() const { return {layout_.west_m, layout_.north_m}; }
   int columns() const { return posts_.columns() - 2; }
   int rows() const { return posts_.rows() - 2; }
   // These take grid coordinates, so the ring of repeated posts is included.

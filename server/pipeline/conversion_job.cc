@@ -17,11 +17,11 @@ void Convert(const World& world, const ConversionQuery& query, size_t begin, siz
              Points& answer) {
   Points points = query.frame.ToWorking(query.points.Slice(begin, end));
   const double lift = (query.frame.above_ground ? 1 : 0) - (query.target.above_ground ? 1 : 0);
-  const Vector3 centre = world.ground().ToWorking({});
+  const Vector3 origin = world.ground().origin();
   std::vector<Vector3> working(points.size());
   for (size_t i = 0; i < points.size(); ++i) {
     Vector3& point = working[i] = points.view()[i];
-    if (!(PlanLength(point - centre) < kFarthestM)) {
+    if (!(PlanLength(point - origin) < kFarthestM)) {
       point = {NAN, NAN, NAN};
     } else if (lift != 0) {
       const GridPoint at = world.ground().ToGrid(point);

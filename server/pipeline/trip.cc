@@ -33,10 +33,10 @@ absl::StatusOr<std::unique_ptr<Trip>> Trip::Create(const World& world, const Tra
 absl::Status Trip::AddArea(const AreaOptions& options, const Frame& frame) {
   const Points corners = frame.ToWorking(options.corners);
   AvoidedArea area{.within_m = options.within_m, .penalty_s_per_m = options.penalty_s_per_m};
-  const Vector3 centre = world_.ground().ToWorking({});
+  const Vector3 origin = world_.ground().origin();
   for (size_t i = 0; i < corners.size(); ++i) {
     area.ring.push_back({corners.x[i], corners.y[i]});
-    if (!(PlanLength(area.ring.back() - centre) < kFarthestCornerM)) {
+    if (!(PlanLength(area.ring.back() - origin) < kFarthestCornerM)) {
       return absl::InvalidArgumentError(
           absl::StrFormat("corner %d of area %d to avoid is not finite, or is nowhere near the "
                           "terrain; check its CRS",

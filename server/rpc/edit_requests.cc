@@ -172,7 +172,7 @@ class EditReader {
     const Points working = frame_.resolved.ToWorking(given);
     std::vector<Vector3> points;
     for (size_t i = 0; i < working.size(); ++i) {
-      if (Length(points.emplace_back(working.view()[i]) - ground_.ToWorking({})) < kFurthestBodyM) {
+      if (Length(points.emplace_back(working.view()[i]) - ground_.origin()) < kFurthestBodyM) {
         continue;
       }
       return absl::InvalidArgumentError(absl::StrFormat(

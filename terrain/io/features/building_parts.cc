@@ -23,7 +23,7 @@ Box BoxOf(const Rings& rings) {
 
 void FitBuildingParts(const Ground& ground, std::vector<TaggedDraft>& drafts,
                       FeatureReport& report) {
-  BoxTree::Builder builder({ground.layout().west_m, ground.layout().north_m});
+  BoxTree::Builder builder(ground.origin());
   for (uint32_t i = 0; i < drafts.size(); ++i) {
     if (drafts[i].is_building_part) builder.Add(BoxOf(drafts[i].draft.paths), {i, 0});
   }
