@@ -85,6 +85,15 @@ bool WasCutShort(const grpc::ClientContext& context) {
   return context.GetServerInitialMetadata().count(kTerrainKey) > 0;
 }
 
+void CancelAndDrain(grpc::ClientContext& context, grpc::CompletionQueue& queue) {
+  context.TryCancel();
+  queue.Shutdown();
+  void* tag = nullptr;
+  bool ok = false;
+  while (queue.Next(&tag, &ok)) {
+  }
+}
+
 Connection::Connection(ClientOptions options) : options_(std::move(options)) {
   options_.max_items_per_message = std::max(options_.max_items_per_message, 1);
   options_.max_attempts = std::clamp(options_.max_attempts, 1, 5);

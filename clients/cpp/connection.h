@@ -2,6 +2,7 @@
 #pragma once
 
 #include <grpcpp/client_context.h>
+#include <grpcpp/completion_queue.h>
 
 #include <chrono>
 #include <memory>
@@ -22,6 +23,8 @@ using Deadline = std::chrono::system_clock::time_point;
 bool MayPass(const grpc::Status& status);
 // Whether a unary call that failed had begun to be answered, after which gRPC does not retry.
 bool WasCutShort(const grpc::ClientContext& context);
+// Ends a call and waits for its operations, after which what they work on may be destroyed.
+void CancelAndDrain(grpc::ClientContext& context, grpc::CompletionQueue& queue);
 
 class Connection {
  public:

@@ -11,14 +11,7 @@ SceneCall::SceneCall(const Connection& connection, bool waits_for_server, v1::Sc
   call_ = connection.stub().AsyncJoinScene(&context_, &queue_, &call_);
 }
 
-SceneCall::~SceneCall() {
-  context_.TryCancel();
-  queue_.Shutdown();
-  void* tag = nullptr;
-  bool ok = false;
-  while (queue_.Next(&tag, &ok)) {
-  }
-}
+SceneCall::~SceneCall() { CancelAndDrain(context_, queue_); }
 
 void SceneCall::Write(v1::SceneRequest request) {
   unsent_.push_back(std::move(request));

@@ -10,16 +10,10 @@
 
 #include "clients/cpp/connection.h"
 #include "clients/cpp/splitting.h"
+#include "proto/continues.h"
 
 namespace ridgeline {
 namespace {
-
-// Whether the next message belongs with this one.
-template <typename Message>
-bool Continues([[maybe_unused]] const Message& message) {
-  if constexpr (requires { message.more(); }) return message.more();
-  return false;
-}
 
 // One call of those that a stream may take.
 template <typename Response>
@@ -35,14 +29,7 @@ class Attempt {
   Attempt(const Attempt&) = delete;
   Attempt& operator=(const Attempt&) = delete;
 
-  ~Attempt() {
-    context_.TryCancel();
-    queue_.Shutdown();
-    void* tag = nullptr;
-    bool ok = false;
-    while (queue_.Next(&tag, &ok)) {
-    }
-  }
+  ~Attempt() { CancelAndDrain(context_, queue_); }
 
   bool can_write() const { return can_write_; }
   void Write(const grpc::ByteBuffer& message) {

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "proto/continues.h"
 #include "server/rpc/grpc_call.h"
 #include "server/rpc/requests.h"
 #include "terrain/status_macros.h"
@@ -86,11 +87,6 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
     } else {
       call->handlers->Handle(exchange->request, exchange->responses.emplace_back(), *call, finish);
     }
-  }
-
-  static bool Continues([[maybe_unused]] const Request& request) {
-    if constexpr (kSpansMessages) return request.more();
-    return false;
   }
 
   absl::Status Add(Request& message) {
