@@ -192,6 +192,7 @@ struct ProfileAnswer {
 
 struct FeatureQuery {
   using Answer = FeaturePage;
+  static constexpr size_t kMaxPageSize = 4096;
 
   PointColumns area;  // empty for the whole world
   double within_m = 0;
@@ -199,7 +200,7 @@ struct FeatureQuery {
   ClassMask classes = kAllClasses;
   bool want_geometry = false;
   uint32_t first_feature = 0;
-  size_t page_size = 4096;
+  size_t page_size = kMaxPageSize;
 };
 
 struct FeaturePage {

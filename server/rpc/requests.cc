@@ -14,7 +14,6 @@ namespace ridgeline {
 namespace {
 
 constexpr size_t kMaxAreaCorners = 256;
-constexpr size_t kMaxPageSize = 4096;
 
 template <typename Request, typename Query>
 absl::Status ReadLines(const Request& request, const Limits& limits, Query& query) {
@@ -153,13 +152,13 @@ absl::StatusOr<FeatureQuery> ToQuery(const v1::ListFeaturesRequest& request, con
   FeatureQuery query{.within_m = request.within_m(), .want_geometry = request.want_geometry()};
   ASSIGN_OR_RETURN(query.area, ToPlaces(request.frame(), request.area(), "area"));
   RETURN_IF_ERROR(Check(query.area.size() <= kMaxAreaCorners, "the number of the area's corners",
-                        query.area.size(), "at most 256"));
+                        query.area.size(), absl::StrCat("at most ", kMaxAreaCorners).c_str()));
   RETURN_IF_ERROR(Check(query.within_m >= 0, "within_m", query.within_m, "0 or more"));
   if (request.classes_size() > 0) {
     ASSIGN_OR_RETURN(query.classes, ToMask(request.classes(), "classes"));
   }
-  query.page_size =
-      request.page_size() == 0 ? kMaxPageSize : std::min<size_t>(request.page_size(), kMaxPageSize);
+  if (request.page_size() > 0)
+    query.page_size = std::min<size_t>(request.page_size(), FeatureQuery::kMaxPageSize);
   absl::string_view token = request.page_token();
   if (!token.empty() && !(absl::ConsumePrefix(&token, world.content_hash() + "-") &&
                           absl::SimpleAtoi(token, &query.first_feature))) {

@@ -11,7 +11,7 @@ namespace ridgeline {
 namespace {
 
 constexpr size_t kMaxAreas = 1'024;
-constexpr size_t kMaxAreaCorners = 65'536;
+constexpr size_t kMaxAvoidedCorners = 65'536;
 constexpr size_t kMaxThreats = 1'024;
 // These keep every cost finite, in the floats that searches hold too.
 constexpr double kMostPenalty = 1e6;
@@ -151,7 +151,7 @@ absl::StatusOr<TravelOptions> ToOptions(const v1::Frame& frame, const v1::Travel
     ASSIGN_OR_RETURN(options.areas.emplace_back(), ToArea(frame, area));
     corners += options.areas.back().corners.size();
   }
-  RETURN_IF_ERROR(Check(corners <= kMaxAreaCorners, "the number of the areas' corners", corners,
+  RETURN_IF_ERROR(Check(corners <= kMaxAvoidedCorners, "the number of the areas' corners", corners,
                         "at most 65536"));
   return options;
 }
