@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "server/rpc/replies.h"
+#include "server/rpc/request_fields.h"
 #include "server/rpc/requests.h"
 #include "terrain/status_macros.h"
 

@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "server/rpc/requests.h"
+#include "terrain/body.h"
 #include "terrain/status_macros.h"
 
 namespace ridgeline {
@@ -26,6 +26,26 @@ absl::Status CheckLimit(size_t count, size_t limit, const char* what, const char
   return absl::ResourceExhaustedError(
       absl::StrFormat("the request has %d %s, over the limit of %d (%s); split it", count, what,
                       limit, limit_name));
+}
+
+absl::StatusOr<FrameSpec> ToSpec(const v1::Frame& frame) {
+  FrameSpec spec;
+  if (frame.working()) spec.crs = FrameSpec::Crs::kWorking;
+  if (frame.has_epsg()) spec = {.crs = FrameSpec::Crs::kEpsg, .epsg = frame.epsg()};
+  switch (frame.heights()) {
+    case v1::HEIGHT_REFERENCE_UNSPECIFIED:
+    case v1::HEIGHT_REFERENCE_AGL:
+      return spec;
+    case v1::HEIGHT_REFERENCE_ABSOLUTE:
+      spec.heights = HeightReference::kAbsolute;
+      return spec;
+    case v1::HEIGHT_REFERENCE_ELLIPSOID:
+      spec.heights = HeightReference::kEllipsoid;
+      return spec;
+    default:
+      return absl::InvalidArgumentError(
+          absl::StrFormat("frame.heights is %d, which is no height reference", frame.heights()));
+  }
 }
 
 absl::StatusOr<PointColumns> ToColumns(const v1::Points& points, const char* name, bool needs_z) {

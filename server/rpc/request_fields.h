@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "ridgeline/v1/sight.pb.h"
+#include "terrain/io/coordinate_systems.h"
 #include "terrain/positions.h"
 #include "terrain/sight.h"
 
@@ -16,6 +17,8 @@ absl::Status CheckLimit(size_t count, size_t limit, const char* what, const char
 absl::Status Check(bool holds, const char* field, double value, const char* rule);
 absl::Status CheckPositive(const char* field, double value);
 absl::Status CheckDistance(const char* field, double metres);
+
+absl::StatusOr<FrameSpec> ToSpec(const v1::Frame& frame);
 
 template <typename Number>
 std::span<const Number> View(const google::protobuf::RepeatedField<Number>& column) {

@@ -30,26 +30,6 @@ absl::Status ReadLines(const Request& request, const Limits& limits, Query& quer
 
 }  // namespace
 
-absl::StatusOr<FrameSpec> ToSpec(const v1::Frame& frame) {
-  FrameSpec spec;
-  if (frame.working()) spec.crs = FrameSpec::Crs::kWorking;
-  if (frame.has_epsg()) spec = {.crs = FrameSpec::Crs::kEpsg, .epsg = frame.epsg()};
-  switch (frame.heights()) {
-    case v1::HEIGHT_REFERENCE_UNSPECIFIED:
-    case v1::HEIGHT_REFERENCE_AGL:
-      return spec;
-    case v1::HEIGHT_REFERENCE_ABSOLUTE:
-      spec.heights = HeightReference::kAbsolute;
-      return spec;
-    case v1::HEIGHT_REFERENCE_ELLIPSOID:
-      spec.heights = HeightReference::kEllipsoid;
-      return spec;
-    default:
-      return absl::InvalidArgumentError(
-          absl::StrFormat("frame.heights is %d, which is no height reference", frame.heights()));
-  }
-}
-
 absl::StatusOr<ElevationQuery> ToQuery(const v1::GetElevationRequest& request,
                                        const Limits& limits) {
   ElevationQuery query{.want_normals = request.want_normals(),

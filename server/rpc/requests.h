@@ -15,8 +15,6 @@
 
 namespace ridgeline {
 
-absl::StatusOr<FrameSpec> ToSpec(const v1::Frame& frame);
-
 // These check the request and view its columns. They leave the query's frame to the caller.
 absl::StatusOr<ElevationQuery> ToQuery(const v1::GetElevationRequest& request,
                                        const Limits& limits);
