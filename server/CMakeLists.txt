@@ -51,7 +51,7 @@ target_link_libraries(ridgeline_rpc
 
 add_subdirectory(console)
 
-add_library(ridgeline_program STATIC program.cc settings_file.cc source_flags.cc)
+add_library(ridgeline_program STATIC program.cc settings_file.cc source_flags.cc world_source.cc)
 target_link_libraries(ridgeline_program
   PUBLIC ridgeline_log ridgeline_terrain_io CLI11::CLI11
   PRIVATE ridgeline_credentials tomlplusplus::tomlplusplus)

@@ -5,6 +5,7 @@
 
 #include "server/log.h"
 #include "server/program.h"
+#include "server/world_source.h"
 #include "terrain/io/database.h"
 #include "terrain/io/section_file.h"
 #include "terrain/status_macros.h"

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/log.h"
+#include "server/world_source.h"
 #include "terrain/status_macros.h"
 
 namespace ridgeline {

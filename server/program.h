@@ -2,28 +2,15 @@
 #pragma once
 
 #include <functional>
-#include <memory>
-#include <string>
 
-#include "absl/status/statusor.h"
-#include "terrain/io/import_terrain.h"
+#include "absl/status/status.h"
+#include "server/world_source.h"
 
 namespace CLI {
 class App;
 }
 
 namespace ridgeline {
-
-// One of the three.
-struct WorldSource {
-  bool demo = false;
-  std::string database;
-  bool maps_database = false;
-  ImportOptions files;
-};
-
-// Logs its progress and its report.
-absl::StatusOr<std::shared_ptr<const World>> LoadWorld(const WorldSource& source);
 
 // Parses the flags of `source`, those that `describe` adds and any file of settings, starts the log
 // and calls `run`. Returns the exit status, having put any error on standard error as one line.
