@@ -61,7 +61,7 @@ class Daemon {
     Clock::time_point speaks_at = Clock::now() + kQuietStart;
     for (BeginLoad(); !StopWasAsked(); AwaitSignal(kHousekeepingInterval)) {
       if (has_loaded_) RETURN_IF_ERROR(FinishLoad());
-      if (TakeReloadRequest()) ReloadAccess();
+      if (TakeReloadRequest()) BeginReload();
       if (!loader_.joinable() && std::exchange(wants_reload_, false)) BeginLoad();
       if (!is_serving_ && Clock::now() > speaks_at) {
         LogInfo("live, and not yet ready", Ports());
@@ -124,7 +124,7 @@ class Daemon {
   }
 
   // A bad certificate does not hold up a new world, nor a bad world a token's withdrawal.
-  void ReloadAccess() {
+  void BeginReload() {
     LogInfo("reloading");
     access_loaded_ = access_->Load();
     if (!access_loaded_.ok())

@@ -21,7 +21,7 @@ constexpr double kRouteM = 25'000;
 constexpr int kMostPlanRounds = 3;
 
 // Runs `work(thread)` on so many threads, and passes on what any of them throws.
-void InParallel(int threads, const std::function<void(int)>& work) {
+void OnEachThread(int threads, const std::function<void(int)>& work) {
   std::vector<std::future<void>> running;
   running.reserve(threads);
   for (int i = 0; i < threads; ++i) running.push_back(std::async(std::launch::async, work, i));
@@ -68,13 +68,13 @@ Result RunRouteCost(Site& site) {
 
   std::vector<std::unique_ptr<GeosCrossings>> peers(settings.threads);
   const double peer_build_s = Seconds([&] {
-    InParallel(settings.threads,
-               [&](int i) { peers[i] = std::make_unique<GeosCrossings>(site.world()); });
+    OnEachThread(settings.threads,
+                 [&](int i) { peers[i] = std::make_unique<GeosCrossings>(site.world()); });
   });
   std::vector<CrossedLengths> theirs(count);
   const auto run_peer = [&] {
     std::atomic<size_t> next = 0;
-    InParallel(settings.threads, [&](int thread) {
+    OnEachThread(settings.threads, [&](int thread) {
       for (size_t i = next++; i < count; i = next++)
         theirs[i] = peers[thread]->Cross(ends.view()[2 * i], ends.view()[2 * i + 1]);
     });
@@ -140,8 +140,8 @@ Result RunRoutePlan(Site& site) {
   // The sum of the threads' times, so that the longer route of a round does not hide the shorter.
   const auto time_round = [&](const std::function<void(Trial&)>& plan) {
     std::atomic<double> seconds = 0;
-    InParallel(settings.threads,
-               [&](int i) { seconds += Seconds([&] { plan(trials.end()[-1 - i]); }); });
+    OnEachThread(settings.threads,
+                 [&](int i) { seconds += Seconds([&] { plan(trials.end()[-1 - i]); }); });
     return 1e3 * seconds / settings.threads;
   };
   Result result = Race(
