@@ -58,8 +58,8 @@ class LegMeter {
 
   const Travel& travel_;
   double length_m_ = 0;
-  double sliver_ =
-      0;  // A shorter piece is only touched, and neither stops a leg nor sets its grade.
+  // A shorter piece is only touched, and neither stops a leg nor sets its grade.
+  double sliver_ = 0;
 
   std::vector<Change> changes_;
   size_t next_change_ = 0;

@@ -74,8 +74,8 @@ struct Mover {
   double reach_m() const { return std::max(width_m / 2 - 1e-3, 1e-6) + spare_m; }
 
   double width_m = 0;
-  double spare_m =
-      0;  // Planners keep a little further off, so that rounding leaves a route passable.
+  // Planners keep a little further off, so that rounding leaves a route passable.
+  double spare_m = 0;
   double height_m = 0;
   GradeLimits off_road;
   // They may be the greater, since terrain is seldom fine enough to show a cutting.

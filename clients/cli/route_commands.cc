@@ -95,8 +95,8 @@ class RouteCommand {
     absl::StatusOr<v1::PlanRoutesResponse> reply = client_.PlanRoutes(request);
     if (absl::IsDeadlineExceeded(reply.status()) && ids_.size() > 1) return PlanApart(request);
     if (absl::IsDeadlineExceeded(reply.status())) {
-      // With no budget at all, a server that is alive says at once what a route that failed is
-      // like.
+      // With no nodes to spend, the server answers at once with a budget_exhausted row to print.
+      // If even that fails, the fault is with the server and not the route.
       v1::PlanRoutesRequest starved = request;
       starved.set_max_nodes(0);
       reply = client_.PlanRoutes(starved);

@@ -43,8 +43,8 @@ class RouteTable {
   bool needs_heights_;
   TableReader table_;
   v1::Frame frame_;
-  std::map<std::string, std::string>
-      stated_;  // the columns that set the frame, with their one value
+  // The columns that set the frame, with their one value.
+  std::map<std::string, std::string> stated_;
   bool has_row_in_hand_ = false;
   std::exception_ptr failure_;
 };

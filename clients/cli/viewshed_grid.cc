@@ -87,8 +87,8 @@ class GeoTiff {
 
     const bool has_code = grid_.epsg() > 0 && grid_.epsg() < kUserDefined;
     const std::string text = "ESRI PE String = " + grid_.crs_wkt() + "|";
-    using Key =
-        std::array<uint16_t, 4>;  // its name, the tag that holds it or 0, a count and a value
+    // Its name, the tag that holds it or 0, a count and a value.
+    using Key = std::array<uint16_t, 4>;
     const std::array<Key, 4> keys{
         {{1, 1, 0, 3},  // the version, and the number of keys
          {kModelTypeKey, 0, 1, has_code ? kProjected : kUserDefined},

@@ -137,8 +137,8 @@ TEST(Overload, CancelledCallsGiveBackAllThatTheyHeldAndAreNotWorkedOn) {
     EXPECT_GT(served.Metric("ridgeline_held_bytes"), 50 * 48'000);
     flood.Cancel();
     flood.AwaitEnd();
-    std::this_thread::sleep_for(
-        std::chrono::milliseconds(300));  // for the word to reach the server
+    // For the word to reach the server.
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
   }
   AwaitThat([&] {
     return served.Metric("ridgeline_held_bytes") + served.Metric("ridgeline_queued_bytes") == 0;
