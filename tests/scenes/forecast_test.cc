@@ -1,6 +1,5 @@
 // The parts that let a scene skip work, each against brute force.
 #include <numbers>
-#include <random>
 
 #include "cpu_exact/placement.h"
 #include "cpu_exact/sight_forecast.h"
@@ -10,6 +9,7 @@
 #include "server/scene/shadows.h"
 #include "server/scene/temporal_bound.h"
 #include "terrain/ground_walk.h"
+#include "tests/support/dice.h"
 #include "tests/support/edits.h"
 #include "tests/support/trials.h"
 
@@ -18,20 +18,19 @@ namespace {
 
 class Skipping : public testing::Test {
  protected:
-  double Between(double low, double high) {
-    return std::uniform_real_distribution(low, high)(random_);
-  }
   Vector3 Heading() {
-    const double angle = Between(0, 2 * std::numbers::pi);
+    const double angle = dice_.Between(0, 2 * std::numbers::pi);
     return {std::cos(angle), std::sin(angle)};
   }
 
   MovingPoint Somewhere(const World& world, double most_height_m) {
     const Ground& ground = world.ground();
-    GridPoint at{Between(1, ground.columns()), Between(1, ground.rows())};
-    at.z = ground.HeightAt(at.u, at.v) + Between(0, most_height_m);
-    const bool is_still = random_() % 3 == 0;
-    return {at, is_still ? Pace() : Pace{Between(0, 30), random_() % 2 == 0 ? 0 : Between(0, 8)}};
+    GridPoint at{dice_.Between(1, ground.columns()), dice_.Between(1, ground.rows())};
+    at.z = ground.HeightAt(at.u, at.v) + dice_.Between(0, most_height_m);
+    const bool is_still = dice_.Below(3) == 0;
+    return {at, is_still
+                    ? Pace()
+                    : Pace{dice_.Between(0, 30), dice_.Below(2) == 0 ? 0 : dice_.Between(0, 8)}};
   }
 
   // Moves both ends as far as they may go, and counts the lines that then have another status.
@@ -62,15 +61,15 @@ class Skipping : public testing::Test {
   std::pair<int, int> CheckForecasts(const World& world) {
     std::pair<int, int> proved;
     for (int i = 0; i < 3'000 && !HasFailure(); ++i) {
-      const Curvature curvature(Between(-10, 1));
-      const double spacing_m = i % 5 == 0 ? Between(10, 300) : 0;
+      const Curvature curvature(dice_.Between(-10, 1));
+      const double spacing_m = i % 5 == 0 ? dice_.Between(10, 300) : 0;
       const SightForecast forecast(world, curvature, {.sample_spacing_m = spacing_m});
       const double height_m = i % 3 == 0 ? 600 : 4;
       const std::array ends{Somewhere(world, height_m), Somewhere(world, height_m)};
       if (std::isnan(ends[0].at.z + ends[1].at.z)) continue;
       float aimed = 0;
       forecast.Aim(ends[0], {&ends[1], 1}, {&aimed, 1});
-      const double t = aimed < 0 || i % 2 == 0 ? Between(0, 1) : aimed;
+      const double t = aimed < 0 || i % 2 == 0 ? dice_.Between(0, 1) : aimed;
       if (const double seconds = forecast.BlockedFor(ends[0], ends[1], t); seconds > 0) {
         ++proved.first;
         EXPECT_EQ(Surprises(world, ends, seconds, curvature, spacing_m, SightStatus::kBlocked), 0)
@@ -85,7 +84,7 @@ class Skipping : public testing::Test {
     return proved;
   }
 
-  std::mt19937_64 random_{TestSeed()};
+  Dice dice_{TestSeed()};
 };
 
 TEST_F(Skipping, ForecastsHoldHoweverTheEndsMove) {
@@ -118,9 +117,10 @@ TEST_F(Skipping, ABoundThatHoldsCoversEveryStretchOfTimeSinceItWasMade) {
   int breaks = 0;
   for (int tick = 1; tick < 3'000; ++tick) {
     const double now_s = tick / 15.0;
-    if (tick % 10 == 0) motion.pose.position = motion.pose.position + Between(0, 0.4) * Heading();
+    if (tick % 10 == 0)
+      motion.pose.position = motion.pose.position + dice_.Between(0, 0.4) * Heading();
     if (tick % 300 == 0)
-      motion = {now_s, motion.At(now_s), Between(0, 15) * Heading(), 0.2 * Heading()};
+      motion = {now_s, motion.At(now_s), dice_.Between(0, 15) * Heading(), 0.2 * Heading()};
     const Vector3 centre = motion.At(now_s).CentreIn(*world);
     if (!bound.Follow(centre - promises.back().centre, 1 / 15.0, motion, now_s, *world)) {
       promises.clear();
@@ -143,8 +143,8 @@ TEST_F(Skipping, TheQueueGivesEachKeyWhenItIsDue) {
     const size_t keys = 10 + 2 * now;
     queue.Grow(keys);
     for (int i = 0; i < 9; ++i) {
-      const uint32_t key = random_() % keys;
-      const auto time = static_cast<float>(now + Between(-2, 40));
+      const uint32_t key = dice_.Below(keys);
+      const auto time = static_cast<float>(now + dice_.Between(-2, 40));
       queue.Hasten(key, time);
       due[key] = due.contains(key) ? std::min(due[key], time) : time;
     }
@@ -161,13 +161,13 @@ TEST_F(Skipping, TheQueueGivesEachKeyWhenItIsDue) {
 
 TEST_F(Skipping, TheGridOffersEveryDiscThatASegmentCrosses) {
   const Box scope{{0, 0}, {1'000, 600}};
-  const auto place = [&] { return Vector3{Between(0, 1'000), Between(0, 600)}; };
+  const auto place = [&] { return Vector3{dice_.Between(0, 1'000), dice_.Between(0, 600)}; };
   int crossings = 0;
   for (int round = 0; round < 60; ++round) {
     std::vector<scene::Disc> discs(1 + round * 3);
     for (scene::Disc& disc : discs) {
-      disc = {round % 3 == 0 ? Vector3{Between(-99, 1'099), 300} : place(),
-              std::pow(10, Between(-1, 2))};
+      disc = {round % 3 == 0 ? Vector3{dice_.Between(-99, 1'099), 300} : place(),
+              std::pow(10, dice_.Between(-1, 2))};
     }
     const scene::DiscGrid grid(discs, scope);
     for (int i = 0; i < 100; ++i) {
@@ -193,12 +193,12 @@ TEST_F(Skipping, ShadowsCoverEveryLineNearABoxAndFewOthers) {
     const Vector3 toward =
         i % 2 == 0 ? Heading()
                    : std::array<Vector3, 4>{{{1, 0}, {0, 1}, {-1, 0}, {0, -1}}}[i / 2 % 4];
-    const Vector3 centre = std::pow(10, Between(0, 4)) * toward;
-    const Box box = Box{centre, centre}.GrownInPlan(Between(0, 20));
+    const Vector3 centre = std::pow(10, dice_.Between(0, 4)) * toward;
+    const Box box = Box{centre, centre}.GrownInPlan(dice_.Between(0, 20));
     scene::Shadows shadows({});
     shadows.Cast({&box, 1}, 1);
     for (int j = 0; j < 200; ++j) {
-      const Vector3 point = Between(0, 3) * (centre + Between(0, 60) * Heading());
+      const Vector3 point = dice_.Between(0, 3) * (centre + dice_.Between(0, 60) * Heading());
       const std::vector<Vector3> ring = box.Ring();
       bool is_near = Encloses(ring, point);
       for (int k = 0; k < 4; ++k)

@@ -1,9 +1,9 @@
 // Whatever happens in a scene, its events add up to what the stateless calls say of each tick.
-#include <random>
 
 #include "absl/strings/str_cat.h"
 #include "terrain/ground_walk.h"
 #include "tests/support/collisions.h"
+#include "tests/support/dice.h"
 #include "tests/support/edits.h"
 #include "tests/support/scene_model.h"
 #include "tests/support/trials.h"
@@ -18,12 +18,11 @@ using scene::Motion;
 class Players {
  public:
   Players(const World& world, const SceneModel& model, uint64_t seed)
-      : model_(model), area_(BoxOf(world.ground())), random_(seed) {}
+      : model_(model), area_(BoxOf(world.ground())), dice_(seed) {}
 
-  bool OneIn(uint64_t count) { return random_() % count == 0; }
-  double Between(double low, double high) {
-    return std::uniform_real_distribution(low, high)(random_);
-  }
+  bool OneIn(uint64_t count) { return dice_.Below(count) == 0; }
+  // Seconds to the next tick.
+  double Pause() { return OneIn(100) ? dice_.Between(0, 3) : dice_.Between(0.05, 0.08); }
 
   Change Join(const std::string& member, int entities) {
     Change change{member};
@@ -45,12 +44,13 @@ class Players {
   }
 
   scene::Question Ask(int number) {
-    scene::Question question{absl::StrCat("q", number), {}, absl::StrCat(random_())};
+    scene::Question question{absl::StrCat("q", number), {}, absl::StrCat(dice_.engine()())};
     const Vector3 at = Place();
-    scene::SightQuestion sight{{{"blue", "air"}}, {{"red", "air"}}, Curvature(Between(-10, 1))};
+    scene::SightQuestion sight{
+        {{"blue", "air"}}, {{"red", "air"}}, Curvature(dice_.Between(-10, 1))};
     if (number == 1) sight = {{}, {{"red"}}, Curvature::FlatEarth(), {}, scene::Groups()};
     if (number == 2) sight.options.attenuation = {OneIn(2) ? 3'000 : HUGE_VAL, 0.3};
-    if (number == 3) sight.options = {MaskOf(FeatureClass::kObstacle), Between(20, 200)};
+    if (number == 3) sight.options = {MaskOf(FeatureClass::kObstacle), dice_.Between(20, 200)};
     question.kind = sight;
     if (number == 4) {
       question.kind =
@@ -66,23 +66,23 @@ class Players {
 
  private:
   Vector3 Place() {
-    return {Between(area_.low.x, area_.high.x), Between(area_.low.y, area_.high.y)};
+    return {dice_.Between(area_.low.x, area_.high.x), dice_.Between(area_.low.y, area_.high.y)};
   }
-  Vector3 Jitter(double most) { return {Between(-most, most), Between(-most, most)}; }
+  Vector3 Jitter(double most) { return {dice_.Between(-most, most), dice_.Between(-most, most)}; }
   double now_s() const { return model_.tick.to_s; }
 
   scene::EntitySpec Describe(uint64_t id) {
-    const Entity shape = RandomEntity(random_, {}, OneIn(4) ? 30 : 4);
+    const Entity shape = RandomEntity(dice_.engine(), {}, OneIn(4) ? 30 : 4);
     const auto given = [](double metres) { return std::isnan(metres) ? 0 : metres; };
     return {.id = id,
-            .group = std::array{"blue", "red", "blue", "red", "air"}[random_() % 5],
+            .group = std::array{"blue", "red", "blue", "red", "air"}[dice_.Below(5)],
             .shape = shape.shape,
             .size = {given(shape.size.radius_m), given(shape.size.length_m),
                      given(shape.size.width_m), given(shape.size.height_m)},
             .mask = OneIn(8) ? 0 : kAllLayers,
-            .sensor_height_m = Between(-1, 6),
-            .sensor_range_m = OneIn(3) ? Between(100, 900) : HUGE_VAL,
-            .target_height_m = Between(0, 2)};
+            .sensor_height_m = dice_.Between(-1, 6),
+            .sensor_range_m = OneIn(3) ? dice_.Between(100, 900) : HUGE_VAL,
+            .target_height_m = dice_.Between(0, 2)};
   }
 
   void Add(uint64_t id, Change& change) {
@@ -91,18 +91,18 @@ class Players {
     Vector3 at = Place();
     if (!model_.bodies.empty() && OneIn(3))
       at = model_.bodies.begin()->second.end.position + Jitter(30);
-    at.z = flies ? Between(310, 480) : Between(0.5, 5);
-    change.motions.emplace_back(id, Steer({at, {Between(0, 360)}, !flies}));
+    at.z = flies ? dice_.Between(310, 480) : dice_.Between(0.5, 5);
+    change.motions.emplace_back(id, Steer({at, {dice_.Between(0, 360)}, !flies}));
   }
 
   Motion Steer(const scene::Pose& pose) {
-    Motion motion{now_s() + (OneIn(4) ? Between(-0.1, 0.1) : 0), pose};
+    Motion motion{now_s() + (OneIn(4) ? dice_.Between(-0.1, 0.1) : 0), pose};
     if (OneIn(3)) return motion;
     motion.velocity = Jitter(pose.above_ground ? 14 : 50);
-    if (!pose.above_ground) motion.velocity.z = Between(-12, 12);
+    if (!pose.above_ground) motion.velocity.z = dice_.Between(-12, 12);
     if (OneIn(3))
-      motion.acceleration = Jitter(3) + Vector3{0, 0, pose.above_ground ? 0 : Between(-3, 3)};
-    if (OneIn(3)) motion.turn_per_s = {Between(-40, 40), OneIn(2) ? 0 : Between(-9, 9)};
+      motion.acceleration = Jitter(3) + Vector3{0, 0, pose.above_ground ? 0 : dice_.Between(-3, 3)};
+    if (OneIn(3)) motion.turn_per_s = {dice_.Between(-40, 40), OneIn(2) ? 0 : dice_.Between(-9, 9)};
     return motion;
   }
 
@@ -137,7 +137,7 @@ class Players {
 
   const SceneModel& model_;
   const Box area_;
-  std::mt19937_64 random_;
+  Dice dice_;
   uint64_t next_id_ = 1;
 };
 
@@ -160,8 +160,7 @@ class ModelRun {
       for (const char* member : kMembers) Apply(players_.Play(member));
       if (players_.OneIn(25)) Edit();
       if (players_.OneIn(60)) AskAgain(tick % kQuestions);
-      const double step_s =
-          players_.OneIn(100) ? players_.Between(0, 3) : players_.Between(0.05, 0.08);
+      const double step_s = players_.Pause();
       model_.Advance(model_.tick.to_s + step_s);
       if (players_.OneIn(20)) CheckSnapshot();
       const scene::Report report = scene_.Advance(model_.tick.to_s);

@@ -70,11 +70,11 @@ FeatureDraft Smoke(const std::string& id, const Vector3& at, double width_m,
 }
 
 Countryside::Countryside(double spacing_m, uint64_t seed) {
-  std::mt19937_64 random(seed);
+  Dice dice(seed);
   const int posts = static_cast<int>(1'500 / spacing_m);
   terrain = Terrain::FromFunction(posts, posts + 7, spacing_m, [&](double x, double y) {
     return 300 + 30 * std::sin(x / 140 + seed) * std::cos(y / 110) + 8 * std::sin((x + y) / 45) +
-           std::uniform_real_distribution(0.0, spacing_m / 15)(random);
+           dice.Between(0, spacing_m / 15);
   });
   terrain.layout = {412'000.5, 4'700'000.25, spacing_m, 0.9 * spacing_m};
   terrain.heights(5, 9) = terrain.heights(posts - 8, posts / 3) = kVoid;
@@ -82,7 +82,7 @@ Countryside::Countryside(double spacing_m, uint64_t seed) {
 }
 
 RandomEditor::RandomEditor(const Countryside& land, uint64_t seed)
-    : land_(land), random_(seed), stock_(AwkwardTown(land.terrain, ~seed)) {
+    : land_(land), dice_(seed), stock_(AwkwardTown(land.terrain, ~seed)) {
   const FeatureSet& set = land.world->features();
   for (uint32_t i = 0; i < set.size(); ++i) imported_.emplace_back(set.TextOf(set[i]).id);
   present_ = {imported_.begin(), imported_.end()};
@@ -90,33 +90,33 @@ RandomEditor::RandomEditor(const Countryside& land, uint64_t seed)
 
 Vector3 RandomEditor::Place() {
   const Box area = BoxOf(land_.world->ground());
-  return {Between(area.low.x, area.high.x), Between(area.low.y, area.high.y)};
+  return {dice_.Between(area.low.x, area.high.x), dice_.Between(area.low.y, area.high.y)};
 }
 
 WorldEdit RandomEditor::Next() {
   WorldEdit edit;
-  const uint64_t kinds = 1 + random_() % 3;
+  const uint64_t kinds = 1 + dice_.Below(3);
   if ((kinds & 1) != 0) EditFeature(edit);
   if ((kinds & 2) != 0) EditPatch(edit);
   return edit;
 }
 
 void RandomEditor::EditFeature(WorldEdit& edit) {
-  const std::string imported = imported_[random_() % imported_.size()];
-  const std::string added = absl::StrCat("added/", random_() % 12);
-  const std::string& either = random_() % 2 == 0 ? imported : added;
-  const uint64_t kind = random_() % 7;
+  const std::string imported = imported_[dice_.Below(imported_.size())];
+  const std::string added = absl::StrCat("added/", dice_.Below(12));
+  const std::string& either = dice_.Below(2) == 0 ? imported : added;
+  const uint64_t kind = dice_.Below(7);
   if (kind < 2 && present_.erase(either) > 0) {
     edit.remove_features = {either};
   } else if (kind == 2) {
     edit.restore_features = {imported};
     present_.insert(imported);
   } else if (kind == 3 && present_.contains(either)) {
-    edit.move_features = {{either, {Between(-30, 30), Between(-30, 30)}}};
+    edit.move_features = {{either, {dice_.Between(-30, 30), dice_.Between(-30, 30)}}};
   } else {
-    FeatureDraft draft = kind == 4   ? Wreck("", Place(), Between(2, 90), Between(2, 40))
-                         : kind == 5 ? Smoke("", Place(), Between(50, 300), 0.02)
-                                     : stock_[random_() % stock_.size()];
+    FeatureDraft draft = kind == 4 ? Wreck("", Place(), dice_.Between(2, 90), dice_.Between(2, 40))
+                         : kind == 5 ? Smoke("", Place(), dice_.Between(50, 300), 0.02)
+                                     : stock_[dice_.Below(stock_.size())];
     draft.id = added;
     edit.put_features = {draft};
     present_.insert(added);
@@ -124,15 +124,16 @@ void RandomEditor::EditFeature(WorldEdit& edit) {
 }
 
 void RandomEditor::EditPatch(WorldEdit& edit) {
-  const std::string id = absl::StrCat(random_() % 6);
-  if (random_() % 3 == 0 && patches_.erase(id) > 0) {
+  const std::string id = absl::StrCat(dice_.Below(6));
+  if (dice_.Below(3) == 0 && patches_.erase(id) > 0) {
     edit.remove_patches = {id};
     return;
   }
-  const double radius_m = 2 * land_.terrain.layout.spacing_x_m + Between(0, 80);
-  GroundPatch patch{{Place()}, radius_m, Between(0, 0.9 * radius_m), Between(-70, 70)};
-  while (random_() % 2 == 0 && patch.path.size() < 4) {
-    patch.path.push_back(patch.path.back() + Vector3{Between(-150, 150), Between(-150, 150)});
+  const double radius_m = 2 * land_.terrain.layout.spacing_x_m + dice_.Between(0, 80);
+  GroundPatch patch{{Place()}, radius_m, dice_.Between(0, 0.9 * radius_m), dice_.Between(-70, 70)};
+  while (dice_.Below(2) == 0 && patch.path.size() < 4) {
+    patch.path.push_back(patch.path.back() +
+                         Vector3{dice_.Between(-150, 150), dice_.Between(-150, 150)});
   }
   edit.put_patches = {{id, patches_[id] = patch}};
 }

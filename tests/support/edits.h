@@ -3,12 +3,12 @@
 
 #include <map>
 #include <memory>
-#include <random>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "terrain/edited_world.h"
+#include "tests/support/dice.h"
 #include "tests/support/worlds.h"
 
 namespace ridgeline {
@@ -39,12 +39,9 @@ class RandomEditor {
   void EditFeature(WorldEdit& edit);
   void EditPatch(WorldEdit& edit);
   Vector3 Place();
-  double Between(double low, double high) {
-    return std::uniform_real_distribution(low, high)(random_);
-  }
 
   const Countryside& land_;
-  std::mt19937_64 random_;
+  Dice dice_;
   std::vector<FeatureDraft> stock_;
   std::vector<std::string> imported_;
   std::set<std::string> present_;

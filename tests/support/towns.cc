@@ -2,25 +2,21 @@
 
 #include <cmath>
 #include <numbers>
-#include <random>
 
 #include "absl/strings/str_format.h"
 #include "terrain/ground_walk.h"
+#include "tests/support/dice.h"
 #include "tests/support/drafts.h"
 
 namespace ridgeline {
 namespace {
 
-class Dice {
+class TownDice : public Dice {
  public:
-  Dice(const Terrain& terrain, uint64_t seed)
-      : ground_(terrain.layout, terrain.heights), area_(BoxOf(ground_)), random_(seed) {}
+  TownDice(const Terrain& terrain, uint64_t seed)
+      : Dice(seed), ground_(terrain.layout, terrain.heights), area_(BoxOf(ground_)) {}
 
   const Ground& ground() const { return ground_; }
-  double Between(double low, double high) {
-    return std::uniform_real_distribution(low, high)(random_);
-  }
-  size_t Below(size_t count) { return random_() % count; }
   // From a tenth of a millimetre to a third of a metre, either way.
   double Slightly() { return (Below(2) == 0 ? 1 : -1) * std::pow(10, Between(-4, -0.5)); }
   Vector3 Place() {
@@ -55,7 +51,6 @@ class Dice {
  private:
   Ground ground_;
   Box area_;
-  std::mt19937_64 random_;
 };
 
 Terrain Rolling(int columns, int rows, double spacing_m, uint64_t seed) {
@@ -71,7 +66,7 @@ Terrain OblongWithVoids(uint64_t seed) {
   return terrain;
 }
 
-FeatureDraft AwkwardFeature(Dice& dice, int kind) {
+FeatureDraft AwkwardFeature(TownDice& dice, int kind) {
   const Vector3 at = dice.Place();
   const double height_m = dice.Between(2, 16);
   switch (kind) {
@@ -111,7 +106,7 @@ FeatureDraft AwkwardFeature(Dice& dice, int kind) {
   }
 }
 
-std::pair<Vector3, Vector3> AwkwardLine(Dice& dice, const FeatureSet& set, size_t kind) {
+std::pair<Vector3, Vector3> AwkwardLine(TownDice& dice, const FeatureSet& set, size_t kind) {
   const Feature& feature = set[dice.Below(set.size())];
   const Path path = set.VerticesOf(set.PathsOf(feature)[dice.Below(feature.paths)]);
   const size_t edge = dice.Below(path.size() - 1);
@@ -159,7 +154,7 @@ std::vector<NamedTerrain> TownGrounds() {
 }
 
 std::vector<FeatureDraft> AwkwardTown(const Terrain& terrain, uint64_t seed) {
-  Dice dice(terrain, seed);
+  TownDice dice(terrain, seed);
   std::vector<FeatureDraft> drafts{Building("", {dice.Star(dice.Place(), 60, 70, 70)}, 9),
                                    Wall("", dice.Walk(dice.Place(), 1, 30), 3, 22)};
   for (int i = 0; i < 96; ++i) drafts.push_back(AwkwardFeature(dice, i % 12));
@@ -176,7 +171,7 @@ std::vector<FeatureDraft> AwkwardTown(const Terrain& terrain, uint64_t seed) {
 TownTrial::TownTrial(const Terrain& terrain, const World& world, bool above_ground,
                      double refraction, ClassMask classes, size_t count, uint64_t seed)
     : above_ground(above_ground), refraction(refraction), classes(classes) {
-  Dice dice(terrain, seed);
+  TownDice dice(terrain, seed);
   for (size_t i = 0; i < count; ++i) {
     auto [from, to] = AwkwardLine(dice, world.features(), i);
     for (Vector3* end : {&from, &to}) end->z -= above_ground ? dice.Raised(*end, 0).z : 0;

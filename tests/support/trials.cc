@@ -4,28 +4,12 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
-#include <random>
 
 #include "absl/strings/str_format.h"
+#include "tests/support/dice.h"
 
 namespace ridgeline {
 namespace {
-
-class Dice {
- public:
-  explicit Dice(uint64_t seed) : random_(seed) {}
-  double Between(double low, double high) {
-    return std::uniform_real_distribution(low, high)(random_);
-  }
-  int Whole(int low, int high) { return std::uniform_int_distribution(low, high)(random_); }
-  bool OneIn(int count) { return Whole(1, count) == 1; }
-  double Magnitude(double least, double most) {
-    return std::exp(Between(std::log(least), std::log(most)));
-  }
-
- private:
-  std::mt19937_64 random_;
-};
 
 Terrain Rough(int columns, int rows, double spacing_m, double relief_m, uint64_t seed) {
   Dice dice(seed);
