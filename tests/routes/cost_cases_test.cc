@@ -60,21 +60,21 @@ TEST_P(CostCases, EachRouteHasAStatusOfItsOwn) {
   Terrain terrain = Terrain::Flat(21, 21, 10, 5);
   terrain.heights(10, 10) = kVoid;
   Router& router = Load({Building("barn", {Rectangle(150, 90, 160, 110)}, 5)}, terrain);
-  const Points points = PointsFrom({{0, 0},
-                                    {10, 0},
-                                    {NAN, 0},
-                                    {10, 0},
-                                    {7, 7},
-                                    {0, 0},
-                                    {5, 5},
-                                    {999, 0},
-                                    {50, 100},
-                                    {120, 100},
-                                    {50, 100},
-                                    {120, 100},
-                                    {200, 100},
-                                    {3, 3},
-                                    {3, 3}});
+  const Points points = PointsOf({{0, 0},
+                                  {10, 0},
+                                  {NAN, 0},
+                                  {10, 0},
+                                  {7, 7},
+                                  {0, 0},
+                                  {5, 5},
+                                  {999, 0},
+                                  {50, 100},
+                                  {120, 100},
+                                  {50, 100},
+                                  {120, 100},
+                                  {200, 100},
+                                  {3, 3},
+                                  {3, 3}});
   const std::vector<uint32_t> counts{2, 2, 0, 1, 3, 2, 3, 2};
   const std::vector<RouteCost> routes =
       Must(router.engine()->Ask(CostQuery{{points.view(), counts}})).routes;
@@ -247,8 +247,8 @@ TEST_P(CostCases, CrossingsAreJoinedAcrossBendsAndRunToTheEnd) {
 
 TEST_P(CostCases, AreasStopAMoverOrAddAPenaltyApartFromItsTime) {
   Router& router = Load({});
-  const Points square = PointsFrom({{100, 50}, {150, 50}, {150, 150}, {100, 150}});
-  const Points centre = PointsFrom({{200, 100}});
+  const Points square = PointsOf({{100, 50}, {150, 50}, {150, 150}, {100, 150}});
+  const Points centre = PointsOf({{200, 100}});
   router.options.areas = {{square.view(), 0, 2}, {centre.view(), 10, 0.5}};
   const RouteCost cost = router.Cost({{0, 100}, {300, 100}});
   EXPECT_THAT(cost, Takes(216));
@@ -260,13 +260,13 @@ TEST_P(CostCases, AreasStopAMoverOrAddAPenaltyApartFromItsTime) {
 TEST_P(CostCases, ExposureCountsWhereAThreatSeesTheMover) {
   Router& router = Load(
       {Wall("screen", {{100, 150}, {300, 150}}, 10, 1), Tunnel("tunnel", {{0, 300}, {400, 300}})});
-  const Points threat = PointsFrom({{200, 1e6, 2}});
+  const Points threat = PointsOf({{200, 1e6, 2}});
   router.options.threats = {.observers = threat.view()};
-  const Points ends = PointsFrom({{0, 0}, {1, 1}});
+  const Points ends = PointsOf({{0, 0}, {1, 1}});
   EXPECT_THAT(router.engine()->Ask(CostQuery{{ends.view()}, {}, router.options}).status(),
               IsError(absl::StatusCode::kInvalidArgument, "threat 0 is off the terrain"));
 
-  const Points eye = PointsFrom({{200, 400, 2}});
+  const Points eye = PointsOf({{200, 400, 2}});
   router.options.threats = {.observers = eye.view(), .cell_size_m = 1, .penalty = 3};
   // The screen's shadow is from x = 80 to 320 there, and a cell with one corner in view is exposed.
   const Effort past = router.Cost({{0, 100}, {400, 100}}).effort;
@@ -288,7 +288,7 @@ TEST_P(CostCases, ABridgeIsExposedAtTheHeightOfItsDeck) {
                         Terrain::FromFunction(41, 41, 10, [](double x, double) {
                           return x > 145 && x < 255 ? 0 : 50;
                         }));
-  const Points eye = PointsFrom({{0, 100, 52}});
+  const Points eye = PointsOf({{0, 100, 52}});
   router.options.threats = {.observers = eye.view()};
   EXPECT_NEAR(router.Cost({{170, 100}, {230, 100}}, {"bridge"}).effort.exposed_m, 60, 1e-9);
   EXPECT_EQ(router.Cost({{170, 100}, {230, 100}}).effort.exposed_m, 0);

@@ -194,8 +194,8 @@ TEST_P(PlanCases, ATunnelThatNarrowsDoesNotComeOutOnTheHillAboveIt) {
 
 TEST_P(PlanCases, AGapBetweenRoundThingsOrBesideACrowdOfCornersIsFound) {
   Router& router = Load({});
-  const Points north = PointsFrom({{0, 417}});
-  const Points south = PointsFrom({{400, 17}});
+  const Points north = PointsOf({{0, 417}});
+  const Points south = PointsOf({{400, 17}});
   router.options.areas = {{north.view(), 282.3}, {south.view(), 282.3}};
   EXPECT_EQ(router.Plan({{10, 100}, {300, 395}}, {.cell_size_m = 130}).cost.status, kOk);
 
@@ -221,7 +221,7 @@ TEST_P(PlanCases, BoatsKeepToWaterways) {
 
 TEST_P(PlanCases, AreasAreSkirtedIfThatIsWorthIt) {
   Router& router = Load({});
-  const Points centre = PointsFrom({{200, 200}});
+  const Points centre = PointsOf({{200, 200}});
   const auto plan_with = [&](std::optional<double> penalty) {
     router.options.areas = {{centre.view(), 100, penalty}};
     return router.Plan({{0, 200}, {400, 200}}).cost.effort;
@@ -237,7 +237,7 @@ TEST_P(PlanCases, WithAThreatARouteKeepsToDeadGround) {
   const Terrain ditch = Terrain::FromFunction(
       61, 41, 10, [](double, double y) { return std::min(0.0, 0.5 * std::abs(y - 60) - 15); });
   Router& router = Load({}, ditch);
-  const Points eye = PointsFrom({{300, 400, 3}});
+  const Points eye = PointsOf({{300, 400, 3}});
   router.options.threats = {.observers = eye.view()};
   EXPECT_NEAR(router.Cost({{0, 120}, {600, 120}}).effort.exposed_m, 600, 1e-6);
   const PlannedRoute covered = router.Plan({{0, 120}, {600, 120}});

@@ -34,8 +34,8 @@ class PlannerTest : public testing::Test {
 
   const std::shared_ptr<const World> world_ =
       Terrain::Flat(301, 301, 10, 0).MakeWorld({Wall("wall", {{1500, -20}, {1500, 2950}}, 2, 1)});
-  const Points long_ = PointsFrom({{1400, 100}, {1600, 100}});
-  const Points short_ = PointsFrom({{100, 100}, {150, 100}});
+  const Points long_ = PointsOf({{1400, 100}, {1600, 100}});
+  const Points short_ = PointsOf({{100, 100}, {150, 100}});
   std::atomic<int> batches_ = 0;
   Gate searching_;
   Gate released_;

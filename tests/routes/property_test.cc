@@ -111,7 +111,7 @@ TEST_F(RouteProperties, CostsAreTheSameToTheLastBitUnderEveryCullerAndBuffer) {
     const auto world = terrain.MakeWorld(Countryside(terrain));
     Points ends = EndsOf(AwkwardSweeps(*world, 1500, TestSeed()));
     for (double& z : ends.z) z = Draw(1, 25);
-    const Points eye = PointsFrom({ends.view()[0] + Vector3{0, 0, 30}});
+    const Points eye = PointsOf({ends.view()[0] + Vector3{0, 0, 30}});
     std::vector<TravelOptions> options{{Mover::Foot()}, {Mover::Tracked()}, {Mover::Flying()}};
     if (world->void_posts() == 0) options[1].threats.observers = eye.view();
     TestEngine exact(world, CullerMode::kNone, {.threads = 1});
@@ -163,8 +163,8 @@ TEST_F(RouteProperties, AJobOnTheCallersThreadHasTheSameRoomForPairs) {
 TEST_F(RouteProperties, CostAddsUpWhereverALegIsCut) {
   const Terrain terrain = RoughHills(41, 1);
   Router router(terrain.MakeWorld(Countryside(terrain)), CullerMode::kCpu);
-  const Points eye = PointsFrom({{200, 200, 70}});
-  const Points area = PointsFrom({{50, 50}, {300, 90}, {150, 330}});
+  const Points eye = PointsOf({{200, 200, 70}});
+  const Points area = PointsOf({{50, 50}, {300, 90}, {150, 330}});
   router.options = {Mover::Tracked(), {{area.view(), 5, 0.5}}, {.observers = eye.view()}};
   router.options.mover.classes = ~(kSolids | MaskOf(FeatureClass::kFence));
   router.options.mover.off_road = {9, 9};
@@ -279,7 +279,7 @@ TEST_F(RouteProperties, PlansAreTheSameUnderEveryCullerAloneOrTogether) {
   const auto world = terrain.MakeWorld(Countryside(terrain));
   Points ends;
   for (int i = 0; i < 24; ++i) ends.Add(DrawPlace(400));
-  const Points eye = PointsFrom({{200, 200, 40}});
+  const Points eye = PointsOf({{200, 200, 40}});
   const PlanQuery query{{ends.view()}, {}, {.threats = {.observers = eye.view()}}};
   const PlanAnswer together = Must(Router(world, CullerMode::kNone).planner().Ask(query));
   EXPECT_GT(std::ranges::count(together.routes, kOk,

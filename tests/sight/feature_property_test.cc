@@ -16,10 +16,6 @@ namespace {
 using testing::IsEmpty;
 using testing::Not;
 
-bool SameBits(const std::vector<double>& a, const std::vector<double>& b) {
-  return std::ranges::equal(std::as_bytes(std::span(a)), std::as_bytes(std::span(b)));
-}
-
 class AwkwardTowns : public testing::TestWithParam<NamedTerrain> {
  protected:
   TownTrial Trial(size_t count, bool above_ground = false, double refraction = kOpticalRefraction,

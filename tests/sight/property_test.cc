@@ -15,10 +15,6 @@ namespace {
 using testing::IsEmpty;
 using testing::Not;
 
-bool SameBits(const std::vector<double>& a, const std::vector<double>& b) {
-  return std::ranges::equal(std::as_bytes(std::span(a)), std::as_bytes(std::span(b)));
-}
-
 class AwkwardLines : public testing::TestWithParam<NamedTerrain> {};
 
 TEST_P(AwkwardLines, EveryCullerGivesTheOraclesAnswer) {

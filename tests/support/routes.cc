@@ -62,12 +62,6 @@ FeatureDraft Lake(const std::string& id, std::vector<DraftPath> rings) {
       .feature_class = FeatureClass::kWater, .id = id, .kind = "water", .paths = std::move(rings)};
 }
 
-Points PointsFrom(const std::vector<Vector3>& points) {
-  Points columns;
-  for (const Vector3& point : points) columns.Add(point);
-  return columns;
-}
-
 Router::Router(const std::shared_ptr<const World>& world, CullerMode mode, const Limits& limits)
     : engine_(world, mode,
               mode == CullerMode::kGpu ? PipelineOptions{.threads = 2, .planner_inline_queries = 0}
@@ -76,7 +70,7 @@ Router::Router(const std::shared_ptr<const World>& world, CullerMode mode, const
 
 CostAnswer Router::CostAll(const std::vector<Vector3>& points, const std::vector<std::string>& ways,
                            ClassMask crossed) {
-  const Points columns = PointsFrom(points);
+  const Points columns = PointsOf(points);
   const std::array count{static_cast<uint32_t>(points.size())};
   std::vector<const std::string*> ids;
   ids.reserve(ways.size());
@@ -86,7 +80,7 @@ CostAnswer Router::CostAll(const std::vector<Vector3>& points, const std::vector
 }
 
 PlannedRoute Router::Plan(const std::vector<Vector3>& waypoints, const SearchOptions& search) {
-  const Points columns = PointsFrom(waypoints);
+  const Points columns = PointsOf(waypoints);
   const std::array count{static_cast<uint32_t>(waypoints.size())};
   PlannedRoute route =
       Must(planner_.Ask({{columns.view(), count}, {.above_ground = false}, options, search}))

@@ -24,8 +24,6 @@ FeatureDraft Waterway(const std::string& id, std::vector<Vector3> path, const st
                       double width_m);
 FeatureDraft Lake(const std::string& id, std::vector<DraftPath> rings);
 
-Points PointsFrom(const std::vector<Vector3>& points);
-
 // Heights are absolute. With the GPU, even a planner's smallest batch goes to it.
 class Router {
  public:

@@ -1,7 +1,9 @@
 #include "tests/support/worlds.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
+#include <span>
 #include <utility>
 
 #include "gpu_kernels/gpu_culler.h"
@@ -100,10 +102,14 @@ SightStatus TestEngine::Sight(const Vector3& from, const Vector3& to, Curvature 
       .statuses.at(0);
 }
 
-Points PointsOf(std::initializer_list<Vector3> points) {
+Points PointsOf(const std::vector<Vector3>& points) {
   Points columns;
   for (const Vector3& point : points) columns.Add(point);
   return columns;
+}
+
+bool SameBits(const std::vector<double>& a, const std::vector<double>& b) {
+  return std::ranges::equal(std::as_bytes(std::span(a)), std::as_bytes(std::span(b)));
 }
 
 std::shared_ptr<const World> Hills() {

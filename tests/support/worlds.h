@@ -83,7 +83,10 @@ class TestEngine {
 
 CullerFactory RealGpu(const std::shared_ptr<const World>& world);
 
-Points PointsOf(std::initializer_list<Vector3> points);
+Points PointsOf(const std::vector<Vector3>& points);
+
+// Unlike ==, it takes a NaN to equal itself.
+bool SameBits(const std::vector<double>& a, const std::vector<double>& b);
 
 inline SightQuery AbsoluteQuery(const LineSample& lines, Curvature curvature = {}) {
   return {.from = lines.from.view(),

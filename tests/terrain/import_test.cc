@@ -4,6 +4,7 @@
 
 #include "tests/support/files.h"
 #include "tests/support/imported.h"
+#include "tests/support/slope.h"
 
 namespace ridgeline {
 namespace {
@@ -12,32 +13,14 @@ using testing::Contains;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-constexpr double kEast = 500'000;
-constexpr double kNorth = 5'000'000;
-
-// A plane survives any interpolation, so every way of loading it must give it back.
-double Slope(double x, double y) { return 100 + 0.1 * (x - kEast) + 0.05 * (y - kNorth); }
-
-RasterSpec UtmTile(double west, double north, int posts = 20, double spacing = 10) {
-  return {
-      posts, posts, {kEast + west, spacing, 0, kNorth + north, 0, -spacing}, "EPSG:32631", Slope};
-}
-
-class ImportTest : public testing::Test {
+class ImportTest : public SlopeTest {
  protected:
+  ImportTest() : SlopeTest(100) {}
+
   std::string Write(const RasterSpec& spec, const std::string& extension = ".tif") {
     return WriteRaster(scratch_.Path(std::to_string(++files_) + extension), spec);
   }
-  static void ExpectSlopeAt(Imported& imported, double east, double north, double within_m = 1e-4) {
-    EXPECT_NEAR(imported.Height(kEast + east, kNorth + north), Slope(kEast + east, kNorth + north),
-                within_m)
-        << east << ", " << north;
-  }
-  static std::string ErrorOf(const ImportOptions& options) {
-    return std::string(ImportTerrain(options).status().message());
-  }
 
-  Scratch scratch_;
   int files_ = 0;
 };
 

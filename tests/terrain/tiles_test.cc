@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "tests/support/files.h"
 #include "tests/support/imported.h"
+#include "tests/support/slope.h"
 
 namespace ridgeline {
 namespace {
@@ -13,19 +14,11 @@ using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr double kEast = 500'000;
-constexpr double kNorth = 5'000'000;
-
-// A plane, partly below the sea, which survives any interpolation.
-double Slope(double x, double y) { return -30 + 0.1 * (x - kEast) + 0.05 * (y - kNorth); }
-
-RasterSpec Tile(double west, double north, int posts = 20, double spacing = 10) {
-  return {
-      posts, posts, {kEast + west, spacing, 0, kNorth + north, 0, -spacing}, "EPSG:32631", Slope};
-}
-
-class TilesTest : public testing::Test {
+class TilesTest : public SlopeTest {
  protected:
+  // Partly below the sea.
+  TilesTest() : SlopeTest(-30) {}
+
   std::string Write(const std::string& name, const RasterSpec& spec) {
     const std::filesystem::path path = scratch_.Path(name);
     std::filesystem::create_directories(path.parent_path());
@@ -43,22 +36,12 @@ class TilesTest : public testing::Test {
                   spec.columns, "' ySize='", spec.rows, "'/><DstRect xOff='0' yOff='0' xSize='",
                   side, "' ySize='", side, "'/></SimpleSource></VRTRasterBand></VRTDataset>"));
   }
-  static void ExpectSlopeAt(Imported& imported, double east, double north, double within_m = 1e-4) {
-    EXPECT_NEAR(imported.Height(kEast + east, kNorth + north), Slope(kEast + east, kNorth + north),
-                within_m)
-        << east << ", " << north;
-  }
-  static std::string ErrorOf(const ImportOptions& options) {
-    return std::string(ImportTerrain(options).status().message());
-  }
-
-  Scratch scratch_;
 };
 
 TEST_F(TilesTest, AFolderIsItsTilesInOrder) {
-  const std::vector<std::string> tiles{Write("Höhen 地形/a.TIF", Tile(0, 0)),
-                                       Write("Höhen 地形/b.tif", Tile(200, 0, 40, 5)),
-                                       Write("Höhen 地形/south/c.tif", Tile(0, -200))};
+  const std::vector<std::string> tiles{Write("Höhen 地形/a.TIF", UtmTile(0, 0)),
+                                       Write("Höhen 地形/b.tif", UtmTile(200, 0, 40, 5)),
+                                       Write("Höhen 地形/south/c.tif", UtmTile(0, -200))};
   for (const char* clutter : {"._a.tif", "a.tfw.txt", "preview.jpg"})
     scratch_.Write(absl::StrCat("Höhen 地形/", clutter), "no raster");
   Imported folder({.files = {scratch_.Path("Höhen 地形")}});
@@ -75,20 +58,21 @@ TEST_F(TilesTest, AFolderThatIsInDoubtIsRefused) {
   std::filesystem::create_directory(scratch_.Path("empty"));
   EXPECT_THAT(ErrorOf({.files = {scratch_.Path("empty")}}),
               HasSubstr("no file named as tiles are"));
-  Write("layers/ground.tif", Tile(0, 0));
-  Write("layers/treetops.tif", Tile(0, 0, 40, 5));
+  Write("layers/ground.tif", UtmTile(0, 0));
+  Write("layers/treetops.tif", UtmTile(0, 0, 40, 5));
   EXPECT_THAT(ErrorOf({.files = {scratch_.Path("layers")}}),
               AllOf(HasSubstr("treetops.tif: covers the same ground as"), HasSubstr("ground.tif")));
-  Write("damaged/a.tif", Tile(0, 0));
+  Write("damaged/a.tif", UtmTile(0, 0));
   scratch_.Write("damaged/b.tif", "cut short");
   EXPECT_THAT(ErrorOf({.files = {scratch_.Path("damaged")}}), HasSubstr("b.tif: is not a raster"));
 }
 
 TEST_F(TilesTest, BoundsKeepThePostsThatCoverThem) {
-  RasterSpec south_up = Tile(200, -200);
+  RasterSpec south_up = UtmTile(200, -200);
   south_up.geotransform[5] = 10;
-  const std::vector<std::string> files{Write("a.tif", Tile(0, 0)), Write("b.tif", Tile(200, 0)),
-                                       Write("far.tif", Tile(9000, 0))};
+  const std::vector<std::string> files{Write("a.tif", UtmTile(0, 0)),
+                                       Write("b.tif", UtmTile(200, 0)),
+                                       Write("far.tif", UtmTile(9000, 0))};
   const Bounds bounds{kEast + 152, kNorth - 88, kEast + 248, kNorth - 52};
   Imported part({.files = files, .bounds = bounds});
   EXPECT_FALSE(part.terrain.report.resampling.has_value());
@@ -104,7 +88,7 @@ TEST_F(TilesTest, BoundsKeepThePostsThatCoverThem) {
 
 TEST_F(TilesTest, BoundsMayBeInDegrees) {
   // The tile's west edge is zone 31's meridian, and 0.001 degrees are 78.6 m there.
-  Imported part({.files = {Write("a.tif", Tile(0, 0, 100))},
+  Imported part({.files = {Write("a.tif", UtmTile(0, 0, 100))},
                  .bounds = Bounds{3.002, 45, 3.004, 46, "EPSG:4326"}});
   ExpectSlopeAt(part, 158, -500);
   ExpectSlopeAt(part, 314, -500);
@@ -125,7 +109,7 @@ TEST_F(TilesTest, BoundsCutTheDateLineOutOfAWorldMap) {
 }
 
 TEST_F(TilesTest, BadBoundsAreExplained) {
-  const std::string file = Write("a.tif", Tile(0, 0));
+  const std::string file = Write("a.tif", UtmTile(0, 0));
   EXPECT_THAT(ErrorOf({.files = {file}, .bounds = Bounds{3, 45, 4, 46}}),
               AllOf(HasSubstr("spans 500000,4999800,500200,5000000"), HasSubstr("--bounds-crs")));
   for (const Bounds& bad : {Bounds{kEast + 9, 0, kEast, kNorth},
@@ -136,7 +120,7 @@ TEST_F(TilesTest, BadBoundsAreExplained) {
 }
 
 TEST_F(TilesTest, WhatIsTooLargeIsRefusedAndAPartOfItLoads) {
-  const std::string vast = WriteStretched("vast.vrt", Tile(0, 0, 100, 1000), 100'000);
+  const std::string vast = WriteStretched("vast.vrt", UtmTile(0, 0, 100, 1000), 100'000);
   EXPECT_THAT(ErrorOf({.files = {vast}}), AllOf(HasSubstr("--bounds"), HasSubstr("--cell-size")));
   Imported part(
       {.files = {vast},
@@ -145,19 +129,19 @@ TEST_F(TilesTest, WhatIsTooLargeIsRefusedAndAPartOfItLoads) {
 }
 
 TEST_F(TilesTest, ACoarseCellReadsOnlySomeOfALargeFile) {
-  const std::string large = WriteStretched("large.vrt", Tile(0, 0, 900, 10), 9'000);
+  const std::string large = WriteStretched("large.vrt", UtmTile(0, 0, 900, 10), 9'000);
   Imported coarse({.files = {large}, .cell_size_m = 100});
   EXPECT_THAT(coarse.terrain.report.warnings, Contains(HasSubstr("one pixel in 50")));
   // Stretching leaves steps of 10 m, so a height may be that of 5 m away in x and y.
   for (const double along : {200, 4'321, 8'700}) ExpectSlopeAt(coarse, along, -along, 0.75);
 
   // It is still the finer of two, and still reaches its neighbour.
-  RasterSpec wider = Tile(0, 0, 400, 30);
+  RasterSpec wider = UtmTile(0, 0, 400, 30);
   wider.height = [](double, double) { return 7; };
   Imported over({.files = {Write("wider.tif", wider), large}, .cell_size_m = 100});
   ExpectSlopeAt(over, 4'321, -4'321, 0.75);
   Imported beside(
-      {.files = {large, Write("east.tif", Tile(9'000, 0, 300, 30))}, .cell_size_m = 100});
+      {.files = {large, Write("east.tif", UtmTile(9'000, 0, 300, 30))}, .cell_size_m = 100});
   for (int east = 8'900; east < 9'100; east += 7) ExpectSlopeAt(beside, east, -4'321, 6);
 }
 
