@@ -15,8 +15,8 @@ find_package(PNG REQUIRED)
 find_package(TIFF REQUIRED)
 add_executable(ridgeline
   cli/collide_command.cc cli/elevation_command.cc cli/entity_table.cc cli/features_command.cc
-  cli/info_command.cc cli/los_command.cc cli/main.cc
-  cli/matrix_command.cc cli/misplacement.cc cli/options.cc cli/picture.cc cli/profile_command.cc
+  cli/info_command.cc cli/los_command.cc cli/main.cc cli/matrix_command.cc cli/misplacement.cc
+  cli/options.cc cli/outcomes.cc cli/picture.cc cli/points.cc cli/profile_command.cc
   cli/query_table.cc cli/rays_command.cc cli/route_commands.cc cli/route_geojson.cc
   cli/route_options.cc cli/route_picture.cc cli/route_table.cc cli/travel_input.cc
   cli/viewshed_command.cc cli/viewshed_grid.cc cli/viewshed_picture.cc cli/words.cc)

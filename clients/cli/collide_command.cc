@@ -4,10 +4,13 @@
 
 #include "absl/strings/escaping.h"
 #include "clients/cli/commands.h"
+#include "clients/cli/csv_writer.h"
 #include "clients/cli/entity_table.h"
 #include "clients/cli/failure.h"
+#include "clients/cli/outcomes.h"
 #include "clients/cli/output_file.h"
-#include "clients/cli/query_table.h"
+#include "clients/cli/points.h"
+#include "clients/cli/words.h"
 
 namespace ridgeline::cli {
 namespace {

@@ -25,6 +25,11 @@ bool RunsAsFormula(const std::string& text) {
 
 }  // namespace
 
+int DecimalsFor(double x, double y) {
+  constexpr int kDegreeDecimals = 9;
+  return std::abs(x) <= 400 && std::abs(y) <= 100 ? kDegreeDecimals : kMetreDecimals;
+}
+
 std::string AsCsvText(const std::string& text) {
   std::string safe = RunsAsFormula(text) ? "'" + text : text;
   // Semicolons and tabs too, since some spreadsheets would start a cell after them.

@@ -5,6 +5,11 @@
 
 namespace ridgeline::cli {
 
+inline constexpr int kMetreDecimals = 4;
+inline constexpr int kShareDecimals = 6;
+// Enough for a tenth of a millimetre, in case they are degrees.
+int DecimalsFor(double x, double y);
+
 // Quoted if CSV needs it. Text that a spreadsheet would run as a formula gets a leading apostrophe.
 std::string AsCsvText(const std::string& text);
 

@@ -9,8 +9,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
+#include "clients/cli/csv_writer.h"
 #include "clients/cli/failure.h"
 #include "clients/cli/query_table.h"
+#include "clients/cli/words.h"
 
 namespace ridgeline::cli {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "clients/cli/query_table.h"
+#include "clients/cli/points.h"
 
 namespace ridgeline::cli {
 namespace {

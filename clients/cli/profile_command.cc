@@ -3,7 +3,10 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/csv_writer.h"
 #include "clients/cli/failure.h"
+#include "clients/cli/outcomes.h"
+#include "clients/cli/points.h"
 #include "clients/cli/query_table.h"
+#include "clients/cli/words.h"
 
 namespace ridgeline::cli {
 namespace {

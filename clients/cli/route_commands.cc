@@ -3,13 +3,16 @@
 #include <chrono>
 
 #include "clients/cli/commands.h"
+#include "clients/cli/csv_writer.h"
 #include "clients/cli/failure.h"
+#include "clients/cli/outcomes.h"
 #include "clients/cli/output_file.h"
-#include "clients/cli/query_table.h"
+#include "clients/cli/points.h"
 #include "clients/cli/route_atlas.h"
 #include "clients/cli/route_table.h"
 #include "clients/cli/travel_input.h"
 #include "clients/cli/wkt.h"
+#include "clients/cli/words.h"
 
 namespace ridgeline::cli {
 namespace {

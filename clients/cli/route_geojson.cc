@@ -5,9 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include "clients/cli/failure.h"
-#include "clients/cli/query_table.h"
+#include "clients/cli/points.h"
 #include "clients/cli/route_atlas.h"
 #include "clients/cli/route_table.h"
+#include "clients/cli/words.h"
 
 namespace ridgeline::cli {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "clients/cli/failure.h"
 #include "clients/cli/picture.h"
+#include "clients/cli/points.h"
 #include "clients/cli/route_atlas.h"
 #include "clients/cli/route_table.h"
 

@@ -6,8 +6,10 @@
 
 #include "absl/strings/ascii.h"
 #include "clients/cli/failure.h"
+#include "clients/cli/points.h"
 #include "clients/cli/query_table.h"
 #include "clients/cli/wkt.h"
+#include "clients/cli/words.h"
 
 namespace ridgeline::cli {
 namespace {
@@ -136,15 +138,6 @@ void RouteTable::AddRow(v1::Routes& routes) {
 
 void RouteTable::ThrowIfCutShort() const {
   if (failure_ != nullptr) std::rethrow_exception(failure_);
-}
-
-v1::Points Convert(const Client& client, const v1::Points& points, const v1::Frame& frame,
-                   const v1::Frame& target) {
-  v1::ConvertPointsRequest request;
-  *request.mutable_frame() = frame;
-  *request.mutable_target_frame() = target;
-  *request.mutable_points() = points;
-  return Require(client.ConvertPoints(request)).points();
 }
 
 }  // namespace ridgeline::cli

@@ -54,7 +54,4 @@ WktShape ShapeOf(const TableReader& table);
 void AddPoints(const TableReader& table, const std::vector<WktPoint>& part, bool needs_heights,
                v1::Points& points);
 
-v1::Points Convert(const Client& client, const v1::Points& points, const v1::Frame& frame,
-                   const v1::Frame& target);
-
 }  // namespace ridgeline::cli

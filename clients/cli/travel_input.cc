@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "clients/cli/failure.h"
+#include "clients/cli/points.h"
 #include "clients/cli/query_table.h"
 #include "clients/cli/route_table.h"
+#include "clients/cli/words.h"
 
 namespace ridgeline::cli {
 namespace {

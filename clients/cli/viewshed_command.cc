@@ -5,9 +5,10 @@
 #include "clients/cli/csv_writer.h"
 #include "clients/cli/failure.h"
 #include "clients/cli/misplacement.h"
+#include "clients/cli/outcomes.h"
 #include "clients/cli/output_file.h"
-#include "clients/cli/query_table.h"
 #include "clients/cli/viewshed.h"
+#include "clients/cli/words.h"
 
 namespace ridgeline::cli {
 namespace {
