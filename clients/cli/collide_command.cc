@@ -2,7 +2,6 @@
 #include <fstream>
 #include <map>
 
-#include "absl/strings/escaping.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/csv_writer.h"
 #include "clients/cli/entity_table.h"
@@ -39,7 +38,6 @@ const char* Meaning(v1::EntityStatus status) {
 }
 
 void WarnOfStatuses(const EntityTable& table, const v1::DetectCollisionsResponse& reply) {
-  constexpr size_t kLongestId = 60;
   std::map<v1::EntityStatus, std::pair<int, int>> first_and_count;
   for (int row = 0; row < reply.statuses_size(); ++row) {
     if (reply.statuses(row) == v1::ENTITY_STATUS_OK) continue;
@@ -47,8 +45,7 @@ void WarnOfStatuses(const EntityTable& table, const v1::DetectCollisionsResponse
   }
   for (const auto& [status, rows] : first_and_count) {
     Warn(table.name, ": ", rows.second, " ", std::string(Word(status)), " (", Meaning(status),
-         "); the first is ",
-         absl::Utf8SafeCHexEscape(table.IdOf(rows.first).substr(0, kLongestId)));
+         "); the first is ", Printable(table.IdOf(rows.first)));
   }
 }
 
@@ -57,7 +54,7 @@ void WriteStatuses(const std::string& path, const EntityTable& table,
   std::ofstream file(path);
   file << "id,status\n";
   for (int row = 0; row < reply.statuses_size(); ++row) {
-    file << table.IdOf(row) << ',' << Word(reply.statuses(row)) << '\n';
+    file << AsCsvText(table.IdOf(row)) << ',' << Word(reply.statuses(row)) << '\n';
   }
   file.close();
   if (!file) throw Failure(path, ": cannot be written");
@@ -96,9 +93,9 @@ class PairWriter {
   template <typename Columns>
   void WriteRow(const Columns& columns, int i, double depth_m, const v1::Points& points) {
     const v1::Pairs& pairs = columns.pairs();
-    output_.Field(table_.IdOf(pairs.a_ids(i)));
-    output_.Field(pairs.kinds(i) == v1::CONTACT_KIND_ENTITY ? table_.IdOf(pairs.b_ids(i))
-                                                            : AsCsvText(pairs.feature_ids(i)));
+    output_.Text(table_.IdOf(pairs.a_ids(i)));
+    output_.Text(pairs.kinds(i) == v1::CONTACT_KIND_ENTITY ? table_.IdOf(pairs.b_ids(i))
+                                                           : pairs.feature_ids(i));
     output_.Field(Word(pairs.kinds(i)));
     output_.Number(columns.times(i), kTimeDecimals).Number(depth_m, kMetreDecimals);
     WriteDirection(columns.normals(), i, output_);

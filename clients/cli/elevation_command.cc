@@ -28,7 +28,7 @@ void RunElevation(const Arguments& arguments) {
   while (table.ReadRows(arguments.client.max_items_per_message, {request.mutable_points()}, ids)) {
     const v1::GetElevationResponse reply = Require(client.GetElevation(request));
     for (int i = 0; i < reply.statuses_size(); ++i) {
-      if (table.has_ids()) output.Field(ids.at(i));
+      if (table.has_ids()) output.Text(ids.at(i));
       output.Field(Word(reply.statuses(i))).Number(reply.elevations_m(i), kMetreDecimals);
       if (arguments.normals) WriteDirection(reply.normals(), i, output);
       output.Field(Word(reply.surface_classes(i))).Text(reply.surface_feature_ids(i)).EndRow();

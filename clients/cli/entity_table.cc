@@ -9,7 +9,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
-#include "clients/cli/csv_writer.h"
 #include "clients/cli/failure.h"
 #include "clients/cli/query_table.h"
 #include "clients/cli/words.h"
@@ -140,7 +139,7 @@ class EntityReader {
 }  // namespace
 
 std::string EntityTable::IdOf(uint64_t row) const {
-  return ids.empty() ? std::to_string(row) : AsCsvText(ids.at(row));
+  return ids.empty() ? std::to_string(row) : ids.at(row);
 }
 
 EntityTable ReadEntities(const Arguments& arguments) { return EntityReader(arguments).Read(); }

@@ -10,7 +10,7 @@
 namespace ridgeline::cli {
 
 struct EntityTable {
-  // As CSV. On the wire an id is the number of the first row that has it.
+  // On the wire an id is the number of the first row that has it.
   std::string IdOf(uint64_t row) const;
 
   std::string name;

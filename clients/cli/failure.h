@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 
 namespace ridgeline::cli {
@@ -25,6 +26,12 @@ template <typename T>
 T Require(absl::StatusOr<T> result) {
   Require(result.status());
   return *std::move(result);
+}
+
+// An id as a message gives it: short, and on one line.
+inline std::string Printable(const std::string& id) {
+  constexpr size_t kLongestId = 60;
+  return absl::Utf8SafeCHexEscape(id.substr(0, kLongestId));
 }
 
 template <typename... Parts>

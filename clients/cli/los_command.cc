@@ -46,7 +46,7 @@ void RunLos(const Arguments& arguments) {
   const auto write_oldest = [&] {
     const v1::CheckSightResponse reply = Require(stream->Receive());
     for (int i = 0; i < reply.statuses_size(); ++i) {
-      if (table.has_ids()) output.Field(ids_in_flight.front().at(i));
+      if (table.has_ids()) output.Text(ids_in_flight.front().at(i));
       output.Field(Word(reply.statuses(i)));
       if (arguments.detail) WriteHit(reply, i, output);
       if (attenuated) output.Number(reply.transmittances(i), kShareDecimals);

@@ -20,13 +20,16 @@ class Side {
       : table_(path, {"x", "y", "z"}, arguments) {}
 
   const QueryTable& table() const { return table_; }
-  // Of the rows last read: their ids, or else their numbers from 0.
+  // Of the rows last read: their ids, or else their numbers from 0. They are kept as CSV, since
+  // each is written for many pairs.
   const std::vector<std::string>& labels() const { return labels_; }
 
   bool Read(size_t most, v1::Points& points) {
-    const bool any = table_.ReadRows(most, {&points}, labels_);
+    const bool any = table_.ReadRows(most, {&points}, ids_);
     for (int i = 0; !table_.has_ids() && i < points.x_size(); ++i)
-      labels_.push_back(std::to_string(rows_++));
+      ids_.push_back(std::to_string(rows_++));
+    labels_.clear();
+    for (const std::string& id : ids_) labels_.push_back(AsCsvText(id));
     return any;
   }
 
@@ -36,7 +39,7 @@ class Side {
       outcomes_.Add(word);
       if (statuses[i] == v1::POINT_STATUS_OK) continue;
       Unusable& unusable = unusable_[word];
-      if (unusable.count++ == 0) unusable.first = labels_.at(i);
+      if (unusable.count++ == 0) unusable.first = ids_.at(i);
     }
   }
 
@@ -44,7 +47,7 @@ class Side {
   void WarnOfUnusable(const Client& client) const {
     for (const auto& [word, unusable] : unusable_) {
       Warn(table_.name(), ": ", unusable.count, unusable.count == 1 ? " point is " : " points are ",
-           std::string(word), " (the first is ", unusable.first, ")");
+           std::string(word), " (the first is ", Printable(unusable.first), ")");
     }
     outcomes_.WarnOfMisses(client, table_);
   }
@@ -56,6 +59,7 @@ class Side {
   };
 
   QueryTable table_;
+  std::vector<std::string> ids_;
   std::vector<std::string> labels_;
   size_t rows_ = 0;
   Outcomes outcomes_;

@@ -75,7 +75,7 @@ void RunProfile(const Arguments& arguments) {
     for (int i = 0; i < reply.statuses_size(); ++i, ++lines) {
       for (int row = 0; row < rows_per_line; ++row) {
         if (table.has_ids() || samples > 0)
-          output.Field(table.has_ids() ? ids.at(i) : std::to_string(lines));
+          output.Text(table.has_ids() ? ids.at(i) : std::to_string(lines));
         output.Field(Word(reply.statuses(i)));
         samples > 0 ? WriteSample(reply.samples(), i * samples + row, output)
                     : WriteSummary(reply, i, output);

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "clients/cli/csv_writer.h"
 #include "clients/cli/failure.h"
 #include "clients/cli/points.h"
 
@@ -38,7 +37,7 @@ bool QueryTable::ReadRows(size_t most, std::initializer_list<v1::Points*> points
         if (per_point == 3) column->add_z(values[2]);
         values = values.subspan(per_point);
       }
-      if (has_ids()) ids.push_back(AsCsvText(table_.id()));
+      if (has_ids()) ids.push_back(table_.id());
     }
   } catch (const Failure&) {
     failure_ = std::current_exception();

@@ -25,9 +25,9 @@ class QueryTable {
   const v1::Frame& frame() const { return frame_; }
   const PointSample& sample() const { return table_.sample(); }
 
-  // Replaces `points` and `ids` (as CSV) with those of the next rows, and returns false if there
-  // are none. It stops short rather than wait for a pipe, unless `most` is SIZE_MAX. A bad row ends
-  // the table early, so that the rows before it are still answered.
+  // Replaces `points` and `ids` with those of the next rows, and returns false if there are none.
+  // It stops short rather than wait for a pipe, unless `most` is SIZE_MAX. A bad row ends the table
+  // early, so that the rows before it are still answered.
   bool ReadRows(size_t most, std::initializer_list<v1::Points*> points,
                 std::vector<std::string>& ids);
   void ThrowIfCutShort() const;

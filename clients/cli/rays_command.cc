@@ -32,7 +32,7 @@ void RunRays(const Arguments& arguments) {
     *request.mutable_ranges_m() = aims.z();
     const v1::CastRaysResponse reply = Require(client.CastRays(request));
     for (int i = 0; i < reply.statuses_size(); ++i) {
-      if (table.has_ids()) output.Field(ids.at(i));
+      if (table.has_ids()) output.Text(ids.at(i));
       output.Field(Word(reply.statuses(i)));
       WritePosition(reply.hits(), i, output);
       output.Number(reply.hit_distances_m(i), kMetreDecimals);

@@ -33,7 +33,7 @@ class RouteTable {
   const v1::Frame& frame() const { return frame_; }
   const PointSample& sample() const { return table_.sample(); }
 
-  // As QueryTable's. Every point gets a z, and `ids` are plain text.
+  // As QueryTable's. Every point gets a z.
   bool ReadRows(size_t most, v1::Routes& routes, std::vector<std::string>& ids);
   void ThrowIfCutShort() const;
 

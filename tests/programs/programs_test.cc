@@ -93,6 +93,30 @@ TEST_F(ProgramsTest, TheCommandNamesBadInputAndKeepsTheRowsBeforeIt) {
               HasSubstr("every row is off the terrain"));
 }
 
+TEST_F(ProgramsTest, IdsAreEscapedInTablesAndPlainInWarnings) {
+  const ServerProcess server({"--terrain", terrain_, "--culler", "cpu"});
+  const std::string points = scratch_.Write("points.csv",
+                                            "id,x,y,z,radius,azimuth_deg,elevation_deg,range_m\n"
+                                            "@a,500000,0,2,5,90,0,10\n@off,0,0,2,5,90,0,10\n");
+  const std::string lines =
+      scratch_.Write("lines.csv", "id,x1,y1,z1,x2,y2,z2\n@a,500000,0,2,500100,0,2\n");
+  for (const auto& [command, table] : {std::pair("elevation", points),
+                                       {"rays", points},
+                                       {"collide", points},
+                                       {"los", lines},
+                                       {"profile", lines}}) {
+    EXPECT_THAT(server.Ask({command, table}).out, HasSubstr("\n'@a,")) << command;
+  }
+
+  const Outcome matrix = server.Ask({"matrix", points, points});
+  EXPECT_EQ(matrix.out, "observer,target\n'@a,'@a\n");
+  EXPECT_THAT(matrix.err, HasSubstr("the first is @off"));
+  const std::string statuses = scratch_.Path("statuses.csv");
+  EXPECT_THAT(server.Ask({"collide", points, "--statuses", statuses}).err,
+              HasSubstr("the first is @off"));
+  EXPECT_EQ(ReadFile(statuses), "id,status\n'@a,ok\n'@off,outside\n");
+}
+
 TEST_F(ProgramsTest, RowsFromAPipeAreAnsweredAsTheyCome) {
   const ServerProcess server({"--terrain", terrain_, "--culler", "cpu"});
   const std::string pipe = scratch_.Path("pipe");
