@@ -36,10 +36,7 @@ void RunElevation(const Arguments& arguments) {
     }
     output.Flush();
   }
-  output.Flush();
-  table.ThrowIfCutShort();
-  outcomes.WarnOfMisses(client, table);
-  if (arguments.stats) outcomes.PrintRate("points");
+  FinishTable(arguments, client, table, output, outcomes, "points");
 }
 
 }  // namespace ridgeline::cli

@@ -6,21 +6,16 @@
 #include "clients/cli/csv_writer.h"
 #include "clients/cli/failure.h"
 #include "clients/cli/outcomes.h"
+#include "clients/cli/points.h"
 #include "clients/cli/words.h"
 
 namespace ridgeline::cli {
 namespace {
 
-std::string Coordinates(const v1::Points& points, int i) {
-  const int decimals = DecimalsFor(points.x(i), points.y(i));
-  return absl::StrCat(AsDecimal(points.x(i), decimals), " ", AsDecimal(points.y(i), decimals), " ",
-                      AsDecimal(points.z(i), kMetreDecimals));
-}
-
 std::string PathText(const v1::Points& points) {
   std::string text = "(";
   for (int i = 0; i < points.x_size(); ++i)
-    absl::StrAppend(&text, i > 0 ? "," : "", Coordinates(points, i));
+    absl::StrAppend(&text, i > 0 ? "," : "", WktCoordinates(points, i));
   return text + ")";
 }
 
@@ -30,7 +25,7 @@ std::string MeshText(const v1::Mesh& mesh) {
   for (const auto* corners : {&mesh.opaque_triangles(), &mesh.glass_triangles()}) {
     for (int i = 0; i + 2 < corners->size(); i += 3) {
       const auto corner = [&](int k) {
-        return Coordinates(mesh.vertices(), static_cast<int>(corners->at(i + k)));
+        return WktCoordinates(mesh.vertices(), static_cast<int>(corners->at(i + k)));
       };
       absl::StrAppend(&text, text.empty() ? "" : ",", "((", corner(0), ",", corner(1), ",",
                       corner(2), ",", corner(0), "))");

@@ -67,10 +67,7 @@ void RunLos(const Arguments& arguments) {
   }
   while (stream->in_flight() > 0) write_oldest();
   Require(sent);
-  output.Flush();
-  table.ThrowIfCutShort();
-  outcomes.WarnOfMisses(client, table);
-  if (arguments.stats) outcomes.PrintRate("lines");
+  FinishTable(arguments, client, table, output, outcomes, "lines");
 }
 
 }  // namespace ridgeline::cli

@@ -109,14 +109,13 @@ void AddFeatures(CLI::App& app, Arguments& arguments) {
                                  RunFeatures, arguments);
   v1::ListFeaturesRequest& request = arguments.features;
   request.set_want_geometry(true);
-  CLI::Option* box =
-      AddNumbers(command, "--box", "X1,Y1,X2,Y2", "Opposite corners of the area", 4, 4,
-                 [&request](const std::vector<double>& at) {
-                   for (const auto& [x, y] : {std::pair(0, 1), {2, 1}, {2, 3}, {0, 3}}) {
-                     request.mutable_area()->add_x(at[x]);
-                     request.mutable_area()->add_y(at[y]);
-                   }
-                 });
+  CLI::Option* box = AddNumbers(command, "--box", "X1,Y1,X2,Y2", "Opposite corners of the area", 4,
+                                4, [&request](const std::vector<double>& at) {
+                                  for (const auto& [x, y] : BoxCorners(at)) {
+                                    request.mutable_area()->add_x(x);
+                                    request.mutable_area()->add_y(y);
+                                  }
+                                });
   CLI::Option* point =
       AddNumbers(command, "--at", "X,Y", "A point", 2, 3,
                  [&request](const std::vector<double>& at) {

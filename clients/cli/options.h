@@ -2,9 +2,11 @@
 #pragma once
 
 #include <CLI/App.hpp>
+#include <array>
 #include <functional>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "clients/cli/commands.h"
@@ -37,6 +39,10 @@ CLI::Option* AddNumber(CLI::App& command, const char* name, const char* unit, co
 CLI::Option* AddNumbers(CLI::App& command, const char* name, const char* shape, const char* help,
                         size_t least, size_t most,
                         const std::function<void(const std::vector<double>&)>& set);
+// The x and y of each corner in turn, for numbers that begin X1,Y1,X2,Y2.
+inline std::array<std::pair<double, double>, 4> BoxCorners(const std::vector<double>& at) {
+  return {{{at[0], at[1]}, {at[2], at[1]}, {at[2], at[3]}, {at[0], at[3]}}};
+}
 // Names of feature classes, with commas between them, or "all".
 void AddClasses(CLI::App& command, const char* name, const char* help,
                 google::protobuf::RepeatedField<int>& classes);

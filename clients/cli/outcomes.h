@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "clients/cli/commands.h"
+#include "clients/cli/csv_writer.h"
 #include "clients/cli/point_sample.h"
 #include "ridgeline/client.h"
 
@@ -30,5 +32,14 @@ class Outcomes {
   size_t total_ = 0;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
+
+// Ends a command that has answered a table row by row. `noun` is what --stats counts.
+void FinishTable(const Arguments& arguments, const Client& client, const auto& table,
+                 CsvWriter& output, const Outcomes& outcomes, const char* noun) {
+  output.Flush();
+  table.ThrowIfCutShort();
+  outcomes.WarnOfMisses(client, table);
+  if (arguments.stats) outcomes.PrintRate(noun);
+}
 
 }  // namespace ridgeline::cli

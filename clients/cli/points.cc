@@ -1,5 +1,6 @@
 #include "clients/cli/points.h"
 
+#include "absl/strings/str_cat.h"
 #include "clients/cli/failure.h"
 
 namespace ridgeline::cli {
@@ -23,6 +24,14 @@ void WritePosition(const v1::Points& points, int i, CsvWriter& output) {
 void WriteDirection(const v1::Points& vectors, int i, CsvWriter& output) {
   for (const double part : {vectors.x(i), vectors.y(i), vectors.z(i)})
     output.Number(part, kShareDecimals);
+}
+
+std::string WktCoordinates(const v1::Points& points, int i, bool with_z, int finer) {
+  const int decimals = DecimalsFor(points.x(i), points.y(i)) + finer;
+  std::string text =
+      absl::StrCat(AsDecimal(points.x(i), decimals), " ", AsDecimal(points.y(i), decimals));
+  if (with_z) absl::StrAppend(&text, " ", AsDecimal(points.z(i), kMetreDecimals + finer));
+  return text;
 }
 
 }  // namespace ridgeline::cli

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "clients/cli/csv_writer.h"
 #include "ridgeline/client.h"
@@ -16,5 +17,8 @@ v1::Points Convert(const Client& client, const v1::Points& points, const v1::Fra
 
 void WritePosition(const v1::Points& points, int i, CsvWriter& output);
 void WriteDirection(const v1::Points& vectors, int i, CsvWriter& output);
+
+// As well-known text has them, with `finer` more decimals than a table's columns.
+std::string WktCoordinates(const v1::Points& points, int i, bool with_z = true, int finer = 0);
 
 }  // namespace ridgeline::cli

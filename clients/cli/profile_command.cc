@@ -85,10 +85,7 @@ void RunProfile(const Arguments& arguments) {
     }
     output.Flush();
   }
-  output.Flush();
-  table.ThrowIfCutShort();
-  outcomes.WarnOfMisses(client, table);
-  if (arguments.stats) outcomes.PrintRate("lines");
+  FinishTable(arguments, client, table, output, outcomes, "lines");
 }
 
 }  // namespace ridgeline::cli

@@ -44,10 +44,7 @@ void RunRays(const Arguments& arguments) {
     }
     output.Flush();
   }
-  output.Flush();
-  table.ThrowIfCutShort();
-  outcomes.WarnOfMisses(client, table);
-  if (arguments.stats) outcomes.PrintRate("rays");
+  FinishTable(arguments, client, table, output, outcomes, "rays");
 }
 
 }  // namespace ridgeline::cli

@@ -170,13 +170,11 @@ class RouteCommand {
 
   std::string Wkt(const v1::Points& points, const RouteRange& range) const {
     if (range.points == 0) return "";
-    std::string text = NeedsHeights(arguments_, atlas_.frame) ? "LINESTRING Z (" : "LINESTRING (";
+    const bool with_z = NeedsHeights(arguments_, atlas_.frame);
+    std::string text = with_z ? "LINESTRING Z (" : "LINESTRING (";
     for (int i = range.first_point; i < range.first_point + range.points; ++i) {
-      const int decimals = DecimalsFor(points.x(i), points.y(i)) + kFinerDecimals;
-      absl::StrAppend(&text, i > range.first_point ? "," : "", AsDecimal(points.x(i), decimals),
-                      " ", AsDecimal(points.y(i), decimals));
-      if (NeedsHeights(arguments_, atlas_.frame))
-        absl::StrAppend(&text, " ", AsDecimal(points.z(i), kMetreDecimals + kFinerDecimals));
+      absl::StrAppend(&text, i > range.first_point ? "," : "",
+                      WktCoordinates(points, i, with_z, kFinerDecimals));
     }
     return text + ")";
   }
@@ -223,10 +221,7 @@ class RouteCommand {
   }
 
   void Finish() {
-    output_.Flush();
-    table_.ThrowIfCutShort();
-    outcomes_.WarnOfMisses(client_, table_);
-    if (arguments_.stats) outcomes_.PrintRate("routes");
+    FinishTable(arguments_, client_, table_, output_, outcomes_, "routes");
     const RouteFiles& files = arguments_.route_files;
     if (!files.geojson.empty()) WriteGeoJson(client_, atlas_, files.geojson);
     if (!files.picture.empty()) WritePicture(client_, atlas_, files.picture);

@@ -115,8 +115,7 @@ void AddAreaOptions(CLI::App& command, Arguments& arguments) {
   Repeatable(AddNumbers(command, "--avoid-box", "X1,Y1,X2,Y2[,PENALTY]", "May be repeated", 4, 5,
                         [add_area](const std::vector<double>& at) {
                           v1::Points& corners = *add_area(at, 4).mutable_corners();
-                          for (const auto& [x, y] : {std::pair(0, 1), {2, 1}, {2, 3}, {0, 3}})
-                            AddPoint(corners, at[x], at[y], 0);
+                          for (const auto& [x, y] : BoxCorners(at)) AddPoint(corners, x, y, 0);
                         }));
   command
       .add_option("--avoid", arguments.route_files.areas,
