@@ -124,7 +124,7 @@ void RunCollide(const Arguments& arguments) {
   Outcomes outcomes;
   EntityTable table = ReadEntities(arguments);
   *table.request.mutable_options() = arguments.collisions;
-  const Client client(arguments.client);
+  const Client client = Connect(arguments);
   const v1::DetectCollisionsResponse reply = Require(client.DetectCollisions(table.request));
 
   PairWriter writer(table, arguments.collisions.proximity_m() > 0);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "clients/cli/failure.h"
 #include "ridgeline/client.h"
 
 namespace ridgeline::cli {
@@ -47,6 +48,10 @@ struct Arguments {
   v1::CollisionOptions collisions;
   std::string statuses_file;
 };
+
+inline Client Connect(const Arguments& arguments) {
+  return Require(Client(arguments.client).WithinServerLimits());
+}
 
 void RunInfo(const Arguments& arguments);
 void RunElevation(const Arguments& arguments);

@@ -12,7 +12,7 @@ void RunElevation(const Arguments& arguments) {
   std::vector<std::string> columns{"x", "y"};
   if (arguments.frame.epsg() == kEarthCentredEpsg) columns.emplace_back("z");
   QueryTable table(arguments.file, columns, arguments);
-  const Client client(arguments.client);
+  const Client client = Connect(arguments);
   v1::GetElevationRequest request;
   *request.mutable_frame() = table.frame();
   request.set_want_normals(arguments.normals);

@@ -93,7 +93,7 @@ void WarnIfOffTerrain(const Client& client, const v1::ListFeaturesRequest& reque
 }  // namespace
 
 void RunFeatures(const Arguments& arguments) {
-  const Client client(arguments.client);
+  const Client client = Connect(arguments);
   v1::ListFeaturesRequest request = arguments.features;
   *request.mutable_frame() = arguments.frame;
   CsvWriter output;

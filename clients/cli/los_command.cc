@@ -24,7 +24,7 @@ void WriteHit(const v1::CheckSightResponse& reply, int i, CsvWriter& output) {
 
 void RunLos(const Arguments& arguments) {
   QueryTable table(arguments.file, {"x1", "y1", "z1", "x2", "y2", "z2"}, arguments);
-  const Client client(arguments.client);
+  const Client client = Connect(arguments);
   v1::CheckSightRequest request;
   *request.mutable_frame() = table.frame();
   *request.mutable_options() = arguments.sight;

@@ -107,7 +107,7 @@ void RunMatrix(const Arguments& arguments) {
   }
   Side observers(arguments.file, arguments);
   Side targets(arguments.targets_file, arguments);
-  const Client client(arguments.client);
+  const Client client = Connect(arguments);
   // Longitude and latitude beside plain x and y are in one CRS only if the terrain's own is that.
   const uint32_t named = std::max(observers.table().frame().epsg(), targets.table().frame().epsg());
   if (observers.table().frame().epsg() != targets.table().frame().epsg() &&

@@ -52,7 +52,7 @@ void WriteSample(const v1::ProfileSamples& samples, int i, CsvWriter& output) {
 
 void RunProfile(const Arguments& arguments) {
   QueryTable table(arguments.file, {"x1", "y1", "z1", "x2", "y2", "z2"}, arguments);
-  const Client client(arguments.client);
+  const Client client = Connect(arguments);
   v1::GetProfileRequest request = arguments.profile;
   *request.mutable_frame() = table.frame();
   *request.mutable_options() = arguments.sight;

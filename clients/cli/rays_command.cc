@@ -11,7 +11,7 @@ namespace ridgeline::cli {
 void RunRays(const Arguments& arguments) {
   QueryTable table(arguments.file, {"x", "y", "z", "azimuth_deg", "elevation_deg", "range_m"},
                    arguments);
-  const Client client(arguments.client);
+  const Client client = Connect(arguments);
   v1::CastRaysRequest request;
   *request.mutable_frame() = table.frame();
   *request.mutable_options() = arguments.sight;

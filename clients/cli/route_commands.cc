@@ -21,12 +21,15 @@ namespace {
 constexpr int kFinerDecimals = 2;
 constexpr size_t kMostRoutesInACall = 1'024;
 
+void CheckOutputs(const Arguments& arguments) {
+  CheckOutput(arguments.route_files.geojson, {".geojson", ".json"});
+  CheckOutput(arguments.route_files.picture, {".png"});
+}
+
 class RouteCommand {
  public:
   explicit RouteCommand(const Arguments& arguments)
-      : arguments_(arguments), client_(arguments.client), table_(arguments) {
-    CheckOutput(arguments.route_files.geojson, {".geojson", ".json"});
-    CheckOutput(arguments.route_files.picture, {".png"});
+      : arguments_(arguments), table_(arguments), client_(Connect(arguments)) {
     atlas_.frame = table_.frame();
     atlas_.options = ReadTravelOptions(client_, arguments, table_.frame());
   }
@@ -228,8 +231,8 @@ class RouteCommand {
   }
 
   const Arguments& arguments_;
-  const Client client_;
   RouteTable table_;
+  const Client client_;
   RouteAtlas atlas_;
   std::vector<std::string> ids_;  // of the rows in hand
   size_t rows_ = 0;
@@ -239,7 +242,14 @@ class RouteCommand {
 
 }  // namespace
 
-void RunCost(const Arguments& arguments) { RouteCommand(arguments).Cost(); }
-void RunRoute(const Arguments& arguments) { RouteCommand(arguments).Route(); }
+void RunCost(const Arguments& arguments) {
+  CheckOutputs(arguments);
+  RouteCommand(arguments).Cost();
+}
+
+void RunRoute(const Arguments& arguments) {
+  CheckOutputs(arguments);
+  RouteCommand(arguments).Route();
+}
 
 }  // namespace ridgeline::cli

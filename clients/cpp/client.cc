@@ -1,6 +1,7 @@
 #include "ridgeline/client.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -11,6 +12,9 @@ namespace ridgeline {
 namespace {
 
 using Stub = v1::TerrainService::Stub;
+
+// Of an entity with every column.
+constexpr uint64_t kMostBytesPerItem = 160;
 
 template <typename Request, typename Response>
 absl::StatusOr<Response> Call(const Connection& connection,
@@ -72,13 +76,23 @@ absl::StatusOr<Response> CallInParts(const Connection& connection,
   });
 }
 
-// Copies a block of the matrix, whose first target starts a byte, to its place in the whole.
+// The targets in a block of a matrix: whole bytes of a row, or else an even share of one byte.
+int BlockTargets(const ClientOptions& options) {
+  const int most = std::min(options.max_items_per_message, options.max_pairs_per_message);
+  return most >= 8 ? most / 8 * 8 : static_cast<int>(std::bit_floor(static_cast<unsigned>(most)));
+}
+
+// Copies a block of the matrix to its place in the whole, after the blocks to its left.
 void PasteBlock(const v1::CheckSightMatrixResponse& block, size_t first_observer,
                 size_t first_target, v1::CheckSightMatrixResponse& whole) {
   const auto paste = [&](const std::string& bits, std::string& into) {
     for (size_t row = 0; row * block.row_bytes() < bits.size(); ++row) {
-      into.replace((first_observer + row) * whole.row_bytes() + first_target / 8, block.row_bytes(),
-                   bits, row * block.row_bytes(), block.row_bytes());
+      const size_t at = (first_observer + row) * whole.row_bytes() + first_target / 8;
+      if (first_target % 8 == 0) {
+        into.replace(at, block.row_bytes(), bits, row * block.row_bytes(), block.row_bytes());
+      } else {
+        into[at] = static_cast<char>(into[at] | bits[row] << first_target % 8);
+      }
     }
   };
   paste(block.visible(), *whole.mutable_visible());
@@ -102,6 +116,19 @@ Client::Client(ClientOptions options)
 Client Client::InScene(const std::string& name) const {
   Client copy = *this;
   copy.connection_ = std::make_shared<Connection>(connection_->InScene(name));
+  return copy;
+}
+
+absl::StatusOr<Client> Client::WithinServerLimits() const {
+  const absl::StatusOr<v1::GetInfoResponse> info = GetInfo();
+  if (!info.ok()) return info.status();
+  const v1::Limits& limits = info->limits();
+  // Half, since the server counts a matrix's observers and targets together.
+  const uint64_t items =
+      std::min(limits.max_items() / 2, limits.max_message_bytes() / kMostBytesPerItem);
+  Client copy = *this;
+  copy.connection_ =
+      std::make_shared<Connection>(connection_->Within(items, limits.max_matrix_pairs()));
   return copy;
 }
 
@@ -135,7 +162,7 @@ absl::StatusOr<v1::CheckSightMatrixResponse> Client::CheckSightMatrix(
   const ClientOptions& options = connection_->options();
   const int observers = request.observers().x_size();
   const int targets = request.targets().x_size();
-  const int block_targets = std::max(options.max_items_per_message / 8 * 8, 8);
+  const int block_targets = BlockTargets(options);
   const int block_pairs = request.want_details() ? block_targets : options.max_pairs_per_message;
   const int block_observers = std::clamp(block_pairs / std::clamp(targets, 1, block_targets), 1,
                                          options.max_items_per_message);

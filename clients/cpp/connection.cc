@@ -96,6 +96,7 @@ void CancelAndDrain(grpc::ClientContext& context, grpc::CompletionQueue& queue) 
 
 Connection::Connection(ClientOptions options) : options_(std::move(options)) {
   options_.max_items_per_message = std::max(options_.max_items_per_message, 1);
+  options_.max_pairs_per_message = std::max(options_.max_pairs_per_message, 1);
   options_.max_attempts = std::clamp(options_.max_attempts, 1, 5);
   std::random_device device;
   shared_->name = absl::StrCat(absl::Hex(device()), absl::Hex(device()));
@@ -111,6 +112,16 @@ Connection::Connection(ClientOptions options) : options_(std::move(options)) {
 Connection Connection::InScene(const std::string& name) const {
   Connection copy = *this;
   copy.options_.scene = name;
+  return copy;
+}
+
+Connection Connection::Within(uint64_t items, uint64_t pairs) const {
+  const auto lower = [](int& most, uint64_t limit) {
+    most = static_cast<int>(std::clamp<uint64_t>(limit, 1, most));
+  };
+  Connection copy = *this;
+  lower(copy.options_.max_items_per_message, items);
+  lower(copy.options_.max_pairs_per_message, pairs);
   return copy;
 }
 

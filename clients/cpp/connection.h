@@ -5,6 +5,7 @@
 #include <grpcpp/completion_queue.h>
 
 #include <chrono>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -31,6 +32,8 @@ class Connection {
   explicit Connection(ClientOptions options);
 
   Connection InScene(const std::string& name) const;
+  // Its messages hold no more than these, nor more than they did.
+  Connection Within(uint64_t items, uint64_t pairs) const;
 
   const ClientOptions& options() const { return options_; }
   const std::shared_ptr<grpc::ChannelInterface>& channel() const { return shared_->channel; }
@@ -52,7 +55,7 @@ class Connection {
   }
 
  private:
-  // With the copies that InScene makes.
+  // With the copies that InScene and Within make.
   struct Shared {
     absl::Status setup;
     std::string name;

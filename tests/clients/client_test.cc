@@ -79,6 +79,21 @@ TEST_P(ClientOnCpu, SplittingChangesNoReply) {
   }
 }
 
+TEST_P(ClientOnCpu, AMatrixSplitsIntoBlocksNarrowerThanAByte) {
+  v1::CheckSightMatrixRequest pairs = Matrix(9, 21);
+  pairs.set_want_no_data(true);
+  for (const bool details : {false, true}) {
+    pairs.set_want_details(details);
+    const auto whole = Must(served_.Connect().CheckSightMatrix(pairs));
+    for (const int most : {1, 3, 7}) {
+      EXPECT_THAT(Must(served_.Connect({.max_items_per_message = most}).CheckSightMatrix(pairs)),
+                  SameAs(whole));
+      EXPECT_THAT(Must(served_.Connect({.max_pairs_per_message = most}).CheckSightMatrix(pairs)),
+                  SameAs(whole));
+    }
+  }
+}
+
 TEST_P(ClientOnCpu, SplittingDoesNotHideRaggedColumns) {
   v1::CheckSightRequest lines = Lines(40);
   lines.mutable_targets()->add_x(1);

@@ -117,6 +117,36 @@ TEST_F(ProgramsTest, IdsAreEscapedInTablesAndPlainInWarnings) {
   EXPECT_EQ(ReadFile(statuses), "id,status\n'@a,ok\n'@off,outside\n");
 }
 
+TEST_F(ProgramsTest, EveryTableIsSplitToFitTheServersLimits) {
+  const ServerProcess roomy({"--terrain", terrain_, "--culler", "cpu"});
+  const ServerProcess tight(
+      {"--terrain", terrain_, "--culler", "cpu", "--max-items", "4", "--max-matrix-pairs", "3"});
+  std::string point_rows = "x,y,z,radius,azimuth_deg,elevation_deg,range_m\n";
+  std::string line_rows = "x1,y1,z1,x2,y2,z2\n";
+  for (int x = 500'010; x < 501'000; x += 90) {
+    absl::StrAppendFormat(&point_rows, "%d,100,2,5,90,0,300\n", x);
+    absl::StrAppendFormat(&line_rows, "%d,100,2,%d,300,2\n", x, x + 200);
+  }
+  const std::string points = scratch_.Write("points.csv", point_rows);
+  const std::string lines = scratch_.Write("lines.csv", line_rows);
+  const std::vector<std::vector<std::string>> commands{{"elevation", points},
+                                                       {"rays", points},
+                                                       {"collide", points},
+                                                       {"matrix", points, points},
+                                                       {"matrix", points, points, "--detail"},
+                                                       {"los", lines},
+                                                       {"profile", lines},
+                                                       {"profile", lines, "--samples", "4"},
+                                                       {"cost", lines, "--threats", points},
+                                                       {"route", lines, "--mode", "direct"}};
+  for (const std::vector<std::string>& words : commands) {
+    const Outcome split = tight.Ask(words);
+    EXPECT_EQ(split.exit_status, 0) << words[0] << ": " << split.err;
+    EXPECT_EQ(split.out, roomy.Ask(words).out) << words[0];
+  }
+  EXPECT_THAT(tight.Ask({"profile", lines, "--samples", "5"}), FailsInOneLineWith("max_items"));
+}
+
 TEST_F(ProgramsTest, RowsFromAPipeAreAnsweredAsTheyCome) {
   const ServerProcess server({"--terrain", terrain_, "--culler", "cpu"});
   const std::string pipe = scratch_.Path("pipe");

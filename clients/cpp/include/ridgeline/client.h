@@ -117,6 +117,9 @@ class Client {
                                                        const v1::SceneJoin& join) const;
   // A client on the same connection, whose calls see that scene's edits.
   Client InScene(const std::string& name) const;
+  // Asks the server for its limits. Returns a client on the same connection that splits requests
+  // finely enough for them.
+  absl::StatusOr<Client> WithinServerLimits() const;
 
  private:
   std::shared_ptr<const Connection> connection_;
