@@ -49,6 +49,10 @@ void AddLineCommands(CLI::App& app, Arguments& arguments) {
   los.add_flag(
       "--detail", arguments.detail,
       "Also print where each line is first blocked and by what, and how much light passes");
+  los.footer(
+      "Examples:\n"
+      "  ridgeline los lines.csv --crs EPSG:4326 --detail > answers.csv\n"
+      "  ridgeline los lines.csv --visibility 5000 --min-transmittance 0.05");
 
   CLI::App& matrix =
       AddSightCommand(app, "matrix", "Which observers see which targets", RunMatrix, arguments);
@@ -61,9 +65,13 @@ void AddLineCommands(CLI::App& app, Arguments& arguments) {
   matrix.add_flag("--detail", arguments.detail,
                   "List every pair, with what blocks it and how much light passes");
   AddTableOptions(matrix, arguments);
+  matrix.footer("Example:\n  ridgeline matrix observers.csv targets.csv --max-range 5000");
 
-  AddTable(AddSightCommand(app, "rays", "What each ray hits first", RunRays, arguments),
-           "x,y,z,azimuth_deg,elevation_deg,range_m", arguments);
+  CLI::App& rays = AddSightCommand(app, "rays", "What each ray hits first", RunRays, arguments);
+  AddTable(rays, "x,y,z,azimuth_deg,elevation_deg,range_m", arguments);
+  rays.footer(
+      "Example:\n"
+      "  printf 'x,y,z,azimuth,elevation,range\\n9000,9000,50,90,-5,2000\\n' | ridgeline rays -");
 
   CLI::App& profile = AddSightCommand(
       app, "profile", "How narrowly each line clears what is under it", RunProfile, arguments);
@@ -76,6 +84,10 @@ void AddLineCommands(CLI::App& app, Arguments& arguments) {
           "Print the section itself, in this many rows a line")
       ->check(CLI::Range(2, 1 << 20))
       ->type_name("N");
+  profile.footer(
+      "Examples:\n"
+      "  ridgeline profile links.csv --frequency-mhz 2400\n"
+      "  ridgeline profile links.csv --samples 200 > sections.csv");
 }
 
 void AddViewshed(CLI::App& app, Arguments& arguments) {
@@ -101,7 +113,10 @@ void AddViewshed(CLI::App& app, Arguments& arguments) {
       ->type_name("FILE.tif");
   command.add_option("--transmittance", files.transmittance, "The share of light, from 0 to 1")
       ->type_name("FILE.tif");
-  command.footer("If no file is named, it writes viewshed.png and viewshed.tif.");
+  command.footer(
+      "If no file is named, it writes viewshed.png and viewshed.tif.\n\n"
+      "Example:\n"
+      "  ridgeline viewshed --at 1.52,42.51,30 --radius 8000 --picture view.png --grid view.tif");
 }
 
 void AddFeatures(CLI::App& app, Arguments& arguments) {
@@ -131,6 +146,10 @@ void AddFeatures(CLI::App& app, Arguments& arguments) {
   command.add_flag_callback(
       "--no-geometry", [&request] { request.set_want_geometry(false); },
       "Leave out the wkt column");
+  command.footer(
+      "Examples:\n"
+      "  ridgeline features --at 1.52,42.51 --within 200 --class building\n"
+      "  ridgeline features --no-geometry > features.csv");
 }
 
 void AddRouteCommands(CLI::App& app, Arguments& arguments) {
@@ -226,14 +245,20 @@ int Main(int argc, char** argv) {
   app.require_subcommand(0, 1);
   AddCommonOptions(app, arguments);
 
-  AddCommand(app, "info", "Describe the server and its terrain", RunInfo, arguments)
-      .add_flag("--json", arguments.json, "Print everything, as JSON");
+  CLI::App& info =
+      AddCommand(app, "info", "Describe the server and its terrain", RunInfo, arguments);
+  info.add_flag("--json", arguments.json, "Print everything, as JSON");
+  info.footer("Examples:\n  ridgeline info --wait\n  ridgeline info --json");
 
   CLI::App& elevation = AddCommand(app, "elevation", "The ground's height and surface at each x,y",
                                    RunElevation, arguments);
   AddTable(elevation, "x,y", arguments);
   elevation.add_flag("--normals", arguments.normals, "Also print the ground's unit normal");
   elevation.add_flag("--stats", arguments.stats, kStatsHelp);
+  elevation.footer(
+      "Examples:\n"
+      "  printf 'lon,lat\\n1.52,42.51\\n' | ridgeline elevation -\n"
+      "  ridgeline elevation points.csv --normals > heights.csv");
   AddLineCommands(app, arguments);
   AddViewshed(app, arguments);
   AddFeatures(app, arguments);

@@ -212,6 +212,21 @@ TEST_F(ProgramsTest, SoftwareRenderingIsNamedInTheLogInfoAndMetrics) {
   }
 }
 
+TEST(Programs, EachCommandsHelpHasExamplesOfItsOwn) {
+  const std::vector<std::string> commands{"info", "elevation", "los",      "matrix",
+                                          "rays", "profile",   "viewshed", "features",
+                                          "cost", "route",     "collide"};
+  for (const std::string& command : commands) {
+    const std::string help = Execute({{"ridgeline", command, "--help"}}).out;
+    const size_t examples = help.find("\nExample");
+    ASSERT_NE(examples, std::string::npos) << command;
+    for (const std::string& other : commands) {
+      EXPECT_EQ(help.find("ridgeline " + other, examples) != std::string::npos, other == command)
+          << command << " and " << other;
+    }
+  }
+}
+
 TEST(Programs, TheGpuCheckPassesWithoutGrpcOrGdal) {
   const Outcome check = Execute({{"ridgeline-gpu-check", "--lines", "3000", "--seconds", "0"}});
   EXPECT_EQ(check.exit_status, 0) << check.err;
