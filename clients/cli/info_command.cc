@@ -41,8 +41,9 @@ void RunInfo(const Arguments& arguments) {
 
   const v1::TerrainInfo& terrain = info.terrain();
   const v1::CullerInfo& culler = info.culler();
-  PrintRow("server", absl::StrFormat("Ridgeline %s at %s, %d threads", info.server_version(),
-                                     arguments.client.address, info.threads()));
+  PrintRow("server", absl::StrFormat("Ridgeline %s at %s, %d thread%s", info.server_version(),
+                                     arguments.client.address, info.threads(),
+                                     info.threads() == 1 ? "" : "s"));
   PrintExtent("extent", terrain.source_extent());
   if (terrain.working_extent().crs_wkt() != terrain.source_extent().crs_wkt()) {
     PrintExtent("working", terrain.working_extent());

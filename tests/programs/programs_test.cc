@@ -147,6 +147,11 @@ TEST_F(ProgramsTest, EveryTableIsSplitToFitTheServersLimits) {
   EXPECT_THAT(tight.Ask({"profile", lines, "--samples", "5"}), FailsInOneLineWith("max_items"));
 }
 
+TEST_F(ProgramsTest, InfoCountsOneThreadInTheSingular) {
+  const ServerProcess server({"--terrain", terrain_, "--culler", "cpu", "--threads", "1"});
+  EXPECT_THAT(server.Ask({"info"}).out, HasSubstr(", 1 thread\n"));
+}
+
 TEST_F(ProgramsTest, RowsFromAPipeAreAnsweredAsTheyCome) {
   const ServerProcess server({"--terrain", terrain_, "--culler", "cpu"});
   const std::string pipe = scratch_.Path("pipe");
