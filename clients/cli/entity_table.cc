@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "clients/cli/failure.h"
 #include "clients/cli/query_table.h"
+#include "clients/cli/words.h"
 
 namespace ridgeline::cli {
 namespace {
@@ -138,7 +139,7 @@ class EntityReader {
 }  // namespace
 
 std::string EntityTable::IdOf(uint64_t row) const {
-  return ids.empty() ? std::to_string(row) : AsCsvText(ids.at(row));
+  return ids.empty() ? std::to_string(row) : ids.at(row);
 }
 
 EntityTable ReadEntities(const Arguments& arguments) { return EntityReader(arguments).Read(); }

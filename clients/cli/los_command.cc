@@ -4,7 +4,10 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/csv_writer.h"
 #include "clients/cli/failure.h"
+#include "clients/cli/outcomes.h"
+#include "clients/cli/points.h"
 #include "clients/cli/query_table.h"
+#include "clients/cli/words.h"
 
 namespace ridgeline::cli {
 namespace {
@@ -21,7 +24,7 @@ void WriteHit(const v1::CheckSightResponse& reply, int i, CsvWriter& output) {
 
 void RunLos(const Arguments& arguments) {
   QueryTable table(arguments.file, {"x1", "y1", "z1", "x2", "y2", "z2"}, arguments);
-  const Client client(arguments.client);
+  const Client client = Connect(arguments);
   v1::CheckSightRequest request;
   *request.mutable_frame() = table.frame();
   *request.mutable_options() = arguments.sight;
@@ -43,7 +46,7 @@ void RunLos(const Arguments& arguments) {
   const auto write_oldest = [&] {
     const v1::CheckSightResponse reply = Require(stream->Receive());
     for (int i = 0; i < reply.statuses_size(); ++i) {
-      if (table.has_ids()) output.Field(ids_in_flight.front().at(i));
+      if (table.has_ids()) output.Text(ids_in_flight.front().at(i));
       output.Field(Word(reply.statuses(i)));
       if (arguments.detail) WriteHit(reply, i, output);
       if (attenuated) output.Number(reply.transmittances(i), kShareDecimals);
@@ -64,10 +67,7 @@ void RunLos(const Arguments& arguments) {
   }
   while (stream->in_flight() > 0) write_oldest();
   Require(sent);
-  output.Flush();
-  table.ThrowIfCutShort();
-  outcomes.WarnOfMisses(client, table);
-  if (arguments.stats) outcomes.PrintRate("lines");
+  FinishTable(arguments, client, table, output, outcomes, "lines");
 }
 
 }  // namespace ridgeline::cli

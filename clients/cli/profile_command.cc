@@ -3,7 +3,10 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/csv_writer.h"
 #include "clients/cli/failure.h"
+#include "clients/cli/outcomes.h"
+#include "clients/cli/points.h"
 #include "clients/cli/query_table.h"
+#include "clients/cli/words.h"
 
 namespace ridgeline::cli {
 namespace {
@@ -49,7 +52,7 @@ void WriteSample(const v1::ProfileSamples& samples, int i, CsvWriter& output) {
 
 void RunProfile(const Arguments& arguments) {
   QueryTable table(arguments.file, {"x1", "y1", "z1", "x2", "y2", "z2"}, arguments);
-  const Client client(arguments.client);
+  const Client client = Connect(arguments);
   v1::GetProfileRequest request = arguments.profile;
   *request.mutable_frame() = table.frame();
   *request.mutable_options() = arguments.sight;
@@ -72,7 +75,7 @@ void RunProfile(const Arguments& arguments) {
     for (int i = 0; i < reply.statuses_size(); ++i, ++lines) {
       for (int row = 0; row < rows_per_line; ++row) {
         if (table.has_ids() || samples > 0)
-          output.Field(table.has_ids() ? ids.at(i) : std::to_string(lines));
+          output.Text(table.has_ids() ? ids.at(i) : std::to_string(lines));
         output.Field(Word(reply.statuses(i)));
         samples > 0 ? WriteSample(reply.samples(), i * samples + row, output)
                     : WriteSummary(reply, i, output);
@@ -82,10 +85,7 @@ void RunProfile(const Arguments& arguments) {
     }
     output.Flush();
   }
-  output.Flush();
-  table.ThrowIfCutShort();
-  outcomes.WarnOfMisses(client, table);
-  if (arguments.stats) outcomes.PrintRate("lines");
+  FinishTable(arguments, client, table, output, outcomes, "lines");
 }
 
 }  // namespace ridgeline::cli

@@ -1,14 +1,17 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/csv_writer.h"
 #include "clients/cli/failure.h"
+#include "clients/cli/outcomes.h"
+#include "clients/cli/points.h"
 #include "clients/cli/query_table.h"
+#include "clients/cli/words.h"
 
 namespace ridgeline::cli {
 
 void RunRays(const Arguments& arguments) {
   QueryTable table(arguments.file, {"x", "y", "z", "azimuth_deg", "elevation_deg", "range_m"},
                    arguments);
-  const Client client(arguments.client);
+  const Client client = Connect(arguments);
   v1::CastRaysRequest request;
   *request.mutable_frame() = table.frame();
   *request.mutable_options() = arguments.sight;
@@ -29,7 +32,7 @@ void RunRays(const Arguments& arguments) {
     *request.mutable_ranges_m() = aims.z();
     const v1::CastRaysResponse reply = Require(client.CastRays(request));
     for (int i = 0; i < reply.statuses_size(); ++i) {
-      if (table.has_ids()) output.Field(ids.at(i));
+      if (table.has_ids()) output.Text(ids.at(i));
       output.Field(Word(reply.statuses(i)));
       WritePosition(reply.hits(), i, output);
       output.Number(reply.hit_distances_m(i), kMetreDecimals);
@@ -41,10 +44,7 @@ void RunRays(const Arguments& arguments) {
     }
     output.Flush();
   }
-  output.Flush();
-  table.ThrowIfCutShort();
-  outcomes.WarnOfMisses(client, table);
-  if (arguments.stats) outcomes.PrintRate("rays");
+  FinishTable(arguments, client, table, output, outcomes, "rays");
 }
 
 }  // namespace ridgeline::cli

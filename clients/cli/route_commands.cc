@@ -3,13 +3,16 @@
 #include <chrono>
 
 #include "clients/cli/commands.h"
+#include "clients/cli/csv_writer.h"
 #include "clients/cli/failure.h"
+#include "clients/cli/outcomes.h"
 #include "clients/cli/output_file.h"
-#include "clients/cli/query_table.h"
+#include "clients/cli/points.h"
 #include "clients/cli/route_atlas.h"
 #include "clients/cli/route_table.h"
 #include "clients/cli/travel_input.h"
 #include "clients/cli/wkt.h"
+#include "clients/cli/words.h"
 
 namespace ridgeline::cli {
 namespace {
@@ -18,12 +21,15 @@ namespace {
 constexpr int kFinerDecimals = 2;
 constexpr size_t kMostRoutesInACall = 1'024;
 
+void CheckOutputs(const Arguments& arguments) {
+  CheckOutput(arguments.route_files.geojson, {".geojson", ".json"});
+  CheckOutput(arguments.route_files.picture, {".png"});
+}
+
 class RouteCommand {
  public:
   explicit RouteCommand(const Arguments& arguments)
-      : arguments_(arguments), client_(arguments.client), table_(arguments) {
-    CheckOutput(arguments.route_files.geojson, {".geojson", ".json"});
-    CheckOutput(arguments.route_files.picture, {".png"});
+      : arguments_(arguments), table_(arguments), client_(Connect(arguments)) {
     atlas_.frame = table_.frame();
     atlas_.options = ReadTravelOptions(client_, arguments, table_.frame());
   }
@@ -95,8 +101,8 @@ class RouteCommand {
     absl::StatusOr<v1::PlanRoutesResponse> reply = client_.PlanRoutes(request);
     if (absl::IsDeadlineExceeded(reply.status()) && ids_.size() > 1) return PlanApart(request);
     if (absl::IsDeadlineExceeded(reply.status())) {
-      // With no budget at all, a server that is alive says at once what a route that failed is
-      // like.
+      // With no nodes to spend, the server answers at once with a budget_exhausted row to print.
+      // If even that fails, the fault is with the server and not the route.
       v1::PlanRoutesRequest starved = request;
       starved.set_max_nodes(0);
       reply = client_.PlanRoutes(starved);
@@ -167,13 +173,11 @@ class RouteCommand {
 
   std::string Wkt(const v1::Points& points, const RouteRange& range) const {
     if (range.points == 0) return "";
-    std::string text = NeedsHeights(arguments_, atlas_.frame) ? "LINESTRING Z (" : "LINESTRING (";
+    const bool with_z = NeedsHeights(arguments_, atlas_.frame);
+    std::string text = with_z ? "LINESTRING Z (" : "LINESTRING (";
     for (int i = range.first_point; i < range.first_point + range.points; ++i) {
-      const int decimals = DecimalsFor(points.x(i), points.y(i)) + kFinerDecimals;
-      absl::StrAppend(&text, i > range.first_point ? "," : "", AsDecimal(points.x(i), decimals),
-                      " ", AsDecimal(points.y(i), decimals));
-      if (NeedsHeights(arguments_, atlas_.frame))
-        absl::StrAppend(&text, " ", AsDecimal(points.z(i), kMetreDecimals + kFinerDecimals));
+      absl::StrAppend(&text, i > range.first_point ? "," : "",
+                      WktCoordinates(points, i, with_z, kFinerDecimals));
     }
     return text + ")";
   }
@@ -220,18 +224,15 @@ class RouteCommand {
   }
 
   void Finish() {
-    output_.Flush();
-    table_.ThrowIfCutShort();
-    outcomes_.WarnOfMisses(client_, table_);
-    if (arguments_.stats) outcomes_.PrintRate("routes");
+    FinishTable(arguments_, client_, table_, output_, outcomes_, "routes");
     const RouteFiles& files = arguments_.route_files;
     if (!files.geojson.empty()) WriteGeoJson(client_, atlas_, files.geojson);
     if (!files.picture.empty()) WritePicture(client_, atlas_, files.picture);
   }
 
   const Arguments& arguments_;
-  const Client client_;
   RouteTable table_;
+  const Client client_;
   RouteAtlas atlas_;
   std::vector<std::string> ids_;  // of the rows in hand
   size_t rows_ = 0;
@@ -241,7 +242,14 @@ class RouteCommand {
 
 }  // namespace
 
-void RunCost(const Arguments& arguments) { RouteCommand(arguments).Cost(); }
-void RunRoute(const Arguments& arguments) { RouteCommand(arguments).Route(); }
+void RunCost(const Arguments& arguments) {
+  CheckOutputs(arguments);
+  RouteCommand(arguments).Cost();
+}
+
+void RunRoute(const Arguments& arguments) {
+  CheckOutputs(arguments);
+  RouteCommand(arguments).Route();
+}
 
 }  // namespace ridgeline::cli

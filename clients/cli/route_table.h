@@ -33,7 +33,7 @@ class RouteTable {
   const v1::Frame& frame() const { return frame_; }
   const PointSample& sample() const { return table_.sample(); }
 
-  // As QueryTable's. Every point gets a z, and `ids` are plain text.
+  // As QueryTable's. Every point gets a z.
   bool ReadRows(size_t most, v1::Routes& routes, std::vector<std::string>& ids);
   void ThrowIfCutShort() const;
 
@@ -43,8 +43,8 @@ class RouteTable {
   bool needs_heights_;
   TableReader table_;
   v1::Frame frame_;
-  std::map<std::string, std::string>
-      stated_;  // the columns that set the frame, with their one value
+  // The columns that set the frame, with their one value.
+  std::map<std::string, std::string> stated_;
   bool has_row_in_hand_ = false;
   std::exception_ptr failure_;
 };
@@ -53,8 +53,5 @@ class RouteTable {
 WktShape ShapeOf(const TableReader& table);
 void AddPoints(const TableReader& table, const std::vector<WktPoint>& part, bool needs_heights,
                v1::Points& points);
-
-v1::Points Convert(const Client& client, const v1::Points& points, const v1::Frame& frame,
-                   const v1::Frame& target);
 
 }  // namespace ridgeline::cli

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <grpcpp/client_context.h>
+#include <grpcpp/completion_queue.h>
 
 #include <chrono>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -22,12 +24,16 @@ using Deadline = std::chrono::system_clock::time_point;
 bool MayPass(const grpc::Status& status);
 // Whether a unary call that failed had begun to be answered, after which gRPC does not retry.
 bool WasCutShort(const grpc::ClientContext& context);
+// Ends a call and waits for its operations, after which what they work on may be destroyed.
+void CancelAndDrain(grpc::ClientContext& context, grpc::CompletionQueue& queue);
 
 class Connection {
  public:
   explicit Connection(ClientOptions options);
 
   Connection InScene(const std::string& name) const;
+  // Its messages hold no more than these, nor more than they did.
+  Connection Within(uint64_t items, uint64_t pairs) const;
 
   const ClientOptions& options() const { return options_; }
   const std::shared_ptr<grpc::ChannelInterface>& channel() const { return shared_->channel; }
@@ -49,7 +55,7 @@ class Connection {
   }
 
  private:
-  // With the copies that InScene makes.
+  // With the copies that InScene and Within make.
   struct Shared {
     absl::Status setup;
     std::string name;

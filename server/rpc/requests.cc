@@ -14,7 +14,6 @@ namespace ridgeline {
 namespace {
 
 constexpr size_t kMaxAreaCorners = 256;
-constexpr size_t kMaxPageSize = 4096;
 
 template <typename Request, typename Query>
 absl::Status ReadLines(const Request& request, const Limits& limits, Query& query) {
@@ -30,26 +29,6 @@ absl::Status ReadLines(const Request& request, const Limits& limits, Query& quer
 }
 
 }  // namespace
-
-absl::StatusOr<FrameSpec> ToSpec(const v1::Frame& frame) {
-  FrameSpec spec;
-  if (frame.working()) spec.crs = FrameSpec::Crs::kWorking;
-  if (frame.has_epsg()) spec = {.crs = FrameSpec::Crs::kEpsg, .epsg = frame.epsg()};
-  switch (frame.heights()) {
-    case v1::HEIGHT_REFERENCE_UNSPECIFIED:
-    case v1::HEIGHT_REFERENCE_AGL:
-      return spec;
-    case v1::HEIGHT_REFERENCE_ABSOLUTE:
-      spec.heights = HeightReference::kAbsolute;
-      return spec;
-    case v1::HEIGHT_REFERENCE_ELLIPSOID:
-      spec.heights = HeightReference::kEllipsoid;
-      return spec;
-    default:
-      return absl::InvalidArgumentError(
-          absl::StrFormat("frame.heights is %d, which is no height reference", frame.heights()));
-  }
-}
 
 absl::StatusOr<ElevationQuery> ToQuery(const v1::GetElevationRequest& request,
                                        const Limits& limits) {
@@ -153,13 +132,13 @@ absl::StatusOr<FeatureQuery> ToQuery(const v1::ListFeaturesRequest& request, con
   FeatureQuery query{.within_m = request.within_m(), .want_geometry = request.want_geometry()};
   ASSIGN_OR_RETURN(query.area, ToPlaces(request.frame(), request.area(), "area"));
   RETURN_IF_ERROR(Check(query.area.size() <= kMaxAreaCorners, "the number of the area's corners",
-                        query.area.size(), "at most 256"));
+                        query.area.size(), absl::StrCat("at most ", kMaxAreaCorners).c_str()));
   RETURN_IF_ERROR(Check(query.within_m >= 0, "within_m", query.within_m, "0 or more"));
   if (request.classes_size() > 0) {
     ASSIGN_OR_RETURN(query.classes, ToMask(request.classes(), "classes"));
   }
-  query.page_size =
-      request.page_size() == 0 ? kMaxPageSize : std::min<size_t>(request.page_size(), kMaxPageSize);
+  if (request.page_size() > 0)
+    query.page_size = std::min<size_t>(request.page_size(), FeatureQuery::kMaxPageSize);
   absl::string_view token = request.page_token();
   if (!token.empty() && !(absl::ConsumePrefix(&token, world.content_hash() + "-") &&
                           absl::SimpleAtoi(token, &query.first_feature))) {

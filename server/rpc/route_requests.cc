@@ -11,7 +11,7 @@ namespace ridgeline {
 namespace {
 
 constexpr size_t kMaxAreas = 1'024;
-constexpr size_t kMaxAreaCorners = 65'536;
+constexpr size_t kMaxAvoidedCorners = 65'536;
 constexpr size_t kMaxThreats = 1'024;
 // These keep every cost finite, in the floats that searches hold too.
 constexpr double kMostPenalty = 1e6;
@@ -19,6 +19,11 @@ constexpr double kLeastSpeedMPerS = 1e-3;
 constexpr double kMostSpeedMPerS = 1e4;
 constexpr double kMostGrade = 1e3;
 constexpr double kMostMetres = 1e5;
+
+// These are cast from the wire's enums, in which 0 is "unspecified".
+static_assert(static_cast<int>(Surface::kWaterway) + 1 == v1::Surface_MAX &&
+              static_cast<int>(Fording::kAll) + 1 == v1::Fording_MAX &&
+              static_cast<int>(PlanMode::kMinLink) + 1 == v1::PlanMode_MAX);
 
 // Sets `value` if the field is there.
 absl::Status Read(bool is_there, const char* field, double given, double least, double most,
@@ -146,7 +151,7 @@ absl::StatusOr<TravelOptions> ToOptions(const v1::Frame& frame, const v1::Travel
     ASSIGN_OR_RETURN(options.areas.emplace_back(), ToArea(frame, area));
     corners += options.areas.back().corners.size();
   }
-  RETURN_IF_ERROR(Check(corners <= kMaxAreaCorners, "the number of the areas' corners", corners,
+  RETURN_IF_ERROR(Check(corners <= kMaxAvoidedCorners, "the number of the areas' corners", corners,
                         "at most 65536"));
   return options;
 }

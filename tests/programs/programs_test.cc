@@ -93,6 +93,65 @@ TEST_F(ProgramsTest, TheCommandNamesBadInputAndKeepsTheRowsBeforeIt) {
               HasSubstr("every row is off the terrain"));
 }
 
+TEST_F(ProgramsTest, IdsAreEscapedInTablesAndPlainInWarnings) {
+  const ServerProcess server({"--terrain", terrain_, "--culler", "cpu"});
+  const std::string points = scratch_.Write("points.csv",
+                                            "id,x,y,z,radius,azimuth_deg,elevation_deg,range_m\n"
+                                            "@a,500000,0,2,5,90,0,10\n@off,0,0,2,5,90,0,10\n");
+  const std::string lines =
+      scratch_.Write("lines.csv", "id,x1,y1,z1,x2,y2,z2\n@a,500000,0,2,500100,0,2\n");
+  for (const auto& [command, table] : {std::pair("elevation", points),
+                                       {"rays", points},
+                                       {"collide", points},
+                                       {"los", lines},
+                                       {"profile", lines}}) {
+    EXPECT_THAT(server.Ask({command, table}).out, HasSubstr("\n'@a,")) << command;
+  }
+
+  const Outcome matrix = server.Ask({"matrix", points, points});
+  EXPECT_EQ(matrix.out, "observer,target\n'@a,'@a\n");
+  EXPECT_THAT(matrix.err, HasSubstr("the first is @off"));
+  const std::string statuses = scratch_.Path("statuses.csv");
+  EXPECT_THAT(server.Ask({"collide", points, "--statuses", statuses}).err,
+              HasSubstr("the first is @off"));
+  EXPECT_EQ(ReadFile(statuses), "id,status\n'@a,ok\n'@off,outside\n");
+}
+
+TEST_F(ProgramsTest, EveryTableIsSplitToFitTheServersLimits) {
+  const ServerProcess roomy({"--terrain", terrain_, "--culler", "cpu"});
+  const ServerProcess tight(
+      {"--terrain", terrain_, "--culler", "cpu", "--max-items", "4", "--max-matrix-pairs", "3"});
+  std::string point_rows = "x,y,z,radius,azimuth_deg,elevation_deg,range_m\n";
+  std::string line_rows = "x1,y1,z1,x2,y2,z2\n";
+  for (int x = 500'010; x < 501'000; x += 90) {
+    absl::StrAppendFormat(&point_rows, "%d,100,2,5,90,0,300\n", x);
+    absl::StrAppendFormat(&line_rows, "%d,100,2,%d,300,2\n", x, x + 200);
+  }
+  const std::string points = scratch_.Write("points.csv", point_rows);
+  const std::string lines = scratch_.Write("lines.csv", line_rows);
+  const std::vector<std::vector<std::string>> commands{{"elevation", points},
+                                                       {"rays", points},
+                                                       {"collide", points},
+                                                       {"matrix", points, points},
+                                                       {"matrix", points, points, "--detail"},
+                                                       {"los", lines},
+                                                       {"profile", lines},
+                                                       {"profile", lines, "--samples", "4"},
+                                                       {"cost", lines, "--threats", points},
+                                                       {"route", lines, "--mode", "direct"}};
+  for (const std::vector<std::string>& words : commands) {
+    const Outcome split = tight.Ask(words);
+    EXPECT_EQ(split.exit_status, 0) << words[0] << ": " << split.err;
+    EXPECT_EQ(split.out, roomy.Ask(words).out) << words[0];
+  }
+  EXPECT_THAT(tight.Ask({"profile", lines, "--samples", "5"}), FailsInOneLineWith("max_items"));
+}
+
+TEST_F(ProgramsTest, InfoCountsOneThreadInTheSingular) {
+  const ServerProcess server({"--terrain", terrain_, "--culler", "cpu", "--threads", "1"});
+  EXPECT_THAT(server.Ask({"info"}).out, HasSubstr(", 1 thread\n"));
+}
+
 TEST_F(ProgramsTest, RowsFromAPipeAreAnsweredAsTheyCome) {
   const ServerProcess server({"--terrain", terrain_, "--culler", "cpu"});
   const std::string pipe = scratch_.Path("pipe");
@@ -154,6 +213,21 @@ TEST_F(ProgramsTest, SoftwareRenderingIsNamedInTheLogInfoAndMetrics) {
     for (const std::string& text :
          {server.AwaitLog("culler chosen "), server.Ask({"info"}).out, server.Scrape()}) {
       EXPECT_THAT(text, AllOf(HasSubstr("llvmpipe"), HasSubstr("software rendering")));
+    }
+  }
+}
+
+TEST(Programs, EachCommandsHelpHasExamplesOfItsOwn) {
+  const std::vector<std::string> commands{"info", "elevation", "los",      "matrix",
+                                          "rays", "profile",   "viewshed", "features",
+                                          "cost", "route",     "collide"};
+  for (const std::string& command : commands) {
+    const std::string help = Execute({{"ridgeline", command, "--help"}}).out;
+    const size_t examples = help.find("\nExample");
+    ASSERT_NE(examples, std::string::npos) << command;
+    for (const std::string& other : commands) {
+      EXPECT_EQ(help.find("ridgeline " + other, examples) != std::string::npos, other == command)
+          << command << " and " << other;
     }
   }
 }
