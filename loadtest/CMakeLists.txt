@@ -44,7 +44,8 @@ if(RIDGELINE_BENCH)
     bench/rpc_workloads.cc bench/scene_workload.cc bench/sight_workloads.cc
     bench/viewshed_workload.cc)
   target_link_libraries(ridgeline-bench PRIVATE
-    ridgeline_client ridgeline_collision_peers ridgeline_cull_audit ridgeline_geos_crossings
-    ridgeline_gpu_kernels ridgeline_rpc embree Boost::headers CLI11::CLI11 GDAL::GDAL
+    ridgeline_allocator ridgeline_client ridgeline_collision_peers ridgeline_cull_audit
+    ridgeline_geos_crossings ridgeline_gpu_kernels ridgeline_rpc embree Boost::headers CLI11::CLI11
+    GDAL::GDAL
     nlohmann_json::nlohmann_json PkgConfig::bullet)
 endif()

@@ -34,7 +34,6 @@ Vector3 TurnBetween(const Axes& start, const Axes& end) {
   return turn.angle() * Vector3{turn.axis().x(), turn.axis().y(), turn.axis().z()};
 }
 
-bool IsSize(double metres) { return metres >= 0 && metres <= kLargestSizeM; }
 bool IsGiven(double metres) { return metres != 0 && !std::isnan(metres); }
 
 Vector3 Magnitudes(const Vector3& a) { return {std::abs(a.x), std::abs(a.y), std::abs(a.z)}; }

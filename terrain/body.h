@@ -18,6 +18,8 @@ inline constexpr double kFurthestBodyM = 1e7;
 // Things touch when they are this near.
 inline constexpr double kContactGapM = 1e-6;
 
+inline bool IsSize(double metres) { return metres >= 0 && metres <= kLargestSizeM; }
+
 // The numbers are one less than the API's.
 enum class BodyShape : uint8_t { kSphere, kCylinder, kCapsule, kBox };
 

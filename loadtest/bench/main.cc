@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_format.h"
 #include "loadtest/bench/bench.h"
+#include "proto/grpc_setup.h"
 #include "terrain/demo_world.h"
 #include "terrain/io/import_terrain.h"
 
@@ -155,6 +156,7 @@ int Main(int argc, char** argv) {
 }  // namespace ridgeline::bench
 
 int main(int argc, char** argv) {
+  ridgeline::TuneGrpc();
   try {
     return ridgeline::bench::Main(argc, argv);
   } catch (const std::exception& error) {

@@ -7,6 +7,7 @@
 #include "loadtest/bench/bench.h"
 #include "loadtest/bench/disagreement.h"
 #include "loadtest/town_lines.h"
+#include "terrain/io/coordinate_systems.h"
 
 namespace ridgeline::bench {
 namespace {
@@ -107,6 +108,21 @@ std::shared_ptr<const World> Enlarge(const Ground& ground, double factor) {
 
 double Megabytes(auto bytes) { return static_cast<double>(bytes) / 1e6; }
 
+// Our rate with longitudes and latitudes, as a share of that in the working frame.
+void MeasureInDegrees(const Site& site, Engine& engine, const SightQuery& query, Result& result) {
+  if (site.world().georeference().working_crs.empty()) return;
+  SightQuery in_degrees = query;
+  in_degrees.frame = Require(CoordinateSystems(site.world()).Resolve({FrameSpec::Crs::kEpsg, 4326, HeightReference::kAbsolute}));
+  Points from(query.from);
+  Points to(query.to);
+  for (Points* ends : {&from, &to}) in_degrees.frame.FromWorking(*ends, 0, ends->size());
+  in_degrees.from = from.view();
+  in_degrees.to = to.view();
+  result.beside.emplace_back("rate_in_degrees_over_working", Race(
+      site.settings().rounds, [&] { return NanosecondsEach(engine, in_degrees); },
+      [&] { return NanosecondsEach(engine, query); }).ratio);
+}
+
 Result RunSample(Site& site, const LineSample& sample) {
   const size_t count = sample.from.size();
   const SightQuery query = AsQuery(sample, 0, count);
@@ -125,6 +141,8 @@ Result RunSample(Site& site, const LineSample& sample) {
     }
   }
   MeasureBeside(site, *engine, query, AsQuery(sample, 0, 1 + count / kSlowCullerShare), result);
+
+  MeasureInDegrees(site, *engine, query, result);
 
   // The other levels of detail.
   SightQuery other = query;

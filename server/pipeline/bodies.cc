@@ -11,6 +11,8 @@
 namespace ridgeline {
 namespace {
 
+constexpr Vector3 kEachWay{1, 1, 1};
+
 template <typename T>
 T ValueOr(std::span<const T> column, size_t row, T otherwise) {
   return column.empty() ? otherwise : column[row];
@@ -21,8 +23,6 @@ Attitude AttitudeOf(const PoseColumns& poses, size_t row, const Attitude& otherw
           ValueOr(poses.pitches_deg, row, otherwise.pitch_deg),
           ValueOr(poses.rolls_deg, row, otherwise.roll_deg)};
 }
-
-Vector3 OriginOf(const Ground& ground) { return {ground.layout().west_m, ground.layout().north_m}; }
 
 }  // namespace
 
@@ -52,7 +52,7 @@ void Bodies::Place(size_t begin, size_t end) {
     start_norths = frame.converter->NorthBearings(starts);
     end_norths = moves ? frame.converter->NorthBearings(ends) : start_norths;
   }
-  const Vector3 origin = OriginOf(world_.ground());
+  const Vector3 origin = world_.ground().origin();
   for (size_t row = begin, i = 0; row < end; ++row, ++i) {
     Vector3 from = starts.view()[i];
     Vector3 to = moves ? ends.view()[i] : from;
@@ -60,26 +60,31 @@ void Bodies::Place(size_t begin, size_t end) {
     const auto north_deg = [&](const std::vector<double>& norths) {
       return norths.empty() || !IsTested(stood) ? 0 : norths[i];
     };
-    Core core;
-    const EntityStatus shaped = Shape(row, north_deg(start_norths), north_deg(end_norths), core);
+    const EntityStatus shaped = are_spheres()
+                                    ? CheckRadius(row)
+                                    : Shape(row, north_deg(start_norths), north_deg(end_norths));
     statuses_[row] =
         stood == EntityStatus::kInvalid || shaped == EntityStatus::kOk ? stood : shaped;
     if (!IsTested(statuses_[row])) continue;
 
-    balls_[row] = {from, to - from, core.BallRadiusM(), ValueOr(entities.layers, row, kAllLayers),
+    const double radius_m = are_spheres() ? entities.radii_m[row] : cores_[row].BallRadiusM();
+    balls_[row] = {from, to - from, radius_m, ValueOr(entities.layers, row, kAllLayers),
                    ValueOr(entities.masks, row, kAllLayers)};
-    if (!are_spheres()) cores_[row] = core;
-    const Vector3 half =
-        core.HalfExtents() + (query_.rules.within_m / 2 + kContactGapM) * Vector3{1, 1, 1};
+    const Vector3 half = (are_spheres() ? radius_m * kEachWay : cores_[row].HalfExtents()) +
+                         (query_.rules.within_m / 2 + kContactGapM) * kEachWay;
     const Box path = BoxOf({{from - origin, to - origin}});
     boxes_[row] = CrowdBox::Round({path.low - half, path.high + half}, row);
   }
 }
 
-EntityStatus Bodies::Shape(size_t row, double start_north_deg, double end_north_deg,
-                           Core& core) const {
+EntityStatus Bodies::CheckRadius(size_t row) const {
+  return IsSize(ValueOr<double>(query_.entities.radii_m, row, NAN)) ? EntityStatus::kOk
+                                                                    : EntityStatus::kBadSize;
+}
+
+EntityStatus Bodies::Shape(size_t row, double start_north_deg, double end_north_deg) {
   const EntityColumns& entities = query_.entities;
-  const int number = ValueOr(entities.shapes, row, 0);
+  const int number = entities.shapes[row];
   if (number < 0 || number > static_cast<int>(BodyShape::kBox) + 1) return EntityStatus::kInvalid;
   const auto shape = static_cast<BodyShape>(std::max(number - 1, 0));
   Attitude start;
@@ -96,7 +101,7 @@ EntityStatus Bodies::Shape(size_t row, double start_north_deg, double end_north_
       ValueOr<double>(entities.widths_m, row, NAN), ValueOr<double>(entities.heights_m, row, NAN)};
   const std::optional<Core> made = Core::Of(shape, size, start, end);
   if (!made.has_value()) return EntityStatus::kBadSize;
-  core = *made;
+  cores_[row] = *made;
   return EntityStatus::kOk;
 }
 
@@ -106,7 +111,7 @@ EntityStatus Bodies::Stand(Vector3& from, Vector3& to) const {
   const Ground& ground = world_.ground();
   bool is_known = true;
   for (Vector3* end : {&from, &to}) {
-    const Vector3 away = *end - OriginOf(ground);
+    const Vector3 away = *end - ground.origin();
     if (std::max({std::abs(away.x), std::abs(away.y), std::abs(away.z)}) > kFurthestBodyM) {
       return EntityStatus::kOutside;
     }

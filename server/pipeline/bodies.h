@@ -32,7 +32,9 @@ class Bodies {
   const Crowd& crowd() const { return *crowd_; }
 
  private:
-  EntityStatus Shape(size_t row, double start_north_deg, double end_north_deg, Core& core) const;
+  EntityStatus CheckRadius(size_t row) const;
+  // Makes its core.
+  EntityStatus Shape(size_t row, double start_north_deg, double end_north_deg);
   EntityStatus Stand(Vector3& from, Vector3& to) const;
   void MarkRepeatedIds();
 

@@ -35,7 +35,7 @@ void Describe(const Limits& limits, v1::Limits& message) {
 Handlers::Handlers(std::shared_ptr<Engine> engine, Metrics& metrics, const Limits& limits)
     : engine_(std::move(engine)),
       limits_(limits),
-      coordinate_systems_(engine_->world().georeference()),
+      coordinate_systems_(engine_->world()),
       terrain_info_(DescribeTerrain(engine_->world())),
       planner_(*engine_, limits),
       scene_services_{*engine_, coordinate_systems_, metrics, limits_,

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "terrain/ground_walk.h"
+#include "terrain/io/fitted_transform.h"
 #include "terrain/io/gdal_support.h"
 #include "terrain/status_macros.h"
 
@@ -58,6 +60,8 @@ struct Steps {
   Step to_geodetic, from_geodetic;
   // Horizontal only.
   Step to_working, from_working;
+  // `to_working` over the terrain, if it is smooth there.
+  std::optional<FittedTransform> fitted;
   // From the working frame to the geoid's height there.
   Step working_to_degrees, ellipsoid_to_geoid;
 };
@@ -67,14 +71,13 @@ class ProjConverter final : public PositionConverter {
   explicit ProjConverter(Steps steps) : steps_(std::move(steps)) {}
 
   void ToWorking(Points& points) const override {
-    std::vector<bool> was_finite(points.size());
-    for (size_t i = 0; i < points.size(); ++i) was_finite[i] = points.view()[i].is_finite();
-    if (steps_.to_geodetic != nullptr) steps_.to_geodetic->Run(points.x, points.y, points.z);
-    if (steps_.to_working != nullptr) steps_.to_working->Run(points.x, points.y);
-    AddGeoidHeights(points, -1);
-    for (size_t i = 0; i < points.size(); ++i) {
-      if (was_finite[i] && !points.view()[i].is_finite()) points.Set(i, {kNowhere, kNowhere, 0});
-    }
+    if (!steps_.fitted.has_value()) return ToWorkingByProj(points);
+    const std::vector<size_t> outside = steps_.fitted->Apply(points.x, points.y);
+    if (outside.empty()) return;
+    Points rest;
+    for (const size_t i : outside) rest.Add(points.view()[i]);
+    ToWorkingByProj(rest);
+    for (size_t i = 0; i < rest.size(); ++i) points.Set(outside[i], rest.view()[i]);
   }
 
   void FromWorking(Points& points) const override {
@@ -108,6 +111,17 @@ class ProjConverter final : public PositionConverter {
   }
 
  private:
+  void ToWorkingByProj(Points& points) const {
+    std::vector<bool> was_finite(points.size());
+    for (size_t i = 0; i < points.size(); ++i) was_finite[i] = points.view()[i].is_finite();
+    if (steps_.to_geodetic != nullptr) steps_.to_geodetic->Run(points.x, points.y, points.z);
+    if (steps_.to_working != nullptr) steps_.to_working->Run(points.x, points.y);
+    AddGeoidHeights(points, -1);
+    for (size_t i = 0; i < points.size(); ++i) {
+      if (was_finite[i] && !points.view()[i].is_finite()) points.Set(i, {kNowhere, kNowhere, 0});
+    }
+  }
+
   void AddGeoidHeights(Points& working, double sign) const {
     if (steps_.ellipsoid_to_geoid == nullptr) return;
     Points ellipsoid(PointColumns{working.x, working.y, {}});
@@ -145,7 +159,23 @@ absl::Status AddGeoidSteps(const std::string& working_crs, Steps& steps) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Frame> MakeFrame(const Georeference& world, const FrameSpec& spec) {
+std::optional<FittedTransform> FitOver(const Box& terrain, const Steps& steps) {
+  Points outline;
+  const std::vector<Vector3> ring = terrain.Ring();
+  constexpr int kPointsOnASide = 8;
+  for (size_t side = 1; side < ring.size(); ++side) {
+    for (int i = 0; i < kPointsOnASide; ++i)
+      outline.Add(Between(ring[side - 1], ring[side], 1.0 * i / kPointsOnASide));
+  }
+  steps.from_working->Run(outline.x, outline.y);
+  Box area;
+  for (size_t i = 0; i < outline.size(); ++i) area.Extend(outline.view()[i]);
+  return FittedTransform::Of(
+      [&](std::span<double> x, std::span<double> y) { steps.to_working->Run(x, y); }, area);
+}
+
+absl::StatusOr<Frame> MakeFrame(const Georeference& world, const Box& terrain,
+                                const FrameSpec& spec) {
   const bool earth_centred = CoordinateSystems::IsEarthCentred(spec);
   const bool ellipsoid = earth_centred || spec.heights == HeightReference::kEllipsoid;
   if (world.working_crs.empty() && (ellipsoid || spec.crs == FrameSpec::Crs::kEpsg)) {
@@ -171,6 +201,10 @@ absl::StatusOr<Frame> MakeFrame(const Georeference& world, const FrameSpec& spec
   if (ellipsoid && world.datum == VerticalDatum::kGeoid)
     RETURN_IF_ERROR(AddGeoidSteps(world.working_crs, steps));
 
+  if (steps.to_working != nullptr && !earth_centred && steps.ellipsoid_to_geoid == nullptr) {
+    steps.fitted = FitOver(terrain, steps);
+  }
+
   Frame frame{.above_ground = !ellipsoid && spec.heights == HeightReference::kAboveGround};
   if (steps.to_working != nullptr || steps.ellipsoid_to_geoid != nullptr) {
     frame.converter = std::make_shared<ProjConverter>(std::move(steps));
@@ -179,6 +213,9 @@ absl::StatusOr<Frame> MakeFrame(const Georeference& world, const FrameSpec& spec
 }
 
 }  // namespace
+
+CoordinateSystems::CoordinateSystems(const World& world)
+    : georeference_(world.georeference()), terrain_(BoxOf(world.ground())) {}
 
 bool CoordinateSystems::IsEarthCentred(const FrameSpec& spec) {
   return spec.crs == FrameSpec::Crs::kEpsg && spec.epsg == kEarthCentredEpsg;
@@ -192,7 +229,7 @@ std::optional<Frame> CoordinateSystems::Find(const FrameSpec& spec) const {
 
 absl::StatusOr<Frame> CoordinateSystems::Resolve(const FrameSpec& spec) {
   if (std::optional<Frame> known = Find(spec)) return *std::move(known);
-  ASSIGN_OR_RETURN(Frame frame, MakeFrame(georeference_, spec));
+  ASSIGN_OR_RETURN(Frame frame, MakeFrame(georeference_, terrain_, spec));
   const std::lock_guard lock(mutex_);
   if (frames_.size() == kMaxFrames) frames_.erase(std::prev(frames_.end()));
   frames_.emplace(spec, frame);

@@ -6,7 +6,6 @@
 #include <map>
 #include <mutex>
 #include <optional>
-#include <utility>
 
 #include "absl/status/statusor.h"
 #include "terrain/positions.h"
@@ -30,7 +29,7 @@ struct FrameSpec {
 // Safe to share between threads.
 class CoordinateSystems {
  public:
-  explicit CoordinateSystems(Georeference georeference) : georeference_(std::move(georeference)) {}
+  explicit CoordinateSystems(const World& world);
 
   // Quick, but finds only what Resolve has made before.
   std::optional<Frame> Find(const FrameSpec& spec) const;
@@ -41,6 +40,7 @@ class CoordinateSystems {
 
  private:
   const Georeference georeference_;
+  const Box terrain_;
   mutable std::mutex mutex_;
   std::map<FrameSpec, Frame> frames_;
 };

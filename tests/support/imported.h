@@ -10,7 +10,7 @@ namespace ridgeline {
 struct Imported {
   explicit Imported(const ImportOptions& options, CullerMode mode = CullerMode::kCpu)
       : terrain(Must(ImportTerrain(options))),
-        systems(terrain.world->georeference()),
+        systems(*terrain.world),
         engine(terrain.world, mode) {}
 
   ElevationAnswer Elevation(const Vector3& point, const FrameSpec& spec = {}) {

@@ -2,6 +2,8 @@
 #include <numbers>
 
 #include "terrain/io/extents.h"
+#include "terrain/io/fitted_transform.h"
+#include "tests/support/dice.h"
 #include "tests/support/files.h"
 #include "tests/support/imported.h"
 
@@ -44,6 +46,37 @@ class CoordinateSystemsTest : public testing::Test {
   Scratch scratch_;
   Imported ramp_{{.files = {Ramp("EPSG:4326")}}};
 };
+
+// Ellipsoid heights take PROJ's own path, so they are the oracle.
+TEST_F(CoordinateSystemsTest, FittedDegreesAreProjsOnTheTerrainAndOffIt) {
+  Dice dice(1);
+  Points degrees = PointsOf({{NAN, 0, 0}, {0, HUGE_VAL, 0}, {0, 95, 0}});
+  for (int i = 0; i < 1001; ++i) degrees.Add({dice.Between(-0.04, 0.06), dice.Between(-0.03, 0.03), 7});
+  const Points fitted = Must(ramp_.systems.Resolve(Epsg(4326))).ToWorking(degrees.view());
+  const Points exact = Must(ramp_.systems.Resolve(Epsg(4326, kEllipsoid))).ToWorking(degrees.view());
+  EXPECT_FALSE(fitted.view()[0].is_finite());
+  EXPECT_FALSE(fitted.view()[1].is_finite());
+  EXPECT_GT(fitted.x[2], 1e100);
+  size_t differ = 0;
+  for (size_t i = 3; i < degrees.size(); ++i) {
+    ASSERT_LT(PlanLength(fitted.view()[i] - exact.view()[i]), 2 * FittedTransform::kMostErrorM);
+    ASSERT_EQ(fitted.z[i], 7);
+    differ += fitted.x[i] != exact.x[i] ? 1 : 0;
+  }
+  EXPECT_GT(differ, 0) << "the polynomials were not used";
+}
+
+TEST(FittedTransforms, ARoughOrBrokenTransformIsNotFitted) {
+  const auto fits = [](auto east) {
+    const auto exact = [&](std::span<double> x, std::span<double> y) {
+      for (size_t i = 0; i < x.size(); ++i) x[i] = east(x[i], y[i]);
+    };
+    return FittedTransform::Of(exact, {{0, 0}, {1, 1}}).has_value();
+  };
+  EXPECT_TRUE(fits([](double x, double y) { return 6e6 * std::sin(x / 57) * std::cos(y / 57); }));
+  EXPECT_FALSE(fits([](double x, double) { return 1e5 * x + 1e-5 * std::abs(x - 0.3); }));
+  EXPECT_FALSE(fits([](double x, double y) { return x + y > 1.99 ? NAN : x; }));
+}
 
 TEST_F(CoordinateSystemsTest, LongitudeIsAlwaysX) {
   EXPECT_NEAR(ramp_.Height(0.018, 0.001), 180, 0.01);
