@@ -67,8 +67,8 @@ class LegTester {
   const bool roads_differ_;
   bool stops_early_ = false;
   LegMeter meter_;
-  std::array<Role, 128>
-      roles_;  // the last that each place was used for, since finding one reads text
+  // The last that each place was used for, since finding one reads text.
+  std::array<Role, 128> roles_;
   Candidates candidates_{world_};
 };
 

@@ -13,9 +13,9 @@ add_library(ridgeline_pipeline STATIC
   pipeline/collision_job.cc pipeline/conversion_job.cc pipeline/cores.cc pipeline/cost_job.cc
   pipeline/elevation_job.cc pipeline/engine.cc pipeline/feature_job.cc pipeline/findings.cc
   pipeline/gpu_keeper.cc pipeline/gpu_thread.cc pipeline/job_queue.cc pipeline/leg_job.cc
-  pipeline/line_judge.cc pipeline/matrix_job.cc pipeline/pipeline.cc pipeline/profile_job.cc
-  pipeline/ray_job.cc pipeline/route_legs.cc pipeline/sight_job.cc pipeline/trip.cc
-  pipeline/viewshed.cc pipeline/viewshed_job.cc)
+  pipeline/line_judge.cc pipeline/line_order.cc pipeline/matrix_job.cc pipeline/pipeline.cc
+  pipeline/profile_job.cc pipeline/ray_job.cc pipeline/route_legs.cc pipeline/sight_job.cc
+  pipeline/trip.cc pipeline/viewshed.cc pipeline/viewshed_job.cc)
 target_link_libraries(ridgeline_pipeline PUBLIC ridgeline_cpu_exact absl::cord Threads::Threads)
 
 add_library(ridgeline_planning STATIC

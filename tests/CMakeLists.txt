@@ -30,7 +30,8 @@ endfunction()
 ridgeline_tests(engine_tests
   SOURCES gpu_kernels/gpu_culler_test.cc loadtest/campaign_test.cc loadtest/disagreement_test.cc
           sight/cases_test.cc sight/feature_cases_test.cc sight/feature_property_test.cc
-          sight/horizons_test.cc sight/property_test.cc sight/queries_test.cc terrain/features_test.cc terrain/world_test.cc
+          sight/horizons_test.cc sight/line_order_test.cc sight/property_test.cc
+          sight/queries_test.cc terrain/features_test.cc terrain/world_test.cc
   LIBRARIES ridgeline_cull_audit ridgeline_load_results hwy::hwy PkgConfig::epoxy)
 # To list the instruction sets that the culler was built for.
 target_compile_definitions(engine_tests PRIVATE

@@ -6,6 +6,8 @@
 #include "cpu_exact/cull_input.h"
 #include "server/pipeline/jobs.h"
 #include "server/pipeline/line_judge.h"
+#include "server/pipeline/line_order.h"
+#include "server/pipeline/range_job.h"
 
 namespace ridgeline {
 namespace {
@@ -14,12 +16,19 @@ namespace {
 constexpr size_t kBytesPerLine = 56;
 constexpr size_t kBytesPerHit = 64 + kBytesPerId;
 
-// Each query is one line of the batch, in order.
+size_t BytesHeld(const SightQuery& query, bool is_sorted) {
+  return query.from.size() * (kBytesPerLine + (query.want_hits ? kBytesPerHit : 0) +
+                              (is_sorted ? LineOrder::kBytesPerLine : 0));
+}
+
+// Each query is one line of the batch, in the request's order unless it is given another.
 class SightJob final : public Job {
  public:
-  SightJob(const World& world, SightQuery query, Done<SightAnswer> done)
+  SightJob(const World& world, SightQuery query, std::shared_ptr<const LineOrder> order,
+           Done<SightAnswer> done)
       : world_(world),
         query_(std::move(query)),
+        order_(std::move(order)),
         done_(std::move(done)),
         judge_{world, query_.frame.above_ground, query_.curvature, query_.options,
                query_.want_hits} {
@@ -34,16 +43,20 @@ class SightJob final : public Job {
   }
 
   size_t queries() const override { return query_.from.size(); }
-  size_t bytes() const override {
-    return queries() * (kBytesPerLine + (query_.want_hits ? kBytesPerHit : 0));
-  }
+  size_t bytes() const override { return BytesHeld(query_, order_ != nullptr); }
 
   void Prepare(const Slice& slice, Workspace& workspace) override {
+    PointColumns from = query_.from.Slice(slice.begin, slice.end);
+    PointColumns to = query_.to.Slice(slice.begin, slice.end);
+    if (order_ != nullptr) {
+      order_->Copy(slice.begin, slice.end, workspace.from, workspace.to, slice.first_line);
+      const LineColumns copied = WorkingLines(slice, workspace);
+      from = copied.from;
+      to = copied.to;
+    }
     if (query_.frame.converter != nullptr) {
-      workspace.from.Write(slice.first_line,
-                           query_.frame.ToWorking(query_.from.Slice(slice.begin, slice.end)));
-      workspace.to.Write(slice.first_line,
-                         query_.frame.ToWorking(query_.to.Slice(slice.begin, slice.end)));
+      workspace.from.Write(slice.first_line, query_.frame.ToWorking(from));
+      workspace.to.Write(slice.first_line, query_.frame.ToWorking(to));
     }
     AppendLines(world_, WorkingLines(slice, workspace), workspace.lines);
   }
@@ -51,15 +64,18 @@ class SightJob final : public Job {
   void Complete(const Slice& slice, Workspace& workspace) override {
     const auto verdicts =
         std::span(workspace.lines.verdicts).subspan(slice.first_line, slice.size());
-    const auto statuses = std::span(answer_.statuses).subspan(slice.begin, slice.size());
     // This pass has no branches; the next corrects the few lines that it gets wrong.
-    size_t clear = 0;
-    size_t blocked = 0;
-    for (size_t i = 0; i < verdicts.size(); ++i) {
-      statuses[i] = verdicts[i] == Verdict::kClear ? SightStatus::kVisible : SightStatus::kBlocked;
-      clear += static_cast<size_t>(verdicts[i] == Verdict::kClear);
-      blocked += static_cast<size_t>(verdicts[i] == Verdict::kBlocked);
+    const auto status_of = [](Verdict verdict) {
+      return verdict == Verdict::kClear ? SightStatus::kVisible : SightStatus::kBlocked;
+    };
+    if (order_ == nullptr) {
+      std::ranges::transform(verdicts, &answer_.statuses[slice.begin], status_of);
+    } else {
+      for (size_t i = 0; i < verdicts.size(); ++i)
+        answer_.statuses[order_->NumberAt(slice.begin + i)] = status_of(verdicts[i]);
     }
+    size_t clear = std::ranges::count(verdicts, Verdict::kClear);
+    size_t blocked = std::ranges::count(verdicts, Verdict::kBlocked);
     if (!judge_.Suffices(Verdict::kClear)) clear = 0;
     if (!judge_.Suffices(Verdict::kBlocked)) blocked = 0;
     workspace.tally.culled_clear += clear;
@@ -70,7 +86,7 @@ class SightJob final : public Job {
     for (size_t i = 0; i < verdicts.size(); ++i) {
       if (judge_.Suffices(verdicts[i])) continue;
       Record(judge_.Judge(lines.from[i], lines.to[i], verdicts[i], workspace.tally),
-             slice.begin + i);
+             order_ == nullptr ? slice.begin + i : order_->NumberAt(slice.begin + i));
     }
     if (query_.want_hits) query_.frame.FromWorking(answer_.hits, slice.begin, slice.end);
   }
@@ -79,10 +95,10 @@ class SightJob final : public Job {
 
  private:
   LineColumns WorkingLines(const Slice& slice, const Workspace& workspace) const {
-    const bool converted = query_.frame.converter != nullptr;
-    const size_t first = converted ? slice.first_line : slice.begin;
-    return {(converted ? workspace.from.view() : query_.from).Slice(first, first + slice.size()),
-            (converted ? workspace.to.view() : query_.to).Slice(first, first + slice.size()),
+    const bool copied = query_.frame.converter != nullptr || order_ != nullptr;
+    const size_t first = copied ? slice.first_line : slice.begin;
+    return {(copied ? workspace.from.view() : query_.from).Slice(first, first + slice.size()),
+            (copied ? workspace.to.view() : query_.to).Slice(first, first + slice.size()),
             query_.frame.above_ground, query_.curvature, query_.options};
   }
 
@@ -100,6 +116,7 @@ class SightJob final : public Job {
 
   const World& world_;
   const SightQuery query_;
+  const std::shared_ptr<const LineOrder> order_;
   const Done<SightAnswer> done_;
   const LineJudge judge_;
   SightAnswer answer_;
@@ -109,7 +126,25 @@ class SightJob final : public Job {
 
 void Start(Pipeline& pipeline, const World& world, const SightQuery& query,
            const CallControl& control, Done<SightAnswer> done) {
-  pipeline.Submit(std::make_unique<SightJob>(world, query, std::move(done)), control);
+  // The sorted copy must not be why a request is refused.
+  const bool has_room = BytesHeld(query, /*is_sorted=*/true) <= pipeline.limits().queued_bytes / 4;
+  if (!has_room || !LineOrder::Pays(world, query)) {
+    return pipeline.Submit(std::make_unique<SightJob>(world, query, nullptr, std::move(done)),
+                           control);
+  }
+  const auto order = std::make_shared<LineOrder>(query.from, query.to);
+  auto sort = [order](size_t begin, size_t end) {
+    for (size_t block = begin; block < end; ++block) order->Sort(block);
+  };
+  auto test = [&pipeline, &world, query, order, control,
+               done = std::move(done)](const absl::Status& sorted) {
+    if (!sorted.ok()) return done(sorted);
+    pipeline.Submit(std::make_unique<SightJob>(world, query, order, done), control);
+  };
+  pipeline.Submit(
+      std::make_unique<RangeJob>(order->blocks(), BytesHeld(query, /*is_sorted=*/true),
+                                 std::move(sort), std::move(test), LineOrder::kBlockLines / 8),
+      control);
 }
 
 }  // namespace ridgeline
