@@ -47,7 +47,7 @@ ridgeline_tests(route_tests
           routes/property_test.cc routes/real_data_test.cc
   LIBRARIES ridgeline_cull_audit ridgeline_geos_crossings ridgeline_terrain_io
   # With real data, one of these plans two thousand routes.
-  PROPERTIES TIMEOUT 1200)
+  PROPERTIES TIMEOUT 600)
 
 ridgeline_tests(collision_tests
   SOURCES collisions/cases_test.cc collisions/convex_test.cc collisions/property_test.cc

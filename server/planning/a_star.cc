@@ -17,6 +17,9 @@ constexpr Node kNoNode = 0xFFFFFFFF;
 // An overview misses small ups and downs. With more than this, routes grow dearer; with less, a
 // search spreads over every way that is nearly as good.
 constexpr double kOverviewScale = 1.1;
+// On an open plain an overview's eight directions cost up to 1.083 times the estimate. One that
+// finds little more than that is not worth the loss of a sure bound.
+constexpr double kTellingOverview = 1.12;
 enum Side : uint8_t { kForward, kBackward };
 
 // The least that any route between two places can cost.
@@ -64,9 +67,9 @@ class Search {
         evaluator_(evaluator),
         ends_(ends),
         estimate_(evaluator, roadmap.plan()),
-        overview_(overview),
+        overview_(overview != nullptr && KnowsBetter(*overview) ? overview : nullptr),
         // An overview's guess may be too high, and must not pass the direct leg off as the best.
-        best_s_(overview == nullptr ? ends.direct_cost_s : HUGE_VAL) {
+        best_s_(overview_ == nullptr ? ends.direct_cost_s : HUGE_VAL) {
     MakeRoom();
   }
 
@@ -99,6 +102,11 @@ class Search {
   void MakeRoom() {
     labels_.resize(roadmap_.node_limit());
     for (std::vector<bool>& is_closed : is_closed_) is_closed.resize(labels_.size());
+  }
+
+  bool KnowsBetter(Overview& overview) const {
+    return overview.SecondsToGoal(ends_.start) >
+           kTellingOverview * estimate_.Between(ends_.start, ends_.goal);
   }
 
   // Half of what is left to the goal, less what lies behind.

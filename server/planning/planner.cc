@@ -99,12 +99,15 @@ void Planner::Work(const std::stop_token& stop) {
   setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + kNiceness);
   std::shared_ptr<Call> call;
   std::optional<RouteFinder> finder;  // of `call`
+  // It is held from the end of one route to the start of the next. Otherwise the spare thread would
+  // take this one's place, and cost the same ground again.
+  std::unique_lock lock(mutex_);
   while (true) {
-    std::unique_lock lock(mutex_);
     if (const Lane* next = NextLane();
         finder.has_value() && (next == nullptr || next->waiting.front() != call)) {
       lock.unlock();
       finder.reset();
+      lock.lock();
       continue;
     }
     if (!changed_.wait(lock, stop, [this] { return NextLane() != nullptr; })) return;
@@ -129,8 +132,11 @@ void Planner::Work(const std::stop_token& stop) {
         wanted.ok() ? finder->Plan(waypoints.points.Slice(first, first + waypoints.PointsOf(route)))
                     : wanted;
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    if (Record(*call, route, std::move(planned), taken.count()))
-      Deliver(std::exchange(call->done, nullptr), call->status, call->answer);
+    lock.lock();
+    if (!Record(*call, route, std::move(planned), taken.count())) continue;
+    lock.unlock();
+    Deliver(std::exchange(call->done, nullptr), call->status, call->answer);
+    lock.lock();
   }
 }
 
@@ -158,7 +164,6 @@ void Planner::Sweep(const std::stop_token& stop) {
 
 bool Planner::Record(Call& call, size_t route, absl::StatusOr<PlannedRoute> planned,
                      double seconds) {
-  const std::lock_guard lock(mutex_);
   Lane& lane = lanes_.at(call.control.client);
   --lane.working;
   changed_.notify_all();

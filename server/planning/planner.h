@@ -54,7 +54,7 @@ class Planner {
   Lane* NextLane();
   void Work(const std::stop_token& stop);
   void Sweep(const std::stop_token& stop);
-  // Returns true if that was the last of the call's work.
+  // With the lock held. Returns true if that was the last of the call's work.
   bool Record(Call& call, size_t route, absl::StatusOr<PlannedRoute> planned, double seconds);
   void Retire(const Call& call);
 

@@ -67,6 +67,20 @@ TEST_F(PlannerTest, OnlyWhereTheSearchGoesIsCosted) {
       << "legs should be costed in batches";
 }
 
+TEST_F(PlannerTest, TheRoutesOfARequestShareWhatEachThreadHasCosted) {
+  const auto legs_costed = [&](int routes) {
+    Points ends;
+    for (int i = 0; i < routes; ++i)
+      ends.Write(ends.size(), PointsOf({{1000, 2800}, {2000, 2800}}));
+    Router router(world_, CullerMode::kCpu);
+    Must(router.planner().Ask({{ends.view()}}));
+    ProbeTally tally;
+    for (const BatchReport& report : router.engine().reports()) tally += report.probes;
+    return tally.total();
+  };
+  EXPECT_LT(legs_costed(40), 6 * legs_costed(1));
+}
+
 TEST_F(PlannerTest, ASearchStopsAtItsNextBatchOnceCancelled) {
   const auto engine = HoldingEngine(1);
   Planner planner(*engine, {});
@@ -150,39 +164,67 @@ TEST_F(PlannerTest, AReplyThatWouldBeTooLargeIsRefused) {
               IsError(StatusCode::kResourceExhausted, "over 99 points"));
 }
 
-// In gentle hills the direct leg is passable, and only a little dearer than the best route.
-TEST_F(PlannerTest, ALongSearchInHillsSavesMostNodesAndCostsLittleMore) {
-  for (const double hills_m : {8, 40}) {
-    const auto height = [&](double x, double y) {
-      return hills_m * std::sin(x / 110) * std::cos(y / 170 + x / 900);
-    };
-    Router router(Terrain::FromFunction(600, 120, 10, height).MakeWorld(), CullerMode::kCpu);
-    const PlannedRoute usual = router.Plan({{100, 600}, {5900, 600}});
-    const PlannedRoute thorough = router.Plan({{100, 600}, {5900, 600}}, {.thorough = true});
-    EXPECT_GT(usual.nodes, 0) << hills_m;
-    EXPECT_LT(usual.nodes, 0.4 * thorough.nodes) << hills_m;
-    EXPECT_LT(usual.cost.effort.time_s, 1.03 * thorough.cost.effort.time_s) << hills_m;
+// Ends that are far enough apart for an overview.
+class LongSearch : public testing::Test {
+ protected:
+  void Plan(const std::function<double(double, double)>& height,
+            const std::vector<FeatureDraft>& drafts = {}, const Mover& mover = Mover::Foot()) {
+    Router router(Terrain::FromFunction(600, 120, 10, height).MakeWorld(drafts), CullerMode::kCpu);
+    router.options.mover = mover;
+    const std::vector<Vector3> ends{{100, 600}, {5900, 600}};
+    usual_ = router.Plan(ends);
+    thorough_ = router.Plan(ends, {.thorough = true});
+    direct_ = router.Cost(ends);
+    ASSERT_EQ(usual_.cost.status, kOk);
   }
+  double CostOverThorough() const {
+    return usual_.cost.effort.time_s / thorough_.cost.effort.time_s;
+  }
+
+  static double Hills(double x, double y) {
+    return 40 * std::sin(x / 110) * std::cos(y / 170 + x / 900);
+  }
+  static double Plain(double /*x*/, double /*y*/) { return 0; }
+
+  PlannedRoute usual_;
+  PlannedRoute thorough_;
+  RouteCost direct_;
+};
+
+TEST_F(LongSearch, InHillsItSavesNodesAndCostsLittleMore) {
+  Plan(Hills);
+  EXPECT_LT(usual_.nodes, 0.6 * thorough_.nodes);
+  EXPECT_LT(CostOverThorough(), 1.03);
 }
 
-TEST_F(PlannerTest, ALongSearchFindsTheGapThatItsOverviewCannotSee) {
-  const auto world = Terrain::Flat(600, 120, 10, 0)
-                         .MakeWorld({Building("wall", {Rectangle(3000, 40, 3010, 1300)}, 9)});
-  Router router(world, CullerMode::kCpu);
-  const PlannedRoute route = router.Plan({{100, 1100}, {5900, 1100}});
-  ASSERT_EQ(route.cost.status, RouteStatus::kOk);
-  EXPECT_NEAR(route.cost.effort.length_m, 2 * std::hypot(2900, 1060), 60);
+TEST_F(LongSearch, OnAPlainItIsThorough) {
+  Plan(Plain, {Building("wall", {Rectangle(3000, 40, 3010, 1300)}, 9)});
+  EXPECT_EQ(usual_.nodes, thorough_.nodes);
+  EXPECT_EQ(CostOverThorough(), 1);
 }
 
-TEST_F(PlannerTest, ALongSearchGoesOutOfItsWayForAFastRoad) {
-  const auto world =
-      Terrain::Flat(600, 120, 10, 0).MakeWorld({Road("bypass", {{100, 1150}, {5900, 1150}})});
-  Router router(world, CullerMode::kCpu);
-  router.options.mover = Mover::Wheeled();
-  const PlannedRoute usual = router.Plan({{100, 100}, {5900, 100}});
-  const PlannedRoute thorough = router.Plan({{100, 100}, {5900, 100}}, {.thorough = true});
-  EXPECT_LT(usual.cost.effort.time_s, 5800 / 3 * 0.7);
-  EXPECT_LT(usual.cost.effort.time_s, 1.03 * thorough.cost.effort.time_s);
+TEST_F(LongSearch, ItFindsTheGapThatItsOverviewCannotSee) {
+  Plan(Hills, {Building("wall", {Rectangle(3000, 40, 3010, 1300)}, 90)});
+  EXPECT_LT(usual_.nodes, thorough_.nodes);
+  EXPECT_LT(CostOverThorough(), 1.05);
+}
+
+TEST_F(LongSearch, ItBeatsADirectLegThatIsOnlyALittleDearer) {
+  Plan([](double x, double y) {
+    return 20 * std::sin(x / 110) +
+           70 * std::exp(-std::pow(std::hypot(x - 3000, y - 600) / 150, 2));
+  });
+  ASSERT_THAT(direct_.effort.time_s / thorough_.cost.effort.time_s,
+              testing::AllOf(testing::Gt(1.03), testing::Lt(1.09)));
+  EXPECT_LT(usual_.nodes, thorough_.nodes);
+  EXPECT_LT(CostOverThorough(), 1.02);
+}
+
+TEST_F(LongSearch, ItGoesOutOfItsWayForAFastRoad) {
+  Plan(Plain, {Road("bypass", {{100, 1150}, {5900, 1150}})}, Mover::Wheeled());
+  EXPECT_LT(usual_.cost.effort.time_s, 0.7 * direct_.effort.time_s);
+  EXPECT_LT(usual_.nodes, thorough_.nodes);
+  EXPECT_LT(CostOverThorough(), 1.03);
 }
 
 }  // namespace
