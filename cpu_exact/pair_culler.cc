@@ -66,7 +66,11 @@ class PairCuller {
     if (slots_.size() < map.cells.size()) slots_.resize(map.cells.size());
     visits_.clear();
     touched_.clear();
-    for (uint32_t i = 0; i < batch.size(); ++i) DrawProbe(map, batch, i);
+    constexpr size_t kAhead = 8;
+    for (uint32_t i = 0; i < batch.size(); ++i) {
+      if (i + kAhead < batch.size()) PrefetchStart(map, batch.probes[i + kAhead].shape);
+      DrawProbe(map, batch, i);
+    }
     KeepTouchedItems(map);
     Pair(batch);
   }
@@ -83,6 +87,21 @@ class PairCuller {
     uint32_t first_kept = 0;
     uint32_t end_kept = 0;
   };
+
+  // GCC drops a call that only prefetches, unless it is inlined first.
+  [[gnu::always_inline]] void PrefetchStart(const StencilMap& map,
+                                            const Capsule<float>& shape) const {
+    const StencilMap::Level& level = map.layout.levels[0];
+    if (level.columns == 0) return;
+    const auto cell_of = [](float pixels, int tiles) {
+      return static_cast<int>(Clamp<float>(pixels / kStencilSide, 0,
+                                           static_cast<float>(tiles * StencilMap::kTileSide - 1)));
+    };
+    const uint32_t cell =
+        map.CellAt(level, cell_of(shape.x0, level.columns), cell_of(shape.y0, level.rows));
+    __builtin_prefetch(&map.cells[cell]);
+    __builtin_prefetch(&slots_[cell]);
+  }
 
   void DrawProbe(const StencilMap& map, PairBatch& batch, uint32_t index) {
     const PairBatch::Probe& probe = batch.probes[index];
@@ -118,7 +137,11 @@ class PairCuller {
 
   void KeepTouchedItems(const StencilMap& map) {
     kept_.clear();
-    for (TouchedCell& touched : touched_) {
+    constexpr size_t kAhead = 8;
+    for (size_t slot = 0; slot < touched_.size(); ++slot) {
+      const uint32_t later = touched_[std::min(slot + kAhead, touched_.size() - 1)].cell;
+      __builtin_prefetch(&map.entries[map.cells[later].first_entry]);
+      TouchedCell& touched = touched_[slot];
       touched.first_kept = kept_.size();
       const uint32_t end = map.cells[touched.cell + 1].first_entry;
       for (uint32_t i = map.cells[touched.cell].first_entry; i < end; ++i) {

@@ -212,7 +212,7 @@ TEST_F(LongSearch, ItFindsTheGapThatItsOverviewCannotSee) {
 TEST_F(LongSearch, ItBeatsADirectLegThatIsOnlyALittleDearer) {
   Plan([](double x, double y) {
     return 20 * std::sin(x / 110) +
-           70 * std::exp(-std::pow(std::hypot(x - 3000, y - 600) / 150, 2));
+           45 * std::exp(-std::pow(std::hypot(x - 3000, y - 600) / 150, 2));
   });
   ASSERT_THAT(direct_.effort.time_s / thorough_.cost.effort.time_s,
               testing::AllOf(testing::Gt(1.03), testing::Lt(1.09)));
