@@ -126,9 +126,12 @@ class SightJob final : public Job {
 
 void Start(Pipeline& pipeline, const World& world, const SightQuery& query,
            const CallControl& control, Done<SightAnswer> done) {
-  // The sorted copy must not be why a request is refused.
-  const bool has_room = BytesHeld(query, /*is_sorted=*/true) <= pipeline.limits().queued_bytes / 4;
-  if (!has_room || !LineOrder::Pays(world, query)) {
+  // The sorted copy is a luxury, for a queue that has much room.
+  const auto has_room = [&] {
+    return pipeline.load().bytes + BytesHeld(query, /*is_sorted=*/true) <=
+           pipeline.limits().queued_bytes / 4;
+  };
+  if (!LineOrder::Pays(world, query) || !has_room()) {
     return pipeline.Submit(std::make_unique<SightJob>(world, query, nullptr, std::move(done)),
                            control);
   }

@@ -121,13 +121,20 @@ class Search {
   void Reach(Side side, Node node, Node parent, float cost_s) {
     Label& label = labels_[node];
     if (cost_s >= label.cost_s[side] || is_closed_[side][node]) return;
+    const Vector3 place = roadmap_.PlaceOf(node);
+    // A guided search has no other reason to stop if the direct leg is all that there is.
+    if (overview_ != nullptr &&
+        cost_s + (side == kForward ? estimate_.Between(place, ends_.goal)
+                                   : estimate_.Between(ends_.start, place)) >
+            ends_.direct_cost_s)
+      return;
     label.cost_s[side] = cost_s;
     label.parent[side] = parent;
     if (cost_s + label.cost_s[1 - side] < best_s_) {
       best_s_ = cost_s + label.cost_s[1 - side];
       meeting_ = node;
     }
-    const double lead_s = LeadAt(roadmap_.PlaceOf(node));
+    const double lead_s = LeadAt(place);
     frontiers_[side].push(
         {static_cast<float>(side == kForward ? cost_s + lead_s : cost_s - lead_s), node});
   }

@@ -14,13 +14,18 @@ constexpr double kStepsBetweenEnds = 224;
 constexpr double kSurround = 0.5;
 // A limit of 0 is taken as this, so that every step has a cost.
 constexpr double kLeastGrade = 0.01;
+// Marking cannot be cancelled, so after this many marks and crossings it leaves features out.
+constexpr size_t kMostWork = 4'000'000;
 
-// What is impassable is only slow, since the lattice may miss a gap in it.
+// What is impassable is only as slow as the slowest that is not, since the lattice may miss a gap
+// in it.
 float SpeedOn(const Mover& mover, Surface surface) {
-  const double speed_m_per_s = mover.speed(surface);
-  return static_cast<float>(speed_m_per_s > 0
-                                ? speed_m_per_s
-                                : std::max(std::ranges::max(mover.speeds_m_per_s) / 16, 1e-3));
+  if (mover.speed(surface) > 0) return static_cast<float>(mover.speed(surface));
+  double slowest_m_per_s = HUGE_VAL;
+  for (const double speed_m_per_s : mover.speeds_m_per_s) {
+    if (speed_m_per_s > 0) slowest_m_per_s = std::min(slowest_m_per_s, speed_m_per_s);
+  }
+  return slowest_m_per_s == HUGE_VAL ? 1 : static_cast<float>(slowest_m_per_s);
 }
 
 int CeilWithin(double steps, int most) {
@@ -77,7 +82,7 @@ void Overview::MarkFeatures(const Box& area) {
   std::vector<TreeItem> segments;
   world_.index().plans.SearchInPlan(area, [&](TreeItem item) {
     const Feature& feature = set[item.index];
-    if ((MaskOf(feature.feature_class) & mover_.classes) == 0) return;
+    if ((MaskOf(feature.feature_class) & mover_.classes) == 0 || work_ > kMostWork) return;
     if (feature.shape == Shape::kLine) {
       if (feature.has(Feature::kHighway)) segments.push_back(item);
     } else if (feature.shape == Shape::kPolygon && feature.feature_class == FeatureClass::kForest) {
@@ -92,7 +97,7 @@ void Overview::MarkFeatures(const Box& area) {
       const std::optional<Surface> surface = SurfaceOfWay(set, set[segment.index], mover_);
       if (surface.has_value()) known->second = static_cast<float>(mover_.speed(*surface));
     }
-    if (known->second == 0) continue;
+    if (known->second == 0 || work_ > kMostWork) continue;
     if (set[segment.index].footing != Footing::kDeck) {
       MarkSegment(segment, area, known->second);
     } else if (is_new) {
@@ -103,6 +108,7 @@ void Overview::MarkFeatures(const Box& area) {
 
 // Along each row, it lies between alternate crossings of its edges.
 void Overview::MarkForest(const Feature& forest) {
+  const float speed_m_per_s = SpeedOn(mover_, Surface::kForest);
   std::vector<std::pair<int, double>> crossings;
   world_.index().ForEachEdge(
       world_.features(), forest, [](const Box&) { return true; },
@@ -114,12 +120,14 @@ void Overview::MarkForest(const Feature& forest) {
           crossings.emplace_back(row, std::lerp(from.x, to.x, (row - from.y) / (to.y - from.y)));
         }
       });
+  work_ += crossings.size();
   std::ranges::sort(crossings);
   for (size_t i = 1; i < crossings.size(); i += 2) {
     const int end = CeilWithin(crossings[i].second, marks_.columns());
     for (int column = CeilWithin(crossings[i - 1].second, marks_.columns()); column < end;
          ++column) {
-      marks_(column, crossings[i].first).speed_m_per_s = SpeedOn(mover_, Surface::kForest);
+      marks_(column, crossings[i].first).speed_m_per_s = speed_m_per_s;
+      ++work_;
     }
   }
 }
@@ -133,6 +141,7 @@ void Overview::MarkSegment(TreeItem segment, const Box& area, float speed_m_per_
                          .Within({});
   if (in.empty()) return;
   const int samples = 1 + static_cast<int>(2 * (in.end - in.begin) * PlanLength(step) / step_m_);
+  work_ += samples;
   for (int i = 0; i < samples; ++i) {
     MarkWay(from + std::lerp(in.begin, in.end, (i + 0.5) / samples) * step, speed_m_per_s);
   }

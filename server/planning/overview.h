@@ -76,6 +76,7 @@ class Overview {
   Grid<Mark> marks_;
   absl::flat_hash_map<Point, std::vector<ShortCut>> short_cuts_;
   std::array<Wave, 2> waves_;
+  size_t work_ = 0;
 };
 
 }  // namespace ridgeline

@@ -131,7 +131,8 @@ absl::StatusOr<Route> RouteFinder::CrossCountry(const Vector3& start, const Vect
       std::fmax(planned.cell_size_m, std::max(roadmap.plan().cell_x_m, roadmap.plan().cell_y_m));
   ASSIGN_OR_RETURN(const SearchEnds ends, JoinAcrossCountry(roadmap, *evaluator_, start, goal));
   std::optional<Overview> overview;
-  if (!query_.search.thorough &&
+  if (!query_.search.thorough && query_.search.max_nodes > 0 && !ends.entries.empty() &&
+      !ends.exits.empty() &&
       PlanLength(goal - start) >= kFewestCellsForOverview * roadmap.plan().cell_x_m) {
     overview.emplace(world_, query_.options.mover, start, goal);
   }

@@ -220,6 +220,18 @@ TEST_F(LongSearch, ItBeatsADirectLegThatIsOnlyALittleDearer) {
   EXPECT_LT(CostOverThorough(), 1.02);
 }
 
+// The direct leg keeps to a contour, and every move between cells is too steep uphill.
+TEST_F(LongSearch, ItStopsAtADirectLegThatNothingCanBeat) {
+  Router router(
+      Terrain::FromFunction(700, 700, 10, [](double x, double y) { return 0.2 * x - 0.5 * y; })
+          .MakeWorld(),
+      CullerMode::kCpu);
+  router.options.mover.off_road.uphill = 0.05;
+  const PlannedRoute route = router.Plan({{1000, 2500}, {6000, 4500}}, {.max_nodes = 100'000});
+  EXPECT_EQ(route.cost.status, kOk);
+  EXPECT_EQ(route.points.size(), 2);
+}
+
 TEST_F(LongSearch, ItGoesOutOfItsWayForAFastRoad) {
   Plan(Plain, {Road("bypass", {{100, 1150}, {5900, 1150}})}, Mover::Wheeled());
   EXPECT_LT(usual_.cost.effort.time_s, 0.7 * direct_.effort.time_s);

@@ -51,6 +51,11 @@ TEST_F(LineOrderTest, EachLineComesOnceAndMostFollowANeighbour) {
   EXPECT_LT(jumps, kLines / 100);
 }
 
+TEST_F(LineOrderTest, ARequestWithNoRoomForACopyIsAnsweredUnsorted) {
+  TestEngine engine(world_, CullerMode::kCpu, {.limits = {.queued_bytes = 80 * kLines}});
+  EXPECT_EQ(Must(engine->Ask(Query())).statuses.size(), kLines);
+}
+
 TEST_F(LineOrderTest, SortingChangesNoAnswerEvenOfBadLines) {
   for (size_t i = 0; i < kLines; i += 997) {
     (i % 2 == 0 ? lines_.from.x : lines_.to.y)[i] =
