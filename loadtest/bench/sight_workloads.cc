@@ -112,15 +112,20 @@ double Megabytes(auto bytes) { return static_cast<double>(bytes) / 1e6; }
 void MeasureInDegrees(const Site& site, Engine& engine, const SightQuery& query, Result& result) {
   if (site.world().georeference().working_crs.empty()) return;
   SightQuery in_degrees = query;
-  in_degrees.frame = Require(CoordinateSystems(site.world()).Resolve({FrameSpec::Crs::kEpsg, 4326, HeightReference::kAbsolute}));
+  in_degrees.frame =
+      Require(CoordinateSystems(site.world())
+                  .Resolve({FrameSpec::Crs::kEpsg, 4326, HeightReference::kAbsolute}));
   Points from(query.from);
   Points to(query.to);
   for (Points* ends : {&from, &to}) in_degrees.frame.FromWorking(*ends, 0, ends->size());
   in_degrees.from = from.view();
   in_degrees.to = to.view();
-  result.beside.emplace_back("rate_in_degrees_over_working", Race(
-      site.settings().rounds, [&] { return NanosecondsEach(engine, in_degrees); },
-      [&] { return NanosecondsEach(engine, query); }).ratio);
+  result.beside.emplace_back(
+      "rate_in_degrees_over_working",
+      Race(
+          site.settings().rounds, [&] { return NanosecondsEach(engine, in_degrees); },
+          [&] { return NanosecondsEach(engine, query); })
+          .ratio);
 }
 
 Result RunSample(Site& site, const LineSample& sample) {

@@ -51,9 +51,11 @@ class CoordinateSystemsTest : public testing::Test {
 TEST_F(CoordinateSystemsTest, FittedDegreesAreProjsOnTheTerrainAndOffIt) {
   Dice dice(1);
   Points degrees = PointsOf({{NAN, 0, 0}, {0, HUGE_VAL, 0}, {0, 95, 0}});
-  for (int i = 0; i < 1001; ++i) degrees.Add({dice.Between(-0.04, 0.06), dice.Between(-0.03, 0.03), 7});
+  for (int i = 0; i < 1001; ++i)
+    degrees.Add({dice.Between(-0.04, 0.06), dice.Between(-0.03, 0.03), 7});
   const Points fitted = Must(ramp_.systems.Resolve(Epsg(4326))).ToWorking(degrees.view());
-  const Points exact = Must(ramp_.systems.Resolve(Epsg(4326, kEllipsoid))).ToWorking(degrees.view());
+  const Points exact =
+      Must(ramp_.systems.Resolve(Epsg(4326, kEllipsoid))).ToWorking(degrees.view());
   EXPECT_FALSE(fitted.view()[0].is_finite());
   EXPECT_FALSE(fitted.view()[1].is_finite());
   EXPECT_GT(fitted.x[2], 1e100);
