@@ -1,5 +1,5 @@
 // Over one terrain a change of map coordinates is nearly always smooth, and a pair of polynomials
-// then does PROJ's work to within its own rounding, some thirty times as fast.
+// then does PROJ's work to within its own rounding, in a few nanoseconds a point.
 #pragma once
 
 #include <cstddef>
