@@ -6,8 +6,8 @@ add_library(ridgeline_cpu_exact STATIC
   sight_forecast.cc spot_check.cc volume_crossing.cc way_lookup.cc witness_search.cc
   collision/approach.cc collision/body_pair.cc collision/convex_parts.cc collision/feature_pieces.cc
   collision/ground_pieces.cc collision/hull_distance.cc collision/hull_gap.cc
-  collision/moving_hull.cc collision/piece_search.cc collision/terrain_collider.cc
-  collision/volume_pieces.cc)
+  collision/moving_hull.cc collision/piece_search.cc collision/prism_overlap.cc
+  collision/terrain_collider.cc collision/volume_pieces.cc)
 target_link_libraries(ridgeline_cpu_exact
   PUBLIC ridgeline_terrain absl::flat_hash_map absl::inlined_vector
   PRIVATE hwy::hwy)

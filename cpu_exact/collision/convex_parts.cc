@@ -74,6 +74,13 @@ void Cut(const Region& region, const Vector3& on_line, const Vector3& ahead, Reg
   }
 }
 
+// Whether the body reaches the left of an edge's line, and whether the right.
+std::pair<bool, bool> SidesReached(const PieceSearch& search, const Edge& edge) {
+  const auto [least_m, most_m] = search.SpanAlong(LeftOf(edge.ahead));
+  const double line_m = PlanDot(LeftOf(edge.ahead), edge.from);
+  return {most_m >= line_m, least_m <= line_m};
+}
+
 // Empty for a sliver, whose middle might be on either side of an edge.
 std::optional<Vector3> MiddleOf(Path plan) {
   if (plan.size() < 3) return std::nullopt;
@@ -107,7 +114,11 @@ void ForEachConvexPart(const World& world, const Feature& polygon, const PieceSe
     world.index().ForEachEdge(
         set, polygon, [&](const Box& run) { return run.MeetsInPlan(working); },
         [&](const Vector3& a, const Vector3& b) {
-          if (!BoxOf({{a, b}}).MeetsInPlan(working) || PlanDot(b - a, b - a) == 0) return;
+          // One branch, since each of the four sides by itself is as good as random.
+          const double apart_m = std::max(
+              std::max(working.low.x - std::max(a.x, b.x), std::min(a.x, b.x) - working.high.x),
+              std::max(working.low.y - std::max(a.y, b.y), std::min(a.y, b.y) - working.high.y));
+          if (apart_m > 0 || PlanDot(b - a, b - a) == 0) return;
           visit(Edge{{a.x - origin.x, a.y - origin.y},
                      {b.x - origin.x, b.y - origin.y},
                      PlanDirection(b - a)});
@@ -119,8 +130,7 @@ void ForEachConvexPart(const World& world, const Feature& polygon, const PieceSe
   const Box near = search.Bounds();
   bool is_near = false;
   for_each_edge(near, [&](const Edge& edge) {
-    is_near = is_near || !(search.StaysBefore(LeftOf(-1 * edge.ahead), edge.from) ||
-                           search.StaysBefore(LeftOf(edge.ahead), edge.from));
+    is_near = is_near || SidesReached(search, edge) == std::pair(true, true);
   });
   const bool is_inside = encloses(centre);
   if (!is_near && !is_inside) return;
@@ -145,10 +155,9 @@ void ForEachConvexPart(const World& world, const Feature& polygon, const PieceSe
       const Vector3 offset = OffsetFromSegment(centre, edge.from, edge.to);
       return PlanDot(offset, offset);
     });
-    for (const Vector3& ahead : {-1 * cut.ahead, cut.ahead}) {
-      if (!search.StaysBefore(LeftOf(-1 * ahead), cut.from))
-        Cut(region, cut.from, ahead, pending.Push());
-    }
+    const auto [left, right] = SidesReached(search, cut);
+    if (right) Cut(region, cut.from, -1 * cut.ahead, pending.Push());
+    if (left) Cut(region, cut.from, cut.ahead, pending.Push());
   }
 }
 

@@ -2,6 +2,10 @@
 // body's own origin.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
 #include "absl/functional/function_ref.h"
 #include "cpu_exact/collision/moving_hull.h"
 #include "cpu_exact/collision/patience.h"
@@ -13,6 +17,7 @@ struct Piece {
   MovingHull still;
   Vector3 up{0, 0, 1};  // the normal of its top
   double lowered_m = 0;
+  bool is_prism = false;  // as CornerInPrism takes one
 };
 using TakePiece = absl::FunctionRef<void(const Piece&)>;
 
@@ -29,8 +34,18 @@ class PieceSearch {
   double EntryInto(const Box& box) const;
   // Whether the body always stays more than `within_m` in front of a plane.
   bool StaysBefore(const Vector3& normal, const Vector3& on_plane) const {
-    const double least_m = std::min(body.start.LeastAlong(normal), end_->LeastAlong(normal));
-    return least_m - Dot(normal, on_plane) > body.start.rounding_m + StrayM(normal) + MarginM();
+    return SpanAlong(normal).first > Dot(normal, on_plane);
+  }
+  // The least and the most, along a unit vector, of all that it comes within `within_m` of.
+  std::pair<double, double> SpanAlong(const Vector3& direction) const {
+    const double spare_m = body.start.rounding_m + StrayM(direction) + MarginM();
+    const double start_m = Dot(body.centre, direction);
+    const double end_m = start_m + Dot(body.step, direction);
+    const double start_reach_m = ReachM(body.start, direction, start_m) + spare_m;
+    const double end_reach_m =
+        body.turns() ? ReachM(*end_, direction, end_m) + spare_m : start_reach_m;
+    return {std::min(start_m - start_reach_m, end_m - end_reach_m),
+            std::max(start_m + start_reach_m, end_m + end_reach_m)};
   }
   // No way out of a solid that reaches down from this height is longer than the way up.
   double RiseOverM(double top_m) const { return std::max(top_m - Bounds().low.z, 0.0); }
@@ -48,6 +63,14 @@ class PieceSearch {
   double sink_m = 0;
 
  private:
+  // From its centre, which is `centre_m` along. The other half of a body's corners mirror these.
+  static double ReachM(const Hull& hull, const Vector3& direction, double centre_m) {
+    double reach_m = 0;
+    for (size_t i = 0; i < hull.corners.size() / 2; ++i) {
+      reach_m = std::max(reach_m, std::abs(Dot(hull.corners[i], direction) - centre_m));
+    }
+    return hull.disc_m == 0 ? reach_m : reach_m + hull.disc_m * PlanLength(direction);
+  }
   double MarginM() const { return within_m + 2 * kContactGapM; }
   // How far a corner strays along a direction from moving steadily between its two ends.
   double StrayM(const Vector3& direction) const { return body.MostPullM(direction) / 8; }

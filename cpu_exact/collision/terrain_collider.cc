@@ -6,6 +6,7 @@
 #include "cpu_exact/collision/feature_pieces.h"
 #include "cpu_exact/collision/ground_pieces.h"
 #include "cpu_exact/collision/hull_gap.h"
+#include "cpu_exact/collision/prism_overlap.h"
 #include "terrain/ground_walk.h"
 
 namespace ridgeline {
@@ -19,6 +20,12 @@ Vector3 TopOver(const Piece& piece, const Vector3& point) {
   const Hull& hull = piece.still.start;
   if (piece.up.z < kLeastFloorNormal) return hull.Furthest({0, 0, 1});
   return point + Vector3{0, 0, Dot(hull.corners[0] - point, piece.up) / piece.up.z};
+}
+
+std::optional<Meeting> FirstTouchOfPiece(const MovingHull& body, const Piece& piece, double until) {
+  const std::optional<Gap> overlap =
+      piece.is_prism ? CornerInPrism(body.start, piece.still.start, piece.up) : std::nullopt;
+  return overlap.has_value() ? Meeting{0, *overlap} : FirstTouch(body, piece.still, until);
 }
 
 // Whether no ground near a point of its surface rises in front of the plane with this normal.
@@ -110,7 +117,7 @@ std::optional<TerrainCollider::Touch> TerrainCollider::FirstTouchOf(Obstacle obs
   double highest_m = -HUGE_VAL;
   int overlaps = 0;
   ForEachPiece(obstacle, search, [&](const Piece& piece) {
-    std::optional<Meeting> met = FirstTouch(body, piece.still, search.until);
+    std::optional<Meeting> met = FirstTouchOfPiece(body, piece, search.until);
     if (!met.has_value()) return;
     Gap& gap = met->gap;
     if (gap.normal.z >= kLeastFloorNormal) {

@@ -57,7 +57,7 @@ class VolumeCutter {
  private:
   // Gives the volume that stands over some points of a plane, and within `disc_m` of them.
   void Stand(std::span<const Vector3> base, const Vector3& up, double disc_m = 0) const {
-    Piece piece{.up = up, .lowered_m = search_.DropOf(up)};
+    Piece piece{.up = up, .lowered_m = search_.DropOf(up), .is_prism = disc_m == 0};
     Hull& hull = piece.still.start;
     hull.disc_m = disc_m;
     hull.disc_grade = {-up.x / up.z, -up.y / up.z};

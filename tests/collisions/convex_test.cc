@@ -5,6 +5,7 @@
 
 #include "cpu_exact/collision/body_pair.h"
 #include "cpu_exact/collision/hull_gap.h"
+#include "cpu_exact/collision/prism_overlap.h"
 #include "loadtest/fcl_peer.h"
 #include "tests/support/collisions.h"
 #include "tests/support/trials.h"
@@ -109,6 +110,39 @@ TEST(Convex, BodiesOnALatticeAreNoTrouble) {
     const Entity a = draw();
     ExpectTheBestDirection(a, draw(), random);
   }
+}
+
+TEST(Convex, ACornerInAPrismIsAsDeepAsTheSearchFinds) {
+  std::mt19937_64 random(TestSeed());
+  std::uniform_real_distribution<double> turn(0.2, 2.5);
+  int corners = 0;
+  int other_overlaps = 0;
+  for (int i = 0; i < 6000 && !HasFailure(); ++i) {
+    SCOPED_TRACE(i);
+    const Vector3 grade = Anywhere(random, i % 2 * 0.7);
+    const Vector3 centre = Anywhere(random, 4);
+    Hull prism;
+    for (double angle = 0; angle < 6;) {
+      const Vector3 arm{4 * std::cos(angle), 4 * std::sin(angle)};
+      for (const double rise_m : {3.0, -3.0}) {
+        prism.corners.push_back(centre + arm + Vector3{0, 0, PlanDot(arm, grade) + rise_m});
+      }
+      angle += turn(random);
+    }
+    const Hull body = HullOf(RandomEntity(random, {}, 4)).start;
+    const Gap expected = GapBetween(body, prism, -1 * centre);
+    const std::optional<Gap> gap = CornerInPrism(body, prism, Normalised({-grade.x, -grade.y, 1}));
+    corners += gap.has_value() ? 1 : 0;
+    other_overlaps += !gap.has_value() && expected.distance_m < 0 ? 1 : 0;
+    if (!gap.has_value()) continue;
+    const double slack_m = body.disc_m == 0 ? 1e-6 : 5e-3;
+    EXPECT_NEAR(gap->distance_m, expected.distance_m, slack_m);
+    EXPECT_NEAR(body.LeastAlong(gap->normal) - body.rounding_m + prism.LeastAlong(-1 * gap->normal),
+                gap->distance_m, 1e-9);
+    EXPECT_NEAR(GapBetween({.corners = {gap->on_b}}, prism, gap->normal).distance_m, 0, 1e-6);
+  }
+  EXPECT_GT(corners, 500);
+  EXPECT_GT(other_overlaps, 500);
 }
 
 TEST(Convex, NoInstantOfAStepIsEarlierOrNearerThanTheAnswer) {
