@@ -26,8 +26,8 @@ target_link_libraries(ridgeline_planning PUBLIC ridgeline_pipeline)
 
 add_library(ridgeline_scene STATIC
   scene/area_watch.cc scene/collision_watch.cc scene/disc_grid.cc scene/entity.cc
-  scene/recheck.cc scene/scene.cc scene/scene_checks.cc scene/screen.cc scene/shadows.cc
-  scene/side.cc scene/sight_watch.cc scene/temporal_bound.cc)
+  scene/pair_forecast.cc scene/recheck.cc scene/scene.cc scene/scene_checks.cc scene/screen.cc
+  scene/shadows.cc scene/side.cc scene/sight_watch.cc scene/stride.cc scene/temporal_bound.cc)
 target_link_libraries(ridgeline_scene PUBLIC ridgeline_pipeline absl::flat_hash_set)
 # It changes no value, and lets the compiler vectorise the scan of expiries.
 set_source_files_properties(scene/recheck.cc PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

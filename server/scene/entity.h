@@ -54,6 +54,7 @@ class Entity {
   const Pose& end() const { return end_; }
   const Vector3& centre() const { return centre_; }
   PointStatus status() const { return status_; }
+  const Motion& motion() const { return motion_; }
   const Pace& pace() const { return bound_.pace(); }
   // Whether nothing that was proved of it before still holds.
   bool is_renewed() const { return is_renewed_; }

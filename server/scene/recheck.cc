@@ -8,6 +8,7 @@
 
 #include "cpu_exact/cull_input.h"
 #include "server/pipeline/line_judge.h"
+#include "server/scene/pair_forecast.h"
 #include "server/scene/shadows.h"
 
 namespace ridgeline::scene {
@@ -26,6 +27,13 @@ struct Row {
   bool observes;
 };
 
+// A pair that is clear for the rest of its row's stride, if the first and last lines of that are.
+struct Fan {
+  Row row;
+  uint32_t other;
+  uint32_t first_line;
+};
+
 // What one slice works with.
 struct Worksheet {
   std::vector<uint32_t> due;
@@ -34,6 +42,7 @@ struct Worksheet {
   std::vector<float> fractions;
   size_t proved = 0;
   std::vector<Slots> lines;
+  std::vector<Fan> fans;  // whose last lines follow `lines` in the batch
   std::vector<Slots> wrong;
 };
 
@@ -46,7 +55,7 @@ class RecheckJob final : public Job {
         question_(question),
         state_(state),
         done_(std::move(done)),
-        forecast_(tick.world, question.curvature, question.options),
+        forecast_(tick.world, question),
         judge_{tick.world, false, question.curvature, question.options},
         now_s_(tick.time.to_s - state.epoch_s) {
     for (uint32_t slot = 0; slot < state.observers.size(); ++slot) {
@@ -73,12 +82,16 @@ class RecheckJob final : public Job {
       SideOf(row)[row.slot].moves() ? TakeExpired(row, sheet.due) : FindEdited(row, sheet.due);
       LookOver(row, sheet);
     }
-    const size_t end_line = slice.first_line + sheet.lines.size();
+    const size_t end_line = slice.first_line + sheet.lines.size() + sheet.fans.size();
     workspace.from.Grow(end_line);
     workspace.to.Grow(end_line);
     for (size_t i = 0; i < sheet.lines.size(); ++i) {
       workspace.from.Set(slice.first_line + i, state_.observers[sheet.lines[i].observer].working);
       workspace.to.Set(slice.first_line + i, state_.targets[sheet.lines[i].target].working);
+    }
+    for (size_t line = end_line - sheet.fans.size(); const Fan& fan : sheet.fans) {
+      workspace.from.Set(line, SideOf(fan.row).stride(fan.row.slot).end());
+      workspace.to.Set(line++, Facing(fan.row)[fan.other].working);
     }
     AppendLines(tick_.world,
                 {workspace.from.view().Slice(slice.first_line, end_line),
@@ -89,7 +102,7 @@ class RecheckJob final : public Job {
 
   void Complete(const Slice& slice, Workspace& workspace) override {
     Worksheet& sheet = sheets_[slice.begin];
-    for (size_t i = 0, line = slice.first_line; line < slice.end_line; ++i, ++line) {
+    for (size_t i = 0, line = slice.first_line; i < sheet.lines.size(); ++i, ++line) {
       Verdict verdict = workspace.lines.verdicts[line];
       // Neither end is buried, or the pair would not have become a line.
       if (verdict == Verdict::kBlockedOrBuried) verdict = Verdict::kBlocked;
@@ -104,8 +117,9 @@ class RecheckJob final : public Job {
       }
       Settle(sheet.lines[i], is_visible, sheet);
     }
-    proved_ += sheet.proved;
-    tested_ += sheet.lines.size();
+    const size_t lasting = KeepFans(&workspace.lines.verdicts[slice.first_line], sheet);
+    proved_ += sheet.proved + lasting;
+    tested_ += sheet.lines.size() - lasting;
     sheet = {.wrong = std::move(sheet.wrong)};
   }
 
@@ -130,6 +144,18 @@ class RecheckJob final : public Job {
 
   void Settle(Slots pair, bool is_clear, Worksheet& sheet) const {
     if (state_.clear.Has(pair) != is_clear) sheet.wrong.push_back(pair);
+  }
+
+  // Returns how many of them last.
+  size_t KeepFans(const Verdict* verdicts, const Worksheet& sheet) const {
+    size_t lasting = 0;
+    for (size_t last_line = sheet.lines.size(); const Fan& fan : sheet.fans) {
+      const bool lasts =
+          verdicts[last_line++] == Verdict::kClear && verdicts[fan.first_line] == Verdict::kClear;
+      Expire(fan.row, fan.other, lasts ? LeftOfStride(fan.row) : 0);
+      lasting += static_cast<size_t>(lasts);
+    }
+    return lasting;
   }
 
   // For an observer that stands still.
@@ -166,7 +192,10 @@ class RecheckJob final : public Job {
       return;
     }
     CancelNearEdits(row, expiries);
-    expiries.TakeDue(std::nextafter(static_cast<float>(now_s_), ExpiryQueue::kNever), due);
+    // Whatever rested on a stride was to expire by its end.
+    const double due_s =
+        std::max(now_s_, SideOf(row).stride(row.slot).broken_end_s() - state_.epoch_s);
+    expiries.TakeDue(std::nextafter(static_cast<float>(due_s), ExpiryQueue::kNever), due);
     for (const uint32_t slot : others.fresh()) expiries.Hasten(slot, ExpiryQueue::kAtOnce);
   }
 
@@ -178,51 +207,47 @@ class RecheckJob final : public Job {
     for (const uint32_t slot : sheet.due) {
       const End& other = others[slot];
       if (!AnswersFor(row, own, other)) continue;
-      const Slots pair = row.With(slot);
-      if (const std::optional<double> life_s = OutOfRangeFor(pair)) {
-        Keep(row, slot, false, *life_s, sheet);
-      } else if (state_.clear.Has(pair)) {
-        KeepOrTest(row, slot, true, ClearFor(pair), sheet);
+      const End& observer = row.observes ? own : other;
+      const End& target = row.observes ? other : own;
+      if (const std::optional<double> away_s = forecast_.OutOfRangeFor(observer, target)) {
+        Keep(row, slot, false, *away_s, sheet);
+      } else if (state_.clear.Has(row.With(slot))) {
+        const double life_s = forecast_.ClearFor(observer, target);
+        if (life_s > 0 || !TryFan(row, slot, sheet)) KeepOrTest(row, slot, true, life_s, sheet);
       } else {
         sheet.hidden.push_back(slot);
         sheet.hidden_ends.push_back(other.point);
       }
     }
     sheet.fractions.resize(sheet.hidden.size());
-    forecast_.Aim(own.point, sheet.hidden_ends, sheet.fractions);
+    forecast_.lines().Aim(own.point, sheet.hidden_ends, sheet.fractions);
     for (size_t i = 0; i < sheet.hidden.size(); ++i) {
       const float t = sheet.fractions[i];
-      KeepOrTest(row, sheet.hidden[i], false,
-                 t < 0 ? 0 : forecast_.BlockedFor(own.point, sheet.hidden_ends[i], t), sheet);
+      const double life_s =
+          t < 0 ? 0 : forecast_.lines().BlockedFor(own.point, sheet.hidden_ends[i], t);
+      KeepOrTest(row, sheet.hidden[i], false, life_s, sheet);
     }
   }
 
-  // The least time in which two ends can come within a range. It is negative if they are within it,
-  // and then its size is the least in which they can leave.
-  static double TimeToClose(const End& a, const End& b, double range_m) {
-    const auto speed = [](const Pace& pace) {
-      return Length({pace.plan_m_per_s, pace.climb_m_per_s});
-    };
-    const double gap_m = Length(b.working - a.working) - range_m;
-    return std::copysign(std::max(std::abs(gap_m) - 1e-3, 0.0), gap_m) /
-           (speed(a.point.pace) + speed(b.point.pace) + 1e-9);
+  double LeftOfStride(Row row) const {
+    return SideOf(row).stride(row.slot).end_s() - tick_.time.to_s;
   }
 
-  std::optional<double> OutOfRangeFor(Slots pair) const {
-    const End& observer = state_.observers[pair.observer];
-    const End& target = state_.targets[pair.target];
-    if (observer.range_m == HUGE_VAL || IsInRange(tick_.world.ground(), observer, target)) {
-      return std::nullopt;
+  bool TryFan(Row row, uint32_t slot, Worksheet& sheet) const {
+    // One that has failed is likely to fail again.
+    constexpr uint64_t kTicksBetweenTries = 4;
+    const Stride& stride = SideOf(row).stride(row.slot);
+    const End& other = Facing(row)[slot];
+    if (!stride.is_long() || other.moves() ||
+        (!stride.is_new() && (tick_.number + slot) % kTicksBetweenTries != 0)) {
+      return false;
     }
-    return TimeToClose(observer, target, observer.range_m);
-  }
-
-  double ClearFor(Slots pair) const {
-    const End& observer = state_.observers[pair.observer];
-    const End& target = state_.targets[pair.target];
-    if (!observer.is_aloft || !target.is_aloft) return 0;
-    const double life_s = forecast_.ClearFor(observer.point, target.point);
-    return life_s > 0 ? std::min(life_s, -TimeToClose(observer, target, observer.range_m)) : 0;
+    if (!forecast_.IsClearOnTheWay(other, SideOf(row)[row.slot], stride.end(), LeftOfStride(row))) {
+      return false;
+    }
+    sheet.fans.push_back({row, slot, static_cast<uint32_t>(sheet.lines.size())});
+    sheet.lines.push_back(row.With(slot));
+    return true;
   }
 
   // A proof too short to last until the next tick still gives this one's verdict.
@@ -254,7 +279,7 @@ class RecheckJob final : public Job {
   const SightQuestion& question_;
   SightState& state_;
   const Done<std::vector<Slots>> done_;
-  const SightForecast forecast_;
+  const PairForecast forecast_;
   const LineJudge judge_;
   const double now_s_;
 

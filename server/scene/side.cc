@@ -18,6 +18,7 @@ std::vector<uint32_t> Side::Dismiss(std::span<const Entity* const> members) {
     slots_.erase(ends_[slot].id);
     ends_[slot] = {.id = ends_[slot].id};
     expiries_[slot] = {};
+    strides_[slot] = {};
     free_.push_back(slot);
     freed.push_back(slot);
   }
@@ -30,6 +31,7 @@ void Side::Admit(std::span<const Entity* const> members) {
     if (is_new && free_.empty()) {
       ends_.emplace_back();
       expiries_.emplace_back();
+      strides_.emplace_back();
     } else if (is_new) {
       found->second = free_.back();
       free_.pop_back();
@@ -39,7 +41,7 @@ void Side::Admit(std::span<const Entity* const> members) {
   }
 }
 
-void Side::Follow(const World& world, bool all_are_fresh) {
+void Side::Follow(const Tick& tick, bool all_are_fresh) {
   fresh_.clear();
   movers_.clear();
   places_.resize(size());
@@ -47,14 +49,22 @@ void Side::Follow(const World& world, bool all_are_fresh) {
     End& end = ends_[slot];
     if (end.entity == nullptr) continue;
     const bool was_placed = end.is_placed;
-    Follow(end, world);
-    if (end.is_placed) places_[slot] = end.working;
-    end.is_fresh = all_are_fresh || end.entity->is_renewed() || end.is_placed != was_placed;
+    const bool starts_afresh = all_are_fresh || end.entity->is_renewed();
+    if (starts_afresh || !was_placed || end.moves() || end.entity->is_stirred() ||
+        !tick.changes.ground.empty()) {
+      Follow(end, tick.world);
+      if (end.is_placed) places_[slot] = end.working;
+    }
+    end.is_fresh = starts_afresh || end.is_placed != was_placed;
+    if (end.is_placed && end.moves()) {
+      movers_.push_back(slot);
+      strides_[slot].Follow(end.working, end.entity->motion(), tick.time, tick.world.ground());
+    }
     if (end.is_fresh) {
       fresh_.push_back(slot);
       expiries_[slot] = {};
+      strides_[slot].Forget();
     }
-    if (end.is_placed && end.moves()) movers_.push_back(slot);
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "server/scene/expiry_queue.h"
+#include "server/scene/stride.h"
 #include "server/scene/watch.h"
 
 namespace ridgeline::scene {
@@ -43,12 +44,13 @@ class Side {
   std::span<const Vector3> places() const { return places_; }
   // A mover's, against the other side.
   ExpiryQueue& expiries(size_t slot) { return expiries_[slot]; }
+  const Stride& stride(size_t slot) const { return strides_[slot]; }
 
   // Frees the slots of those that are not among `members`, and returns them. They keep their ids
   // until the next Admit.
   std::vector<uint32_t> Dismiss(std::span<const Entity* const> members);
   void Admit(std::span<const Entity* const> members);
-  void Follow(const World& world, bool all_are_fresh);
+  void Follow(const Tick& tick, bool all_are_fresh);
 
  private:
   void Follow(End& end, const World& world) const;
@@ -56,6 +58,7 @@ class Side {
   Role role_;
   std::vector<End> ends_;
   std::vector<ExpiryQueue> expiries_;
+  std::vector<Stride> strides_;
   absl::flat_hash_map<uint64_t, uint32_t> slots_;
   std::vector<Vector3> places_;
   std::vector<uint32_t> free_;

@@ -2,7 +2,7 @@
 // finds that they have run out. What the terrain leaves clear is then tested against other
 // entities.
 #include <algorithm>
-#include <numeric>
+#include <bit>
 #include <utility>
 
 #include "server/pipeline/range_job.h"
@@ -105,8 +105,8 @@ class SightWatch final : public Watch {
       state_.epoch_s = tick.time.to_s;
       screen_ = {};
     }
-    state_.observers.Follow(tick.world, starts_afresh);
-    state_.targets.Follow(tick.world, starts_afresh);
+    state_.observers.Follow(tick, starts_afresh);
+    state_.targets.Follow(tick, starts_afresh);
 
     ASSIGN_OR_RETURN(const std::vector<Slots> wrong, Recheck(tick, question_, state_));
     for (const Slots pair : wrong) Flip(pair, answer);
@@ -138,14 +138,29 @@ class SightWatch final : public Watch {
     }
     ASSIGN_OR_RETURN(const MatrixAnswer matrix, tick.engine.Ask(tick.world, query, tick.control));
     tick.tally.tested += observers.size() * targets.size();
+    std::vector<int32_t> column_of(state_.targets.size(), -1);
+    for (size_t column = 0; column < targets.size(); ++column) {
+      column_of[targets[column]] = static_cast<int32_t>(column);
+    }
     for (size_t row = 0; row < observers.size(); ++row) {
-      const End& observer = state_.observers[observers[row]];
-      for (size_t column = 0; column < targets.size(); ++column) {
-        const End& target = state_.targets[targets[column]];
-        const bool is_clear = matrix.Has(matrix.visible, row, column) && observer.id != target.id &&
-                              IsInRange(tick.world.ground(), observer, target);
-        const Slots pair{observers[row], targets[column]};
-        if (state_.clear.Has(pair) != is_clear) Flip(pair, answer);
+      const auto is_clear = [&](Slots pair) {
+        const End& observer = state_.observers[pair.observer];
+        const End& target = state_.targets[pair.target];
+        return observer.id != target.id && IsInRange(tick.world.ground(), observer, target);
+      };
+      // Few pairs are clear, so only the bits that are set are looked at.
+      state_.clear.ForEachOf(observers[row], [&](Slots pair) {
+        const int32_t column = column_of[pair.target];
+        if (column >= 0 && !(matrix.Has(matrix.visible, row, column) && is_clear(pair))) {
+          Flip(pair, answer);
+        }
+      });
+      for (size_t byte = 0; byte < matrix.row_bytes; ++byte) {
+        for (unsigned bits = matrix.visible[row * matrix.row_bytes + byte]; bits != 0;
+             bits &= bits - 1) {
+          const Slots pair{observers[row], targets[8 * byte + std::countr_zero(bits)]};
+          if (!state_.clear.Has(pair) && is_clear(pair)) Flip(pair, answer);
+        }
       }
     }
     return absl::OkStatus();

@@ -101,6 +101,27 @@ TEST_F(Scenes, WhatStandsStillOrStaysHiddenIsNotTestedAgain) {
   EXPECT_THAT(Advance(10).gained, testing::IsSupersetOf({IdPair(1, 104), IdPair(4, 104)}));
 }
 
+TEST_F(Scenes, WhatKeepsToItsCourseInSightIsNotTestedAgainUntilItStrays) {
+  Load({Building("post", {Rectangle(500, 1'495, 500.5, 1'495.5)}, 9)});
+  Put({.id = 1, .group = "blue"}, {100, 1'503, 2});
+  Put({.id = 2, .group = "red"}, {507, 1'801, 2}, {0, -5});
+  Ask(scene::SightQuestion{{{"blue"}}, {{"red"}}});
+  int tick = 0;
+  const auto ticks_of_changes = [&](int end) {
+    std::vector<int> ticks;
+    for (; tick < end; ++tick) {
+      if (!Advance(tick / 15.0).empty()) ticks.push_back(tick);
+    }
+    return ticks;
+  };
+  EXPECT_THAT(ticks_of_changes(600), ElementsAre(0));
+  EXPECT_LT(scene_->tally().tested, 100);
+  // The post's shadow is from y = 1495.4 to 1494.9, and lies between two lines that are clear.
+  EXPECT_THAT(ticks_of_changes(1'000), ElementsAre(917, 919));
+  Apply({.edit = WorldEdit{.put_patches = {{"mound", {{{300, 1'490}}, 40, 0, 9}}}}});
+  EXPECT_THAT(ticks_of_changes(1'001), ElementsAre(1'000));
+}
+
 TEST_F(Scenes, EntitiesBlockOnlyOnRequestAndNeverTheirOwnSight) {
   Load();
   const BodySize truck{0, 8, 3, 4};

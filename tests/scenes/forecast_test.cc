@@ -2,13 +2,16 @@
 #include <numbers>
 
 #include "cpu_exact/placement.h"
+#include "cpu_exact/sight_fan.h"
 #include "cpu_exact/sight_forecast.h"
 #include "cpu_exact/sight_tester.h"
 #include "server/scene/disc_grid.h"
 #include "server/scene/expiry_queue.h"
 #include "server/scene/shadows.h"
+#include "server/scene/stride.h"
 #include "server/scene/temporal_bound.h"
 #include "terrain/ground_walk.h"
+#include "tests/support/collisions.h"
 #include "tests/support/dice.h"
 #include "tests/support/edits.h"
 #include "tests/support/trials.h"
@@ -84,6 +87,48 @@ class Skipping : public testing::Test {
     return proved;
   }
 
+  // Of fans whose first and last lines are visible, returns how many were proved clear, and how
+  // many had a hidden line inside.
+  std::pair<int, int> CheckFans(const World& world, int fans) {
+    const Ground& ground = world.ground();
+    std::pair<int, int> counts;
+    for (int i = 0; i < fans && !HasFailure(); ++i) {
+      const Curvature curvature(dice_.Between(-10, 1));
+      SightFan fan{Somewhere(world, 40).at, Somewhere(world, 1).at};
+      if (std::isnan(fan.apex.z + fan.first.z)) continue;
+      const Vector3 from = ground.ToWorking(fan.first);
+      scene::Stride stride;
+      stride.Follow(from, {0, {from}, 10 * Heading()}, {0, 1}, ground);
+      if (stride.end_s() < 1) continue;
+      fan.last = ground.ToGrid(stride.end());
+      const auto is_visible = [&](double t, double lowered_m = 0) {
+        const GridPoint apex{fan.apex.u, fan.apex.v, fan.apex.z - lowered_m};
+        GridPoint end = ground.ToGrid(Between(from, stride.end(), t));
+        end.z = std::lerp(fan.first.z, fan.last.z, t) - lowered_m;
+        const SightLine line = LineBetween(ground, apex, end, curvature);
+        return TestSight(world, line, {kAllClasses, 0, false}).status == SightStatus::kVisible;
+      };
+      // The path is raised until its ends are only just in sight, where a fan is likeliest to fail.
+      const auto raise = [&](GridPoint& end, double t) {
+        const double ground_m = ground.HeightAt(end.u, end.v);
+        end.z = ground_m + 512;
+        for (int halving = 1; halving <= 16; ++halving) {
+          end.z += std::ldexp(is_visible(t, 0.002) ? -512 : 512, -halving);
+        }
+        end.z += dice_.Between(0.01, 0.3);
+        return end.z > ground_m && is_visible(t, 0.002);
+      };
+      if (!raise(fan.first, 0) || !raise(fan.last, 1)) continue;
+      bool is_clear = true;
+      for (int step = 1; step < 24; ++step) is_clear = is_clear && is_visible(step / 24.0);
+      const bool is_proved = IsClearInside(world, fan, curvature, {});
+      EXPECT_TRUE(is_clear || !is_proved) << i;
+      counts.first += is_proved ? 1 : 0;
+      counts.second += is_clear ? 0 : 1;
+    }
+    return counts;
+  }
+
   Dice dice_{TestSeed()};
 };
 
@@ -101,6 +146,40 @@ TEST_F(Skipping, ForecastsHoldOnPatchedGround) {
   EditedWorld edited(std::make_shared<OriginalWorld>(land.world));
   for (int i = 0; i < 30; ++i) edited = edited.With(editor.Next()).value_or(edited);
   EXPECT_GT(CheckForecasts(*edited.world()).first, 500);
+}
+
+TEST_F(Skipping, EveryLineOfAFanThatIsProvedClearIsVisible) {
+  for (const NamedTerrain& terrain : AwkwardTerrains()) {
+    SCOPED_TRACE(terrain.name);
+    CheckFans(*terrain.make(TestSeed()).MakeWorld(), 1'000);
+  }
+  EXPECT_THAT(CheckFans(*Hills(), 3'000), testing::Pair(testing::Gt(1'000), testing::Gt(10)));
+}
+
+TEST_F(Skipping, FansHoldAmongFeaturesAndOnPatchedGround) {
+  const Countryside land(4, TestSeed());
+  RandomEditor editor(land, TestSeed());
+  EditedWorld edited(std::make_shared<OriginalWorld>(land.world));
+  for (int i = 0; i < 30; ++i) edited = edited.With(editor.Next()).value_or(edited);
+  EXPECT_THAT(CheckFans(*edited.world(), 4'000), testing::Pair(testing::Gt(100), testing::Gt(10)));
+}
+
+TEST_F(Skipping, AStrideBreaksWhenItsPointStraysAndOnlyThen) {
+  const std::shared_ptr<const World> world = Hills();
+  scene::Motion motion{0, {{3'000, 3'000, 2}, {}, true}, 10 * Heading()};
+  scene::Stride stride;
+  int long_ticks = 0;
+  for (int tick = 0; tick < 600; ++tick) {
+    const scene::Interval time{(tick - 1) / 15.0, tick / 15.0};
+    const bool strays = tick % 50 == 49;
+    if (strays) motion.pose.position.z += 1e-5;
+    const double promised_s = stride.end_s();
+    stride.Follow(motion.At(time.to_s).CentreIn(*world), motion, time, world->ground());
+    ASSERT_EQ(stride.broken_end_s(), strays && time.to_s < promised_s ? promised_s : -HUGE_VAL);
+    ASSERT_THAT(stride.end(), IsNear(motion.At(stride.end_s()).CentreIn(*world), 1e-7));
+    long_ticks += stride.is_long() ? 1 : 0;
+  }
+  EXPECT_GT(long_ticks, 300);
 }
 
 TEST_F(Skipping, ABoundThatHoldsCoversEveryStretchOfTimeSinceItWasMade) {

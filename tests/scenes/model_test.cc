@@ -127,7 +127,8 @@ class Players {
       motion.jumps = OneIn(2);
     } else if (OneIn(120)) {
       motion = Steer(body.end);
-    } else if (motion.travels() && OneIn(15)) {
+    } else if (id % 3 != 0 && motion.travels() && OneIn(15)) {
+      // The rest keep to their models for long enough that proofs rest on their strides.
       motion.pose.position = motion.pose.position + Jitter(0.6);
     } else {
       return;
