@@ -11,6 +11,8 @@ namespace {
 
 // A narrower wall does not give its normal precisely.
 constexpr double kLeastWallM = 1e-3;
+// Rounding can put a point behind every wall of a sliver, though it is far past the end.
+constexpr double kLeastDepthM = 1e-6;
 
 struct Face {
   double DepthOf(const Vector3& point) const { return offset_m - Dot(normal, point); }
@@ -42,7 +44,7 @@ std::optional<Gap> CornerInPrism(const Hull& body, const Hull& prism, const Vect
     deepest = point;
   }
   const auto is_nearer = [&](const Face& face) { return face.DepthOf(deepest) < depth_m; };
-  if (depth_m <= 0 || std::ranges::any_of(faces, is_nearer)) return std::nullopt;
+  if (depth_m < kLeastDepthM || std::ranges::any_of(faces, is_nearer)) return std::nullopt;
   return Gap{-depth_m - body.rounding_m, normal, deepest + depth_m * normal};
 }
 
