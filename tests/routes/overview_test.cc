@@ -12,7 +12,7 @@ constexpr Vector3 kStart{100, 100};
 constexpr Vector3 kGoal{2340, 100};
 constexpr double kWalkSPerM = 0.72;
 constexpr double kLevelWalkS = (kGoal.x - kStart.x) * kWalkSPerM;
-// An edge may be a step of the lattice out of place.
+// An end or an edge may be a step of the lattice out of place.
 constexpr double kSlackS = 15;
 
 double Plain(double /*x*/, double /*y*/) { return 0; }
@@ -23,7 +23,7 @@ double SecondsAcross(double (*height)(double, double), const std::vector<Feature
       Terrain::FromFunction(250, 21, 10, height).MakeWorld(drafts);
   const Mover mover = Mover::Foot();
   Overview overview(*world, mover, kStart, kGoal);
-  EXPECT_NEAR(overview.SecondsFromStart(kGoal), overview.SecondsToGoal(kStart), 1);
+  EXPECT_NEAR(overview.SecondsFromStart(kGoal), overview.SecondsToGoal(kStart), kSlackS);
   return overview.SecondsFromStart(kGoal);
 }
 
@@ -33,10 +33,10 @@ TEST(Overview, AForestSlowsAWalkerButNotInItsClearingOrOnARoad) {
   const FeatureDraft with_clearing =
       Forest("wood", {outline, Rectangle(900, 50, 1500, 150, true)}, 20, 0.1);
   const double delay_s_per_m = 1 / Mover::Foot().speed(Surface::kForest) - kWalkSPerM;
-  EXPECT_NEAR(SecondsAcross(Plain, {}), kLevelWalkS, 1);
+  EXPECT_NEAR(SecondsAcross(Plain, {}), kLevelWalkS, kSlackS);
   EXPECT_NEAR(SecondsAcross(Plain, {forest}), kLevelWalkS + 1000 * delay_s_per_m, kSlackS);
   EXPECT_NEAR(SecondsAcross(Plain, {with_clearing}), kLevelWalkS + 400 * delay_s_per_m, kSlackS);
-  EXPECT_NEAR(SecondsAcross(Plain, {Road("ride", {kStart, kGoal}), forest}), kLevelWalkS, 1);
+  EXPECT_NEAR(SecondsAcross(Plain, {Road("ride", {kStart, kGoal}), forest}), kLevelWalkS, kSlackS);
 }
 
 TEST(Overview, ATunnelSavesTheClimbOverIt) {
@@ -52,7 +52,7 @@ TEST(Overview, AmongTooManyFeaturesItLeavesSomeOutAndStillAnswers) {
     drafts.push_back(Forest(std::to_string(i), {Rectangle(-50, -50, 2600, 250)}, 20, 0.1));
   }
   EXPECT_NEAR(SecondsAcross(Plain, drafts),
-              (kGoal.x - kStart.x) / Mover::Foot().speed(Surface::kForest), 1);
+              (kGoal.x - kStart.x) / Mover::Foot().speed(Surface::kForest), kSlackS);
 }
 
 }  // namespace
