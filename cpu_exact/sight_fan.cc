@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "terrain/ground_walk.h"
 
@@ -35,8 +36,9 @@ class PostScan {
   bool AllAreUnder() const {
     constexpr int kSpan = BoundMaps::kFineSpanCells;
     const double start = step_ * Along(fan_.apex);
+    // The path's middle names its cell, where an end on the cell's edge may be rounded past it.
     const auto last =
-        static_cast<int>(std::floor(std::min(step_ * Along(fan_.first), step_ * Along(fan_.last))));
+        static_cast<int>(std::floor(step_ * std::midpoint(Along(fan_.first), Along(fan_.last))));
     for (auto first = static_cast<int>(std::floor(start)) + 1; first <= last; first += kSpan) {
       const int end = std::min(first + kSpan - 1, last);
       if (PassesOverWindow(first - start, end - start, std::min(step_ * first, step_ * end))) {

@@ -14,7 +14,8 @@ struct SightFan {
 };
 
 // Whether every line of the fan is visible, provided that a culler proves the first and the last
-// clear. False means only that no proof was found.
+// clear: unlike a visible line, one so proved never dips into the ground. False means only that no
+// proof was found.
 bool IsClearInside(const World& world, const SightFan& fan, Curvature curvature,
                    const SightOptions& options);
 

@@ -27,7 +27,7 @@ class PairForecast {
     return TimeToClose(observer, target, observer.range_m);
   }
 
-  // However they move within their paces.
+  // How long a pair stays clear, whichever way its ends move within their paces.
   double ClearFor(const End& observer, const End& target) const;
 
   // Whether they stay clear while one goes straight to `to` in `seconds`, provided that a culler

@@ -146,7 +146,7 @@ class RecheckJob final : public Job {
     if (state_.clear.Has(pair) != is_clear) sheet.wrong.push_back(pair);
   }
 
-  // Returns how many of them last.
+  // Returns how many of the sheet's fans had both their edges proved clear, and so last.
   size_t KeepFans(const Verdict* verdicts, const Worksheet& sheet) const {
     size_t lasting = 0;
     for (size_t last_line = sheet.lines.size(); const Fan& fan : sheet.fans) {

@@ -143,7 +143,7 @@ class SightWatch final : public Watch {
       column_of[targets[column]] = static_cast<int32_t>(column);
     }
     for (size_t row = 0; row < observers.size(); ++row) {
-      const auto is_clear = [&](Slots pair) {
+      const auto is_watched = [&](Slots pair) {
         const End& observer = state_.observers[pair.observer];
         const End& target = state_.targets[pair.target];
         return observer.id != target.id && IsInRange(tick.world.ground(), observer, target);
@@ -151,7 +151,7 @@ class SightWatch final : public Watch {
       // Few pairs are clear, so only the bits that are set are looked at.
       state_.clear.ForEachOf(observers[row], [&](Slots pair) {
         const int32_t column = column_of[pair.target];
-        if (column >= 0 && !(matrix.Has(matrix.visible, row, column) && is_clear(pair))) {
+        if (column >= 0 && !(matrix.Has(matrix.visible, row, column) && is_watched(pair))) {
           Flip(pair, answer);
         }
       });
@@ -159,7 +159,7 @@ class SightWatch final : public Watch {
         for (unsigned bits = matrix.visible[row * matrix.row_bytes + byte]; bits != 0;
              bits &= bits - 1) {
           const Slots pair{observers[row], targets[8 * byte + std::countr_zero(bits)]};
-          if (!state_.clear.Has(pair) && is_clear(pair)) Flip(pair, answer);
+          if (!state_.clear.Has(pair) && is_watched(pair)) Flip(pair, answer);
         }
       }
     }

@@ -19,7 +19,7 @@ void Stride::Follow(const Vector3& place, const Motion& motion, const Interval& 
                     const Ground& ground) {
   broken_end_s_ = -HUGE_VAL;
   is_new_ = tick.to_s >= end_s_;
-  if (!is_new_ && !(Length(end_ - (end_s_ - tick.to_s) * velocity_ - place) <= kAstrayM)) {
+  if (!is_new_ && !(Length(begin_ + (tick.to_s - begin_s_) * velocity_ - place) <= kAstrayM)) {
     broken_end_s_ = end_s_;
     last_break_s_ = tick.to_s;
     is_new_ = true;
@@ -34,8 +34,10 @@ void Stride::Begin(const Vector3& place, const Motion& motion, const Interval& t
   if (motion.acceleration != Vector3{}) return;
   // It is trusted for as long as it has kept to its model. One tick is enough to see if it does.
   const double trusted_s = std::max(tick.to_s - last_break_s_, 1.5 * tick.length_s());
-  const double most_s = std::min({trusted_s, SightForecast::kLongestS,
-                                  SightForecast::kMostDriftM / PlanLength(motion.velocity)});
+  const double most_m = std::min(SightForecast::kMostDriftM,
+                                 std::sqrt(ground.SquaredHorizontalDistance({0, 0}, {1, 1})));
+  const double most_s =
+      std::min({trusted_s, SightForecast::kLongestS, most_m / PlanLength(motion.velocity)});
   std::optional<GroundPiece> first;
   WalkGround(ground, ground.ToGrid(place), ground.ToGrid(place + most_s * motion.velocity), {},
              [&first](const GroundPiece& piece) { first = first.value_or(piece); });
@@ -43,6 +45,8 @@ void Stride::Begin(const Vector3& place, const Motion& motion, const Interval& t
   const double length_s = first->end * most_s;
   velocity_ = motion.velocity;
   if (motion.pose.above_ground) velocity_.z += (first->end_m - first->begin_m) / length_s;
+  begin_ = place;
+  begin_s_ = tick.to_s;
   end_ = place + length_s * velocity_;
   end_s_ = tick.to_s + length_s;
 }

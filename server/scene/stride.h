@@ -15,7 +15,10 @@ class Stride {
   void Follow(const Vector3& place, const Motion& motion, const Interval& tick,
               const Ground& ground);
   // The next tick begins a new one. Nothing may rest on this one.
-  void Forget() { end_s_ = -HUGE_VAL; }
+  void Forget() {
+    end_s_ = -HUGE_VAL;
+    is_long_ = false;
+  }
 
   const Vector3& end() const { return end_; }
   double end_s() const { return end_s_; }
@@ -29,8 +32,11 @@ class Stride {
   void Begin(const Vector3& place, const Motion& motion, const Interval& tick,
              const Ground& ground);
 
+  Vector3 begin_;
   Vector3 end_;
   Vector3 velocity_;
+  // A tick's own time. On a clock that reads billions, `end_s_` is too coarse to measure from.
+  double begin_s_ = 0;
   double end_s_ = -HUGE_VAL;
   double broken_end_s_ = -HUGE_VAL;
   double last_break_s_ = -HUGE_VAL;

@@ -101,7 +101,7 @@ TEST_F(Scenes, WhatStandsStillOrStaysHiddenIsNotTestedAgain) {
   EXPECT_THAT(Advance(10).gained, testing::IsSupersetOf({IdPair(1, 104), IdPair(4, 104)}));
 }
 
-TEST_F(Scenes, WhatKeepsToItsCourseInSightIsNotTestedAgainUntilItStrays) {
+TEST_F(Scenes, WhatKeepsToItsCourseInSightIsNotTestedAgainUntilItIsHidden) {
   Load({Building("post", {Rectangle(500, 1'495, 500.5, 1'495.5)}, 9)});
   Put({.id = 1, .group = "blue"}, {100, 1'503, 2});
   Put({.id = 2, .group = "red"}, {507, 1'801, 2}, {0, -5});
@@ -120,6 +120,20 @@ TEST_F(Scenes, WhatKeepsToItsCourseInSightIsNotTestedAgainUntilItStrays) {
   EXPECT_THAT(ticks_of_changes(1'000), ElementsAre(917, 919));
   Apply({.edit = WorldEdit{.put_patches = {{"mound", {{{300, 1'490}}, 40, 0, 9}}}}});
   EXPECT_THAT(ticks_of_changes(1'001), ElementsAre(1'000));
+}
+
+TEST_F(Scenes, WhatTurnsOffItsCourseAtTheSameSpeedIsTestedAgain) {
+  Load({Building("post", {Rectangle(500, 1'495, 500.5, 1'495.5)}, 9)});
+  Put({.id = 1, .group = "blue"}, {100, 1'503, 2});
+  Put({.id = 2, .group = "red"}, {526, 1'495.9, 2}, {2, 0});
+  Ask(scene::SightQuestion{{{"blue"}}, {{"red"}}});
+  ASSERT_THAT(Advance(0).gained, ElementsAre(IdPair(1, 2)));
+  for (int tick = 1; tick <= 8; ++tick) ASSERT_TRUE(Advance(tick / 8.0).empty());
+  ASSERT_EQ(scene_->tally().kept, 7);
+  // At x = 528 the post's shadow is from y = 1494.98 to 1494.44.
+  Apply({.motions = {{2, {1, {{528, 1'495.9, 2}, {}, true}, {0, -2}}}}});
+  for (int tick = 9; tick <= 11; ++tick) ASSERT_TRUE(Advance(tick / 8.0).empty());
+  EXPECT_THAT(Advance(1.5).lost, ElementsAre(IdPair(1, 2)));
 }
 
 TEST_F(Scenes, EntitiesBlockOnlyOnRequestAndNeverTheirOwnSight) {

@@ -13,6 +13,7 @@
 #include "terrain/ground_walk.h"
 #include "tests/support/collisions.h"
 #include "tests/support/dice.h"
+#include "tests/support/drafts.h"
 #include "tests/support/edits.h"
 #include "tests/support/trials.h"
 
@@ -100,7 +101,8 @@ class Skipping : public testing::Test {
       scene::Stride stride;
       stride.Follow(from, {0, {from}, 10 * Heading()}, {0, 1}, ground);
       if (stride.end_s() < 1) continue;
-      fan.last = ground.ToGrid(stride.end());
+      // Rounding may put its end just over the triangle's edge.
+      fan.last = ground.ToGrid(Between(from, stride.end(), dice_.Between(1 - 1e-11, 1 + 1e-11)));
       const auto is_visible = [&](double t, double lowered_m = 0) {
         const GridPoint apex{fan.apex.u, fan.apex.v, fan.apex.z - lowered_m};
         GridPoint end = ground.ToGrid(Between(from, stride.end(), t));
@@ -149,11 +151,46 @@ TEST_F(Skipping, ForecastsHoldOnPatchedGround) {
 }
 
 TEST_F(Skipping, EveryLineOfAFanThatIsProvedClearIsVisible) {
+  std::pair<int, int> total;
   for (const NamedTerrain& terrain : AwkwardTerrains()) {
     SCOPED_TRACE(terrain.name);
-    CheckFans(*terrain.make(TestSeed()).MakeWorld(), 1'000);
+    const auto [proved, spoilt] = CheckFans(*terrain.make(TestSeed()).MakeWorld(), 2'000);
+    total = {total.first + proved, total.second + spoilt};
   }
-  EXPECT_THAT(CheckFans(*Hills(), 3'000), testing::Pair(testing::Gt(1'000), testing::Gt(10)));
+  EXPECT_THAT(total, testing::Pair(testing::Gt(1'000), testing::Gt(10)));
+  EXPECT_GT(CheckFans(*Hills(), 1'000).first, 400);
+}
+
+TEST_F(Skipping, APostBesideItsPathSpoilsAFanHoweverThePathsEndIsRounded) {
+  Terrain terrain = Terrain::Flat(20, 20, 30, 0);
+  terrain.heights(9, 5) = 3;
+  const std::shared_ptr<const World> world = terrain.MakeWorld();
+  const Ground& ground = world->ground();
+  ASSERT_EQ(ground.HeightAt(10, 6), 3);
+  const auto over = [&](double u, double v) { return GridPoint{u, v, ground.HeightAt(u, v) + 2}; };
+  const auto status_of = [&](const GridPoint& end) {
+    return TestSight(*world, LineBetween(ground, over(2, 13), end, {}), {}).status;
+  };
+  ASSERT_EQ(status_of(over(10.8, 5.9)), SightStatus::kVisible);
+  ASSERT_EQ(status_of(over(10.48, 5.66)), SightStatus::kBlocked);
+  ASSERT_EQ(status_of(over(10, 5.3)), SightStatus::kVisible);
+  for (const double u : {10 - 1e-12, 10.0, 10 + 1e-12}) {
+    EXPECT_FALSE(IsClearInside(*world, {over(2, 13), over(10.8, 5.9), over(u, 5.3)}, {}, {})) << u;
+  }
+}
+
+TEST_F(Skipping, NoFanIsProvedForSampledSightOrThroughWhatDimsIt) {
+  const std::shared_ptr<const World> world =
+      Terrain::Flat(20, 20, 30, 0).MakeWorld({Forest("wood", {Rectangle(200, 0, 230, 200)}, 9, 1)});
+  const auto is_proved = [&](double y, const SightOptions& options) {
+    const auto at = [&](double x, double y) { return world->ground().ToGrid({x, y, 2}); };
+    return IsClearInside(*world, {at(50, y), at(400, y), at(400, y + 1)}, {}, options);
+  };
+  EXPECT_TRUE(is_proved(100, {}));
+  EXPECT_FALSE(is_proved(100, {.attenuation = Attenuation{}}));
+  EXPECT_TRUE(is_proved(400, {.attenuation = Attenuation{}}));
+  EXPECT_FALSE(is_proved(400, {.attenuation = Attenuation{.visibility_m = 5'000}}));
+  EXPECT_FALSE(is_proved(400, {.sample_spacing_m = 50}));
 }
 
 TEST_F(Skipping, FansHoldAmongFeaturesAndOnPatchedGround) {
@@ -180,6 +217,18 @@ TEST_F(Skipping, AStrideBreaksWhenItsPointStraysAndOnlyThen) {
     long_ticks += stride.is_long() ? 1 : 0;
   }
   EXPECT_GT(long_ticks, 300);
+}
+
+TEST_F(Skipping, AStrideHoldsOnAClockThatReadsUnixTime) {
+  constexpr double kStartS = 1.8e9;
+  const std::shared_ptr<const World> world = Hills();
+  const scene::Motion motion{kStartS, {{3'000, 3'000, 2}, {}, true}, 10 * Heading()};
+  scene::Stride stride;
+  for (int tick = 0; tick < 600; ++tick) {
+    const scene::Interval time{kStartS + (tick - 1) / 15.0, kStartS + tick / 15.0};
+    stride.Follow(motion.At(time.to_s).CentreIn(*world), motion, time, world->ground());
+    ASSERT_EQ(stride.broken_end_s(), -HUGE_VAL) << tick;
+  }
 }
 
 TEST_F(Skipping, ABoundThatHoldsCoversEveryStretchOfTimeSinceItWasMade) {
