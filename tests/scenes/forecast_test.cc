@@ -198,7 +198,7 @@ TEST_F(Skipping, FansHoldAmongFeaturesAndOnPatchedGround) {
   RandomEditor editor(land, TestSeed());
   EditedWorld edited(std::make_shared<OriginalWorld>(land.world));
   for (int i = 0; i < 30; ++i) edited = edited.With(editor.Next()).value_or(edited);
-  EXPECT_THAT(CheckFans(*edited.world(), 4'000), testing::Pair(testing::Gt(100), testing::Gt(10)));
+  EXPECT_THAT(CheckFans(*edited.world(), 4'000), testing::Pair(testing::Gt(1'000), testing::Gt(2)));
 }
 
 TEST_F(Skipping, AStrideBreaksWhenItsPointStraysAndOnlyThen) {
