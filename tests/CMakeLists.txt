@@ -45,6 +45,7 @@ ridgeline_tests(pipeline_tests
 ridgeline_tests(route_tests
   SOURCES routes/cost_cases_test.cc routes/overview_test.cc routes/pair_cull_test.cc
           routes/plan_cases_test.cc routes/property_test.cc routes/real_data_test.cc
+          routes/roadmap_test.cc
   LIBRARIES ridgeline_cull_audit ridgeline_geos_crossings ridgeline_terrain_io
   # With real data, one of these plans two thousand routes.
   PROPERTIES TIMEOUT 600)
