@@ -57,7 +57,12 @@ class Players {
           scene::CollisionQuestion{OneIn(2) ? scene::Groups() : scene::Groups{{"red", "blue"}}};
     }
     if (number == 5) {
-      const Area area = OneIn(2) ? Area{{at}, 400} : Area{{at, Place(), Place(), at}};
+      // Both are wide and in the middle, so that entities cross them.
+      const Vector3 middle = Between(Between(area_.low, area_.high, 0.5), at, 0.3);
+      const Vector3 top = middle + Vector3{50, 500};
+      const Area area =
+          OneIn(2) ? Area{{middle}, 400}
+                   : Area{{top, middle + Vector3{-500, -300}, middle + Vector3{450, -350}, top}};
       question.kind =
           scene::AreaQuestion{{{"blue", "air"}}, area, -HUGE_VAL, OneIn(2) ? 320 : HUGE_VAL};
     }
