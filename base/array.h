@@ -1,18 +1,18 @@
-// Array: a flat array of fixed size, whose memory is its own or is part of a mapped file.
+// Array: a flat array of fixed size, whose memory is its own or is part of a database.
 #pragma once
-
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstddef>
 #include <memory>
-#include <new>
 #include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace ridgeline {
+
+// From the heap, or from the thread's Spill.
+std::shared_ptr<void> AllocateArray(size_t bytes);
 
 template <typename T>
 class Array {
@@ -57,15 +57,10 @@ class Array {
   std::span<const T> span() const { return values_; }
 
  private:
-  // Queries read at random, so with 4 KiB pages nearly every read would miss the TLB too.
   T* Allocate(size_t size) {
-    constexpr size_t kHugePageBytes = size_t{2} << 20;
-    const size_t bytes = size * sizeof(T);
-    const std::align_val_t alignment{bytes >= kHugePageBytes ? kHugePageBytes : 128};
-    void* memory = ::operator new(bytes, alignment);
-    owner_.reset(memory, [alignment](void* owned) { ::operator delete(owned, alignment); });
-    if (bytes >= kHugePageBytes) madvise(memory, bytes, MADV_HUGEPAGE);
-    values_ = {static_cast<T*>(memory), size};
+    std::shared_ptr<void> memory = AllocateArray(size * sizeof(T));
+    values_ = {static_cast<T*>(memory.get()), size};
+    owner_ = std::move(memory);
     return values_.data();
   }
 

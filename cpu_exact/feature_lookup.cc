@@ -19,6 +19,7 @@ bool IsNear(const Area& area, const Vector3& a, const Vector3& b, double reach_m
 bool Meets(const World& world, const Area& area, const Aabb& box, BvhItem item) {
   const FeatureSet& set = world.features();
   const Feature& feature = set[item.index];
+  if (feature.is_land_cover()) return false;
   if (feature.shape == Shape::kLine || feature.shape == Shape::kCircle) {
     return IsNear(area, set.vertices[item.vertex], set.vertices[item.vertex + 1],
                   area.reach_m + feature.width_m / 2);
@@ -50,6 +51,7 @@ bool Covers(const World& world, BvhItem item, const Vector3& point) {
   const Feature& feature = set[item.index];
   if (feature.has(Feature::kUnderground | Feature::kGate)) return false;
   if (feature.substance == Substance::kFoliage && feature.extinction_per_m == 0) return false;
+  if (feature.is_land_cover()) return set.land_cover.IsAt(feature.cover(), point);
   if (feature.shape == Shape::kMesh) return AnyTriangleCovers(world, item.index, point);
   if (feature.shape == Shape::kPolygon) return Encloses(set, world.index(), feature, point);
   return DistanceToSegment(point, set.vertices[item.vertex], set.vertices[item.vertex + 1]) <=
@@ -78,15 +80,17 @@ std::vector<uint32_t> FeaturesIn(const World& world, const Area& area, ClassMask
 
 uint32_t SurfaceAt(const World& world, const Vector3& point) {
   using enum FeatureClass;
-  static constexpr std::array kOrder{kBuilding, kObstacle, kWall, kFence, kBridge,
-                                     kRoad,     kWater,    kTree, kForest};
-  std::tuple best(kOrder.end(), kNoFeature);
+  static constexpr std::array kOrder{kBuilding, kObstacle, kWall, kFence,  kBridge,
+                                     kRoad,     kWater,    kTree, kForest, kGround};
+  // What a map says comes before land cover.
+  std::tuple best(true, kOrder.end(), kNoFeature);
   world.index().plans.SearchInPlan({point, point}, [&](BvhItem item) {
-    const std::tuple rank(std::ranges::find(kOrder, world.features()[item.index].feature_class),
+    const Feature& feature = world.features()[item.index];
+    const std::tuple rank(feature.is_land_cover(), std::ranges::find(kOrder, feature.feature_class),
                           item.index);
-    if (std::get<0>(rank) != kOrder.end() && rank < best && Covers(world, item, point)) best = rank;
+    if (std::get<1>(rank) != kOrder.end() && rank < best && Covers(world, item, point)) best = rank;
   });
-  return std::get<1>(best);
+  return std::get<2>(best);
 }
 
 }  // namespace ridgeline

@@ -12,16 +12,17 @@
 namespace ridgeline {
 
 struct PlacedPoint {
-  GridPoint point;  // with an absolute height; meaningful if the status is kOk
+  Vector3 point;  // with an absolute height; meaningful if the status is kOk
   PointStatus status = PointStatus::kInvalid;
 };
 
 // An absolute height over a void is kOk: a line from there may still be known to be blocked.
 inline PlacedPoint Place(const World& world, const Vector3& working, bool above_ground) {
   if (!working.is_finite()) return {{}, PointStatus::kInvalid};
-  GridPoint point = world.ground().ToGrid(working);
-  if (!world.Covers(point.u, point.v)) return {point, PointStatus::kOutside};
-  const double ground_m = world.ground().HeightAt(point.u, point.v);
+  Vector3 point = working;
+  const GroundPoint under = world.ground().Find(point);
+  if (!world.ground().Covers(under)) return {point, PointStatus::kOutside};
+  const double ground_m = under.at.z;
   const double clearance_m = above_ground ? point.z : point.z - ground_m;
   if (clearance_m < -kTouchDepthM) return {point, PointStatus::kBelowGround};
   if (above_ground) point.z += ground_m;

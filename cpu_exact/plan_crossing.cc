@@ -1,5 +1,6 @@
 #include "cpu_exact/plan_crossing.h"
 
+#include "cpu_exact/cover_crossing.h"
 #include "terrain/features/volume.h"
 #include "terrain/sight_line.h"
 
@@ -127,6 +128,8 @@ Interval WhereNear(const PlanLine& line, const Vector3& from, const Vector3& to,
 
 Intervals OverPolygon(const World& world, const PlanLine& line, const Feature& polygon,
                       double reach_m) {
+  if (polygon.is_land_cover())
+    return OverCover(world.features().land_cover, polygon.cover(), line, {}, reach_m);
   EdgeCrossings crossings(line, reach_m);
   world.index().ForEachEdge(
       world.features(), polygon, [&](const Aabb& run) { return crossings.MayMatter(run); },

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "absl/container/inlined_vector.h"
+#include "geometry/interval.h"
 #include "geometry/plan_line.h"
-#include "terrain/ground/walk.h"
 #include "terrain/world.h"
 
 namespace ridgeline {

@@ -48,6 +48,9 @@ class Culler {
   // Waits for the oldest batch in flight, which must be `batch`.
   virtual absl::Status Collect(CullBatch& batch) = 0;
 
+  // Takes up the lines that another culler has left for want of room. It need not.
+  virtual void CullUndecided(SightBatch& /*lines*/) {}
+
   absl::Status Cull(CullBatch& batch) {
     const absl::Status submitted = Submit(batch);
     return submitted.ok() ? Collect(batch) : submitted;

@@ -5,7 +5,9 @@
 // levels is
 //
 //   fixed + per_cell · length + per_level · (|from.z| + |to.z| + sag) / min(length, 1)
-//         + per_sag · sag / max(length, 1)²
+//         + per_sag · sag / max(length, 1)² + stray
+//
+// `stray` is for a sheet that bends the line, and is derived in sight/cull_input.cc.
 //
 // For a line that is `reach` cells of the edge map long, an edge may be out of place by
 //
@@ -13,6 +15,8 @@
 //
 // of those cells. margin.cc derives each coefficient. The SIMD and GLSL kernels share them.
 #pragma once
+
+#include <vector>
 
 #include "terrain/world.h"
 
@@ -24,10 +28,13 @@ struct CullMargin {
 
   static CullMargin For(const World& world);
 
-  float fixed = 0;
-  float per_cell = 0;
-  float per_level = 0;
-  float per_sag = 0;
+  struct OverGround {
+    float fixed = 0;
+    float per_cell = 0;
+    float per_level = 0;
+    float per_sag = 0;
+  };
+  std::vector<OverGround> sheets;
   float edge_fixed = 0;
   float edge_per_cell = 0;
 };

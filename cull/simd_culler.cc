@@ -58,16 +58,19 @@ Verdict VerdictFor(uint8_t proof_bits) {
   return kVerdicts[proof_bits];
 }
 
+// For lines that are all on one sheet, which with kBent bends them.
+template <bool kBent>
 class ChunkCuller {
  public:
-  void Cull(const World& world, const CullMargin& margin, SightBatch& batch) {
-    bounds_ = &world.bounds();
+  void Cull(const World& world, int sheet, const CullMargin& margin, SightBatch& batch) {
+    bounds_ = &world.ground().sheets()[sheet].bounds();
+    doubt_bits_ = bounds_->doubt_bits();
     edges_ = &world.edges();
     fraction_bits_ = FractionBits(*bounds_);
     // The last vector runs past the batch, into lines that may be another world's.
     for (size_t line = batch.size(); line % kLanes != 0; ++line) batch.Withdraw(line);
     for (size_t first = 0; first < batch.size(); first += kChunkLines) {
-      TestEnds(margin, batch, first, std::min(kChunkLines, batch.size() - first));
+      TestEnds(margin.sheets[sheet], batch, first, std::min(kChunkLines, batch.size() - first));
       Follow</*kAlongU=*/true>(along_u_);
       Follow</*kAlongU=*/false>(along_v_);
       Sample</*kAlongU=*/true>(sampled_u_, &batch.options[first]);
@@ -82,13 +85,18 @@ class ChunkCuller {
   }
 
  private:
-  void TestEnds(const CullMargin& margin, SightBatch& batch, size_t first, size_t count) {
-    const double solids = edges_->layout.ceiling_m * bounds_->levels_per_m() * (1 + 0x1p-20);
+  using LineLanes = HWY_NAMESPACE::LineLanes<kBent>;
+  using Track = HWY_NAMESPACE::Track<kBent>;
+
+  void TestEnds(const CullMargin::OverGround& margin, SightBatch& batch, size_t first,
+                size_t count) {
+    const double solids =
+        bounds_->ToLevels(edges_->layout.base_m + edges_->layout.ceiling_m) * (1 + 0x1p-20);
     const Floats ceiling =
         Splat(bounds_->ceiling() == kUnknownLevel
                   ? kUnreachable
                   : static_cast<float>(std::max<double>(bounds_->ceiling(), solids)));
-    const Grid<uint16_t>& posts = bounds_->posts();
+    const PagedGrid<uint16_t>& posts = bounds_->posts();
     vectors_.Restart(count);
     for (size_t i = 0; i < count; i += kLanes) {
       const LineLanes lines(batch, first + i, fraction_bits_);
@@ -97,10 +105,10 @@ class ChunkCuller {
         continue;
       }
       vectors_.AppendIf(true, static_cast<int32_t>(i));
-      const auto want = [&](const LineLanes::End& end, Floats t) {
+      const auto want = [&](const typename LineLanes::End& end, Floats t) {
         surface_.Want(posts, end.column, end.row, end.u, end.v);
-        surface_.Want(posts, end.column, end.row, hn::MulAdd(t, lines.du, end.u),
-                      hn::MulAdd(t, lines.dv, end.v));
+        const auto [u, v] = lines.OffsetAt(end, t);
+        surface_.Want(posts, end.column, end.row, u, v);
       };
       want(lines.from, lines.EndSample());
       want(lines.to, hn::Neg(lines.EndSample()));
@@ -114,17 +122,18 @@ class ChunkCuller {
   }
 
   // Unknown ground is NaN. It leaves an absolute end alone, and a lifted one with no proof.
-  HWY_INLINE void JudgeEnds(const CullMargin& margin, const SightBatch& batch, size_t first,
-                            int32_t i) {
+  HWY_INLINE void JudgeEnds(const CullMargin::OverGround& margin, const SightBatch& batch,
+                            size_t first, int32_t i) {
     LineLanes lines(batch, first + i, fraction_bits_);
-    const Floats under_from = surface_.Next();
-    const Floats near_from = surface_.Next();
-    const Floats under_to = surface_.Next();
-    const Floats near_to = surface_.Next();
+    const Floats under_from = surface_.Next(doubt_bits_);
+    const Floats near_from = surface_.Next(doubt_bits_);
+    const Floats under_to = surface_.Next(doubt_bits_);
+    const Floats near_to = surface_.Next(doubt_bits_);
     const Mask lifted = hn::LoadU(kFloats, &batch.lift[first + i]) > Splat(0.0F);
     lines.from.z += hn::IfThenElseZero(lifted, under_from);
     lines.to.z += hn::IfThenElseZero(lifted, under_to);
 
+    lines.TakeInSkew();
     const Floats doubt = lines.Margin(margin);
     const Mask open =
         hn::And(lines.length >= Splat(SightBatch::kShortestCells), doubt < Splat(kUnreachable));
@@ -219,7 +228,8 @@ class ChunkCuller {
         },
         [&] { surface_.Fetch(bounds_->posts()); },
         [&](const Track& track, int32_t span, int part) {
-          Judge(track, span, track.HeightAt(fractions(track, span, part)) - surface_.Next());
+          Judge(track, span,
+                track.HeightAt(fractions(track, span, part)) - surface_.Next(doubt_bits_));
         });
   }
 
@@ -236,8 +246,11 @@ class ChunkCuller {
     for (int round = 0; spans_.size() > 0; ++round) {
       TestSamples<kAlongU>(spans_, [&](const Track& track, int32_t span, int part) {
         const Ints sample = hn::Iota(kInts, part) * Splat(rounds(span)) + Splat(round + 1);
-        return ToFloats(hn::Min(sample, Splat(steps(span) - 1))) *
-               Splat(1 / static_cast<float>(steps(span))) * track.length;
+        const Floats t = ToFloats(hn::Min(sample, Splat(steps(span) - 1))) *
+                         Splat(1 / static_cast<float>(steps(span)));
+        if constexpr (!kBent) return t * track.length;
+        return hn::MulAdd(Splat(tracks_.skew[LineOf(span)]), hn::NegMulAdd(t, t, t), t) *
+               track.length;
       });
       spans_.KeepIf([&](int32_t span) {
         return (proof_bits_[LineOf(span)] & kBlocked) == 0 && round + 1 < rounds(span);
@@ -256,14 +269,15 @@ class ChunkCuller {
       }
     }
     const auto metres_per_level = static_cast<float>(1 / bounds_->levels_per_m());
+    const auto shift_m = static_cast<float>(bounds_->base_m() - edges_->layout.base_m);
     solids_.Restart(*edges_, margin);
     for (size_t queued = 0; queued < spans_.size(); ++queued) {
       const int32_t i = spans_[queued];
       const std::array<std::array<int32_t, 2>, 2> ends{
-          {{batch.from_u[first + i], batch.from_v[first + i]},
-           {batch.to_u[first + i], batch.to_v[first + i]}}};
-      const std::array heights_m{tracks_.from_z[i] * metres_per_level,
-                                 tracks_.to_z[i] * metres_per_level};
+          {{batch.from_x[first + i], batch.from_y[first + i]},
+           {batch.to_x[first + i], batch.to_y[first + i]}}};
+      const std::array heights_m{tracks_.from_z[i] * metres_per_level + shift_m,
+                                 tracks_.to_z[i] * metres_per_level + shift_m};
       // A line is most often blocked near its lower end.
       const auto low = static_cast<size_t>(heights_m[1] < heights_m[0]);
       solids_.Add({ends[low], ends[1 - low], heights_m[low], heights_m[1 - low],
@@ -290,7 +304,7 @@ class ChunkCuller {
         spans_,
         [&](const Track& track, int32_t span, int part) {
           const SpanLanes lanes(track, FirstStrip(span) + part * cells, cells);
-          const Floats least_minor = hn::Min(track.MinorAt(lanes.x0), track.MinorAt(lanes.x1));
+          const Floats least_minor = track.LeastMinor(lanes.x0, lanes.x1, cells);
           const auto [column, row] =
               InGridOrder<kAlongU>(track.major_post + hn::Min(lanes.strip, track.strips),
                                    track.minor_post + WholeToInts(hn::Floor(least_minor)));
@@ -303,7 +317,7 @@ class ChunkCuller {
           const Ints range = windows_.Next()[0];
           const Mask known = hn::And(lanes.on_track, IsKnown(HighHalf(range)));
           const Floats low_end = hn::Min(track.HeightAt(lanes.x0), track.HeightAt(lanes.x1));
-          const Floats dip = track.bend * Splat(static_cast<float>(cells * cells) / 4);
+          const Floats dip = track.DipOver(cells);
           const Mask over =
               hn::And(known, low_end - dip - track.margin > ToFloats(HighHalf(range)));
           const Mask under = hn::And(known, low_end + track.margin < ToFloats(LowHalf(range)));
@@ -316,7 +330,7 @@ class ChunkCuller {
 
   template <bool kAlongU>
   void TestStrips() {
-    const Grid<uint16_t>& posts = bounds_->posts();
+    const PagedGrid<uint16_t>& posts = bounds_->posts();
     // A read is two posts of a row, so a strip takes three if it lies along u and four otherwise.
     auto& fetcher = std::get<kAlongU ? 0 : 1>(strips_);
     InPasses(
@@ -336,7 +350,7 @@ class ChunkCuller {
         },
         [&](const Track& track, int32_t span, int part) {
           const StripLanes lanes(track, FirstStrip(span) + part);
-          Judge(track, span, LeastClearance(track, lanes, Unpack(fetcher.Next())));
+          Judge(track, span, LeastClearance(track, lanes, Unpack(fetcher.Next()), doubt_bits_));
         });
   }
 
@@ -350,13 +364,19 @@ class ChunkCuller {
   const BoundMaps* bounds_ = nullptr;
   const EdgeMap* edges_ = nullptr;
   int fraction_bits_ = 0;
+  int32_t doubt_bits_ = 0;
 };
 
 }  // namespace
 
-void CullSight(const World& world, const CullMargin& margin, SightBatch& batch) {
-  thread_local const auto culler = std::make_unique<ChunkCuller>();
-  culler->Cull(world, margin, batch);
+void CullSight(const World& world, int sheet, const CullMargin& margin, SightBatch& batch) {
+  if (world.ground().sheets()[sheet].map().is_aligned()) {
+    thread_local const auto culler = std::make_unique<ChunkCuller<false>>();
+    culler->Cull(world, sheet, margin, batch);
+  } else {
+    thread_local const auto culler = std::make_unique<ChunkCuller<true>>();
+    culler->Cull(world, sheet, margin, batch);
+  }
 }
 
 const char* InstructionSet() { return hwy::TargetName(HWY_TARGET); }
@@ -372,8 +392,36 @@ HWY_EXPORT(InstructionSet);
 
 std::string SimdCuller::hardware() const { return HWY_DYNAMIC_DISPATCH(InstructionSet)(); }
 
+void SimdCuller::CullUndecided(SightBatch& lines) {
+  thread_local std::vector<std::pair<int32_t, uint32_t>> by_sheet;
+  thread_local SightBatch gathered;
+  by_sheet.clear();
+  for (uint32_t i = 0; i < lines.size(); ++i) {
+    if (lines.verdicts[i] == Verdict::kUndecided) by_sheet.emplace_back(lines.sheet[i], i);
+  }
+  if (!std::ranges::is_sorted(by_sheet)) std::ranges::sort(by_sheet);
+  for (auto first = by_sheet.begin(); first != by_sheet.end();) {
+    const int sheet = first->first;
+    const std::span own(first,
+                        std::upper_bound(first, by_sheet.end(), std::pair(sheet, UINT32_MAX)));
+    gathered.Resize(own.size());
+    SightBatch::ForEachColumn([&](auto column) {
+      for (size_t i = 0; i < own.size(); ++i)
+        (gathered.*column)[i] = (lines.*column)[own[i].second];
+    });
+    HWY_DYNAMIC_DISPATCH(CullSight)(world_, sheet, margin_, gathered);
+    for (size_t i = 0; i < own.size(); ++i) lines.verdicts[own[i].second] = gathered.verdicts[i];
+    first += std::ssize(own);
+  }
+}
+
 absl::Status SimdCuller::Submit(CullBatch& batch) {
-  if (batch.lines.size() > 0) HWY_DYNAMIC_DISPATCH(CullSight)(world_, margin_, batch.lines);
+  if (world_.ground().is_composite()) {
+    batch.lines.ForgetVerdicts();
+    CullUndecided(batch.lines);
+  } else if (batch.lines.size() > 0) {
+    HWY_DYNAMIC_DISPATCH(CullSight)(world_, 0, margin_, batch.lines);
+  }
   if (batch.pairs.size() > 0) CullPairs(world_.coverage(), batch.pairs);
   CullBroadPhases(batch.broad_phases);
   return absl::OkStatus();

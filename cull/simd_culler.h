@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 
 #include "cull/culler.h"
 #include "cull/margin.h"
@@ -12,11 +13,12 @@ namespace ridgeline {
 
 class SimdCuller final : public Culler {
  public:
-  SimdCuller(const World& world, const CullMargin& margin) : world_(world), margin_(margin) {}
+  SimdCuller(const World& world, CullMargin margin) : world_(world), margin_(std::move(margin)) {}
 
   std::string hardware() const override;
   absl::Status Submit(CullBatch& batch) override;
   absl::Status Collect(CullBatch& /*batch*/) override { return absl::OkStatus(); }
+  void CullUndecided(SightBatch& lines) override;
 
  private:
   const World& world_;

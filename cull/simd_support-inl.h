@@ -18,7 +18,7 @@
 #include <utility>
 #include <vector>
 
-#include "terrain/indexes/bound_maps.h"
+#include "terrain/ground/bound_maps.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ridgeline::HWY_NAMESPACE {
@@ -60,12 +60,20 @@ HWY_INLINE Ints LowHalf(Ints pair) { return hn::And(pair, Splat(0xFFFF)); }
 HWY_INLINE Ints HighHalf(Ints pair) {
   return hn::BitCast(kInts, hn::ShiftRight<16>(hn::BitCast(kWords, pair)));
 }
-HWY_INLINE Mask IsKnown(Ints level) {
-  return hn::RebindMask(kFloats, level < Splat(int32_t{kUnknownLevel}));
+HWY_INLINE Mask IsKnown(Ints level, int32_t doubt_bits = kUnknownLevel) {
+  return hn::RebindMask(kFloats, level < Splat(doubt_bits));
 }
 
 HWY_INLINE Ints Where(Mask mask, int32_t value) {
   return hn::IfThenElseZero(hn::RebindMask(kInts, mask), Splat(value));
+}
+
+// The 32 bits from an entry of a map, whose page may be absent.
+HWY_INLINE int32_t WordAt(const PagedGrid<uint16_t>& posts, size_t i) {
+  return static_cast<int32_t>(posts[i] | uint32_t{posts[i + 1]} << 16);
+}
+HWY_INLINE int32_t WordAt(const PagedGrid<LevelRange>& ranges, size_t i) {
+  return std::bit_cast<int32_t>(ranges[i]);
 }
 
 // Reads 32 bits at each of many places in a map, in three passes: Want, Fetch, then Next in the
@@ -81,16 +89,17 @@ class Fetcher {
   };
 
   template <typename T>
-  HWY_INLINE void Want(const Grid<T>& map, Ints column, Ints row) {
+  HWY_INLINE void Want(const PagedGrid<T>& map, Ints column, Ints row) {
     hn::Store(row * Splat(map.columns()) + column, kInts, &places_[wanted_]);
     wanted_ += kLanes;
   }
 
   template <typename T>
-  HWY_NOINLINE void Fetch(const Grid<T>& map, const std::array<Offset, kReadsPerPlace>& offsets) {
+  HWY_NOINLINE void Fetch(const PagedGrid<T>& map,
+                          const std::array<Offset, kReadsPerPlace>& offsets) {
     std::array<const T*, kReadsPerPlace> origins;
     for (int read = 0; read < kReadsPerPlace; ++read) {
-      origins[read] = &map(offsets[read].east, offsets[read].south);
+      origins[read] = map.data() + offsets[read].south * map.columns() + offsets[read].east;
     }
     const size_t count = wanted_;
     for (size_t i = 0; i < count; ++i) {
@@ -100,6 +109,8 @@ class Fetcher {
         std::memcpy(&words_[read][i], origins[read] + place, sizeof(int32_t));
       }
     }
+    for (int read = 0; map.is_paged() && read < kReadsPerPlace; ++read)
+      FillAbsent(map, origins[read] - map.data(), words_[read].data());
     wanted_ = 0;
     taken_ = 0;
   }
@@ -115,6 +126,15 @@ class Fetcher {
   }
 
  private:
+  template <typename T>
+  void FillAbsent(const PagedGrid<T>& map, size_t origin, int32_t* words) const {
+    for (size_t first = 0; first < wanted_; first += kLanes) {
+      const Ints found = hn::Load(kInts, words + first);
+      if (hn::AllFalse(kInts, hn::Min(LowHalf(found), HighHalf(found)) == Splat(0))) continue;
+      for (size_t i = first; i < first + kLanes; ++i) words[i] = WordAt(map, origin + places_[i]);
+    }
+  }
+
   alignas(64) std::array<int32_t, kCapacity> places_;
   alignas(64) std::array<std::array<int32_t, kCapacity>, kReadsPerPlace> words_;
   size_t wanted_ = 0;
@@ -124,7 +144,8 @@ class Fetcher {
 // Samples the ground's level at offsets (u, v) from posts.
 class SurfaceSampler {
  public:
-  HWY_INLINE void Want(const Grid<uint16_t>& posts, Ints column, Ints row, Floats u, Floats v) {
+  HWY_INLINE void Want(const PagedGrid<uint16_t>& posts, Ints column, Ints row, Floats u,
+                       Floats v) {
     const Floats whole_u = hn::Floor(u);
     const Floats whole_v = hn::Floor(v);
     corners_.Want(posts, column + WholeToInts(whole_u), row + WholeToInts(whole_v));
@@ -133,14 +154,14 @@ class SurfaceSampler {
     cursor_ += kLanes;
   }
 
-  void Fetch(const Grid<uint16_t>& posts) {
+  void Fetch(const PagedGrid<uint16_t>& posts) {
     corners_.Fetch(posts, {{{0, 0}, {0, 1}}});
     cursor_ = 0;
     taken_ = 0;
   }
 
   // NaN where the ground is not known.
-  HWY_INLINE Floats Next() {
+  HWY_INLINE Floats Next(int32_t doubt_bits) {
     const auto [north_pair, south_pair] = corners_.Next();
     const Floats east = hn::Load(kFloats, &east_[taken_]);
     const Floats south = hn::Load(kFloats, &south_[taken_]);
@@ -152,8 +173,8 @@ class SurfaceSampler {
     const Floats level = hn::MulAdd(
         hn::Min(east, south), ToFloats(south_east - corner),
         hn::MulAdd(hn::Max(east, south), ToFloats(corner - north_west), ToFloats(north_west)));
-    return hn::IfThenElse(IsKnown(hn::Max(hn::Max(north_west, south_east), corner)), level,
-                          hn::NaN(kFloats));
+    return hn::IfThenElse(IsKnown(hn::Max(hn::Max(north_west, south_east), corner), doubt_bits),
+                          level, hn::NaN(kFloats));
   }
 
  private:

@@ -53,8 +53,10 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(std::shared_ptr<const Wor
   if (world == nullptr) return absl::InvalidArgumentError("an engine needs a world");
   RETURN_IF_ERROR(CheckOptions(options.pipeline));
   if (options.make_gpu_culler == nullptr) {
-    options.make_gpu_culler = [world, device = options.gpu_device] {
-      return MakeGpuCuller(*world, CullMargin::For(*world), {.device = device});
+    options.make_gpu_culler = [world, device = options.gpu_device,
+                               megabytes = options.gpu_ground_mb] {
+      return MakeGpuCuller(*world, CullMargin::For(*world),
+                           {.device = device, .ground_bytes = megabytes << 20});
     };
   }
   std::unique_ptr<Engine> engine(new Engine);
@@ -98,6 +100,12 @@ absl::Status Engine::CheckIsOwn(const World* world) const {
   if (world != nullptr && world->content_hash() == parts_->world->content_hash())
     return absl::OkStatus();
   return absl::InvalidArgumentError("the world is neither this engine's nor one of its scenes'");
+}
+
+std::function<absl::Status()> Engine::WatchReads() const {
+  const World& own = world();
+  if (!own.is_paged()) return nullptr;
+  return [&own, before = own.failed_reads()] { return own.CheckReadsSince(before); };
 }
 
 QueryContext Engine::ContextFor(const World& world, const CallControl& control) {

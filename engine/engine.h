@@ -9,6 +9,7 @@
 // Any number of threads may share one. Each kind of query has a header of its own, below.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <utility>
 
@@ -51,6 +52,12 @@ class Engine {
     // A scene lets go of a world at its next edit.
     if (world != shared_world())
       done = [world, done = std::move(done)](auto answer) { done(std::move(answer)); };
+    if (const std::function<absl::Status()> check = WatchReads()) {
+      done = [check, done = std::move(done)](auto answer) {
+        const absl::Status read = check();
+        done(read.ok() ? std::move(answer) : read);
+      };
+    }
     if (const absl::Status valid = Validate(context, query); !valid.ok()) return done(valid);
     if constexpr (requires { query.frame; }) {
       if (!context.TryToBind(query.frame)) {
@@ -103,6 +110,8 @@ class Engine {
 
   Engine();
   absl::Status CheckIsOwn(const World* world) const;
+  // What it returns tells whether a page of the database has failed since. Null if none can.
+  std::function<absl::Status()> WatchReads() const;
 
   const std::unique_ptr<Parts> parts_;
 };

@@ -12,7 +12,8 @@ namespace {
 bool ShapesAnImport(const ImportOptions& options) {
   return !options.crs.empty() || options.metres_per_height_unit || options.height_datum ||
          options.cell_size_m || options.bounds || options.fill_voids || !options.finds_sea ||
-         options.sea_level_m || !options.features.empty() || options.terrain_has_buildings ||
+         options.sea_level_m || !options.features.empty() || !options.land_cover.empty() ||
+         !options.land_cover_classes.empty() || options.terrain_has_buildings ||
          options.defaults.List() != FeatureDefaults().List();
 }
 
@@ -28,9 +29,9 @@ absl::StatusOr<ImportedTerrain> OpenWorld(const WorldSource& source) {
   if (source.demo) return ImportedTerrain{MakeDemoWorld()};
   if (source.database.empty()) return ImportTerrain(source.files);
 
-  ASSIGN_OR_RETURN(
-      const OpenedDatabase database,
-      OpenDatabase(source.database, source.maps_database ? Mapping::kFile : Mapping::kCopy));
+  Paging paging{.even_if_it_fits = source.maps_database};
+  if (source.database_cache_mb.has_value()) paging.cache_bytes = *source.database_cache_mb << 20;
+  ASSIGN_OR_RETURN(const OpenedDatabase database, OpenDatabase(source.database, paging));
   ImportReport report{.from_database = true};
   if (!database.rebuilt.empty()) {
     report.warnings.push_back(absl::StrCat(

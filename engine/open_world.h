@@ -1,6 +1,7 @@
 // A World is all that queries read: the ground, the features and their indexes. It never changes.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -13,7 +14,10 @@ namespace ridgeline {
 struct WorldSource {
   bool demo = false;
   std::string database;  // from ridgeline-import
-  // In place of reading it. The file must then not change while the world lasts.
+  // The most of its ground to keep in memory; if that is all of it, it is read at once. By default
+  // up to 64 MB is read at once, and more as it is needed, into a quarter of the memory.
+  std::optional<size_t> database_cache_mb;
+  // Reads its ground as it is needed, however little there is.
   bool maps_database = false;
   ImportOptions files;
 };

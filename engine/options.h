@@ -61,6 +61,7 @@ struct EngineOptions {
   // It has been used before, so one that will not open has failed, and is not merely absent.
   bool expects_gpu = false;
   std::optional<int> gpu_device;  // as ridgeline-gpu-check numbers them; by default the best
+  size_t gpu_ground_mb = 1024;    // Lines over ground that does not fit are left to the CPU.
 };
 
 }  // namespace ridgeline

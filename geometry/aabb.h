@@ -22,6 +22,17 @@ struct Aabb {
   Aabb GrownInPlan(double reach) const {
     return {low - Vector3{reach, reach}, high + Vector3{reach, reach}};
   }
+  // In plan. It is empty if they do not meet.
+  Aabb Within(const Aabb& other) const {
+    return {{std::max(low.x, other.low.x), std::max(low.y, other.low.y)},
+            {std::min(high.x, other.high.x), std::min(high.y, other.high.y)}};
+  }
+  // The nearest point in plan, at the same height.
+  Vector3 Clamp(const Vector3& point) const {
+    return {std::clamp(point.x, low.x, high.x), std::clamp(point.y, low.y, high.y), point.z};
+  }
+  // False for NaN.
+  bool HoldsInPlan(const Vector3& point) const { return MeetsInPlan({point, point}); }
   bool MeetsInPlan(const Aabb& other) const {
     return low.x <= other.high.x && other.low.x <= high.x && low.y <= other.high.y &&
            other.low.y <= high.y;

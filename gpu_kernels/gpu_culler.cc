@@ -15,15 +15,19 @@ namespace ridgeline {
 namespace {
 
 // Fills a little over half of the 128 MiB that OpenGL 4.5 promises for a storage block.
-constexpr size_t kMaxBatchLines = size_t{1} << 21;
+constexpr size_t kMaxBatchLines = size_t{1} << 20;
+// A software renderer's textures are the process's own memory.
+constexpr size_t kMaxSoftwareGroundBytes = size_t{32} << 20;
 constexpr std::chrono::seconds kLongestBatch{10};
 
 class GpuCuller final : public Culler {
  public:
   explicit GpuCuller(std::unique_ptr<EglContext> context) : context_(std::move(context)) {}
 
-  absl::Status Load(const World& world, const CullMargin& margin, int max_texture_side) {
-    RETURN_IF_ERROR(sight_.Load(world, margin, max_texture_side));
+  absl::Status Load(const World& world, const CullMargin& margin, const GpuOptions& options) {
+    const size_t ground_bytes = std::min(
+        options.ground_bytes, context_->device().software ? kMaxSoftwareGroundBytes : SIZE_MAX);
+    RETURN_IF_ERROR(sight_.Load(world, margin, ground_bytes, options.max_texture_side));
     RETURN_IF_ERROR(pairs_.Load(world.coverage()));
     RETURN_IF_ERROR(broad_phases_.Load());
     return context_->Check("loading the terrain");
@@ -80,7 +84,7 @@ absl::StatusOr<std::unique_ptr<Culler>> MakeGpuCuller(const World& world, const 
   ASSIGN_OR_RETURN(std::unique_ptr<EglContext> context,
                    EglContext::Open(options.device, options.debug));
   auto culler = std::make_unique<GpuCuller>(std::move(context));
-  RETURN_IF_ERROR(culler->Load(world, margin, options.max_texture_side));
+  RETURN_IF_ERROR(culler->Load(world, margin, options));
   return culler;
 }
 

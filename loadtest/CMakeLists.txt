@@ -1,6 +1,6 @@
 add_compile_definitions(RIDGELINE_VERSION="${PROJECT_VERSION}")
 
-ridgeline_library(cull_audit gpu_check/*_audit.cc town_lines.cc)
+ridgeline_library(cull_audit gpu_check/*_audit.cc posts.cc town_lines.cc)
 target_link_libraries(ridgeline_cull_audit PUBLIC ridgeline_cpu_exact)
 
 add_executable(ridgeline-gpu-check)
@@ -23,7 +23,7 @@ target_link_libraries(ridgeline-load PRIVATE
 
 if(RIDGELINE_BENCH OR RIDGELINE_TESTS)
   find_package(fcl CONFIG REQUIRED)
-  ridgeline_library(peers *.cc EXCEPT town_lines.cc)
+  ridgeline_library(peers *.cc EXCEPT posts.cc town_lines.cc)
   target_link_libraries(ridgeline_peers
     PUBLIC ridgeline_engine
     PRIVATE Eigen3::Eigen fcl PkgConfig::geos)

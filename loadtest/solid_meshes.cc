@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "terrain/features/volume.h"
+#include "terrain/ground/ground_range.h"
 #include "terrain/ground/walk.h"
 
 namespace ridgeline {
@@ -61,17 +62,16 @@ class Mesher {
   void AddTo(std::vector<SolidMesh>& meshes) const {
     if (volume_.is_polygon) return meshes.push_back(Prism());
     if (!volume_.is_draped()) return meshes.push_back(Stadium(volume_.from, volume_.to));
-    WalkSegment(ground_, ground_.ToGrid(volume_.from), ground_.ToGrid(volume_.to), {},
-                [&](const GroundPiece& piece) {
-                  if (piece.is_void()) return;
-                  meshes.push_back(Stadium(Between(volume_.from, volume_.to, piece.begin),
-                                           Between(volume_.from, volume_.to, piece.end)));
-                });
+    WalkSegment(ground_, volume_.from, volume_.to, {}, [&](const GroundPiece& piece) {
+      if (piece.is_void()) return;
+      meshes.push_back(Stadium(Between(volume_.from, volume_.to, piece.begin),
+                               Between(volume_.from, volume_.to, piece.end)));
+    });
   }
 
  private:
   double BaseAt(const Vector3& at) const {
-    return volume_.is_draped() ? GroundNearest(ground_, at) : volume_.BaseAt(at);
+    return volume_.is_draped() ? ground_.HeightNearest(at) : volume_.BaseAt(at);
   }
   Vector3 Top(const Vector3& at) const { return {at.x, at.y, BaseAt(at) + volume_.top_m}; }
   Vector3 Bottom(const Vector3& at) const {

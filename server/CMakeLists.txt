@@ -15,7 +15,7 @@ target_link_libraries(ridgeline_rpc
 
 add_subdirectory(console)
 
-set(shared app/program.cc app/settings_file.cc app/source_flags.cc app/world_source.cc)
+set(shared app/program.cc app/progress_log.cc app/settings_file.cc app/source_flags.cc app/world_source.cc)
 ridgeline_library(program ${shared} OPTIONS ${COLD})
 target_link_libraries(ridgeline_program
   PUBLIC ridgeline_monitoring CLI11::CLI11

@@ -1,11 +1,12 @@
-// A SightLine is a line of sight in grid coordinates, bent by the planet's curvature.
+// A SightLine is a line of sight in the working frame, bent by the planet's curvature.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <tuple>
 
-#include "terrain/ground/ground.h"
+#include "geometry/plan.h"
 #include "terrain/sight_options.h"
 
 namespace ridgeline {
@@ -27,20 +28,24 @@ inline int SampleSteps(const Vector3& from, const Vector3& to, const SightOption
 
 // A line whose ends are both on the terrain and not below the ground.
 struct SightLine {
-  GridPoint from;
-  GridPoint to;
+  Vector3 At(double t) const { return Between(from, to, t) - Vector3{0, 0, sag_m * t * (1 - t)}; }
+  // Along its chord.
+  double length_m() const { return std::hypot(PlanLength(to - from), to.z - from.z); }
+  // Testers work on a line with its ends in a fixed order, so that swapping them changes no
+  // arithmetic. This is whether that order is the reverse of its own.
+  bool is_backward() const {
+    return std::tuple(to.x, to.y, to.z) < std::tuple(from.x, from.y, from.z);
+  }
+  SightLine InOrder() const { return is_backward() ? SightLine{to, from, sag_m} : *this; }
+
+  Vector3 from;
+  Vector3 to;
   // At fraction t the line sinks by sag_m · t · (1 − t).
   double sag_m = 0;
-
-  GridPoint At(double t) const {
-    return {from.u + t * (to.u - from.u), from.v + t * (to.v - from.v),
-            from.z + t * (to.z - from.z) - sag_m * t * (1 - t)};
-  }
 };
 
-inline SightLine LineBetween(const Ground& ground, const GridPoint& from, const GridPoint& to,
-                             Curvature curvature) {
-  return {from, to, curvature.Sag(ground.SquaredHorizontalDistance(from, to))};
+inline SightLine LineBetween(const Vector3& from, const Vector3& to, Curvature curvature) {
+  return {from, to, curvature.Sag(PlanDot(to - from, to - from))};
 }
 
 }  // namespace ridgeline

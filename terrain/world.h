@@ -9,12 +9,11 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "terrain/edits/edited_areas.h"
 #include "terrain/features/features.h"
 #include "terrain/frames/georeference.h"
-#include "terrain/ground/data_extent.h"
 #include "terrain/ground/ground.h"
-#include "terrain/indexes/bound_maps.h"
 #include "terrain/indexes/coverage_map.h"
 #include "terrain/indexes/edge_map.h"
 #include "terrain/indexes/feature_index.h"
@@ -25,7 +24,7 @@ namespace ridgeline {
 struct Census {
   static constexpr uint32_t kVersion = 1;
 
-  int64_t covered_posts = 0;                         // inside the data extent
+  int64_t covered_posts = 0;                         // that the files cover
   int64_t void_posts = 0;                            // of those
   std::array<int64_t, kImportedClasses> features{};  // by class
   int64_t features_in_terrain = 0;
@@ -35,35 +34,30 @@ struct Census {
 // Everything that queries read. It never changes, so any number of threads may share it.
 class World {
  public:
-  explicit World(Ground ground, std::vector<Outline> outlines = {}, Georeference georeference = {},
-                 FeatureSet features = {});
+  explicit World(Ground ground, Georeference georeference = {}, FeatureSet features = {});
 
   // An edit of `original`, whose other parts it shares. See edited_world.h.
   World(const World& original, Ground ground, FeatureSet features, std::span<const Aabb> patched);
 
   const Ground& ground() const { return ground_; }
-  const DataExtent& data_extent() const { return shared_->data_extent; }
   const Georeference& georeference() const { return shared_->georeference; }
   const FeatureSet& features() const { return features_; }
   const FeatureIndex& index() const { return index_; }
 
   // These are of the world as it was imported. In an edit of it, they hold only outside `edits`,
   // which is otherwise null.
-  const BoundMaps& bounds() const { return shared_->bounds; }
   const EdgeMap& edges() const { return shared_->edges; }
   const CoverageMap& coverage() const { return shared_->coverage; }
   const Census& census() const { return shared_->census; }
   const EditedAreas* edits() const { return edits_.has_value() ? &*edits_ : nullptr; }
 
-  bool Covers(double u, double v) const {
-    return ground_.Spans(u, v) && data_extent().Contains(u, v);
-  }
-  // Looks up one of the bound maps' windows, which is unknown if the ground is patched there.
-  LevelRange RangeIn(const WindowMap& windows, int least_column, int least_row) const {
-    if (ground_.IsPatchedIn(least_column, least_row, windows.span_cells + 1)) {
-      return {0, kUnknownLevel};
-    }
-    return windows.At(least_column, least_row);
+  // Whether the ground is read from its database as it is needed.
+  bool is_paged() const { return shared_->pager != nullptr; }
+  // A page that cannot be read passes for a void, so an answer holds only if this did not rise
+  // while it was being found.
+  uint64_t failed_reads() const { return is_paged() ? shared_->pager->failures() : 0; }
+  absl::Status CheckReadsSince(uint64_t failed_before) const {
+    return failed_reads() == failed_before ? absl::OkStatus() : shared_->pager->last_failure();
   }
 
   int64_t covered_posts() const { return census().covered_posts; }
@@ -77,21 +71,19 @@ class World {
 
   // The indexes that a database file had, whole and of today's version.
   struct Indexes {
-    std::optional<BoundMaps> bounds;
     std::optional<FeatureIndex> index;
     std::optional<EdgeMap> edges;
     std::optional<CoverageMap> coverage;
     std::optional<Census> census;
   };
-  World(Ground ground, std::vector<Outline> outlines, Georeference georeference,
-        FeatureSet features, Indexes stored);
+  World(Ground ground, Georeference georeference, FeatureSet features, Indexes stored,
+        std::shared_ptr<const Pager> pager);
   Census TakeCensus() const;
 
   // What no edit changes.
   struct Shared {
-    DataExtent data_extent;
     Georeference georeference;
-    BoundMaps bounds;
+    std::shared_ptr<const Pager> pager;
     EdgeMap edges;
     CoverageMap coverage;
     Census census;

@@ -8,7 +8,8 @@ add_compile_definitions(RIDGELINE_ROOT="${PROJECT_SOURCE_DIR}"
 
 set(oracles support/*oracle.cc support/edits.cc support/scene_model.cc)
 ridgeline_library(oracles ${oracles} OPTIONS -O2)
-target_link_libraries(ridgeline_oracles PUBLIC ridgeline_peers GTest::gmock)
+pkg_check_modules(proj REQUIRED IMPORTED_TARGET proj)
+target_link_libraries(ridgeline_oracles PUBLIC ridgeline_peers GTest::gmock PkgConfig::proj)
 
 file(GLOB oracles RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${oracles})
 ridgeline_library(test_support support/*.cc EXCEPT ${oracles})

@@ -33,6 +33,7 @@ struct Arguments {
   std::optional<double> max_range_m;
   bool json = false;
   bool normals = false;
+  bool files = false;
   bool detail = false;
   bool no_data = false;
   bool stats = false;

@@ -261,6 +261,7 @@ int Main(int argc, char** argv) {
                                    RunElevation, arguments);
   AddTable(elevation, "x,y", arguments);
   elevation.add_flag("--normals", arguments.normals, "Also print the ground's unit normal");
+  elevation.add_flag("--files", arguments.files, "Also print which terrain file gave the height");
   elevation.add_flag("--stats", arguments.stats, kStatsHelp);
   elevation.footer(
       "Examples:\n"

@@ -23,18 +23,6 @@ struct Region {
   std::vector<Edge> edges;
 };
 
-template <typename Plan>
-void AppendLeftPart(Path plan, const Vector3& on_line, const Vector3& ahead, Plan& left) {
-  for (size_t i = 0; i < plan.size(); ++i) {
-    const Vector3& from = plan[i];
-    const Vector3& to = plan[i + 1 == plan.size() ? 0 : i + 1];
-    const double from_m = PlanCross(ahead, from - on_line);
-    const double to_m = PlanCross(ahead, to - on_line);
-    if (from_m >= 0) left.push_back(from);
-    if (from_m * to_m < 0) left.push_back(Between(from, to, from_m / (from_m - to_m)));
-  }
-}
-
 // A stack whose regions keep their memory from one polygon to the next.
 class Regions {
  public:
@@ -97,12 +85,6 @@ std::optional<Vector3> MiddleOf(Path plan) {
 }
 
 }  // namespace
-
-ConvexPlan CutTo(const ConvexPlan& plan, const Vector3& on_line, const Vector3& ahead) {
-  ConvexPlan left;
-  AppendLeftPart(plan, on_line, ahead, left);
-  return left;
-}
 
 void ForEachConvexPart(const World& world, const Feature& polygon, const PieceSearch& search,
                        double beyond_m, absl::FunctionRef<void(Path)> take) {

@@ -31,13 +31,17 @@ std::optional<TimeOfImpact> FirstTouchOfPiece(const MovingHull& body, const Conv
 
 // Whether no ground near a point of its surface rises in front of the plane with this normal.
 bool FacesOutward(const Ground& ground, const Vector3& point, const Vector3& normal) {
-  const double footprint_cells = 1e-4 / ground.layout().spacing_x_m;
+  constexpr double kFootprintM = 1e-4;
   constexpr double kSlackRadians = 1e-3;
-  const GridPoint at = ground.ToGrid(point);
+  const auto [at, sheet] = ground.Find(point);
+  if (sheet == GroundPoint::kOffTerrain) return true;
+  const SheetMap& map = ground.sheets()[sheet].map();
+  const double cells = kFootprintM / map.layout().spacing_x_m;
   for (const auto& [du, dv] : {std::pair(1, 0), {1, 1}, {0, 1}, {-1, 0}, {-1, -1}, {0, -1}}) {
-    Vector3 beside = ground.ToWorking({at.u + footprint_cells * du, at.v + footprint_cells * dv});
-    if (!AabbOf(ground).MeetsInPlan({beside, beside})) continue;
-    beside.z = GroundNearest(ground, beside);
+    Vector3 beside = point + (map.ToWorking({at.u + cells * du, at.v + cells * dv}) -
+                              map.ToWorking({at.u, at.v}));
+    if (!ground.box().HoldsInPlan(beside)) continue;
+    beside.z = ground.Find(beside).at.z;
     if (Dot(beside - point, normal) > kSlackRadians * PlanLength(beside - point)) return false;
   }
   return true;
@@ -179,10 +183,8 @@ bool TerrainCollider::PlainlyRestsOnGround() const {
   const Vector3 lowest =
       origin_ + body_.start.SupportPoint({0, 0, -1}) - Vector3{0, 0, body_.start.rounding_m};
   const Ground& ground = world_.ground();
-  const GridPoint at = ground.ToGrid(lowest);
   return rules_.support_tolerance_m > 0 && lowest.z <= ground.highest_m() &&
-         ground.Spans(at.u, at.v) &&
-         lowest.z - ground.HeightAt(at.u, at.v) <= rules_.support_tolerance_m;
+         lowest.z - ground.Find(lowest).at.z <= rules_.support_tolerance_m;
 }
 
 // The plane that the body rests on at the start, if this has one.

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "cpu_exact/collision/convex_parts.h"
-#include "cpu_exact/collision/ground_pieces.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/faces.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline {
 namespace {
@@ -27,13 +27,11 @@ ConvexPlan Faceted(const std::array<Vector3, 2>& ends, double radius_m) {
   return plan;
 }
 
-// The part that lies over a triangle, at its heights.
-ConvexPlan Over(ConvexPlan plan, const GroundTriangle& triangle) {
-  for (size_t i = 0; i < 3; ++i) {
-    plan = CutTo(plan, triangle.corners[i], triangle.corners[(i + 1) % 3] - triangle.corners[i]);
-  }
-  for (Vector3& corner : plan) corner.z = triangle.HeightAt(corner);
-  return plan;
+// The part that lies over a face, at its heights.
+ConvexPlan Over(const ConvexPlan& plan, const GroundFace& face, const Vector3& up) {
+  ConvexPlan part = CutTo(plan, face.corners);
+  for (Vector3& corner : part) corner.z = face.HeightAt(corner, up);
+  return part;
 }
 
 class VolumeCutter {
@@ -98,9 +96,8 @@ class VolumeCutter {
   }
 
   void CutDrapedPolygon() const {
-    ForEachConvexPart(world_, *volume_.feature, search_, 1, [&](Path part) {
-      Drape({part.begin(), part.end()}, CellsUnder(AabbOf(part)));
-    });
+    ForEachConvexPart(world_, *volume_.feature, search_, 1,
+                      [&](Path part) { Drape({part.begin(), part.end()}); });
   }
 
   void CutDrapedSegment() const {
@@ -121,36 +118,40 @@ class VolumeCutter {
         search_.StaysBefore(-1 * aside, from - radius_m * aside)) {
       return;
     }
-    const std::optional<GroundTriangle> plane = PlaneUnder(box);
-    if (!plane.has_value()) return Drape(Faceted(ends, radius_m), CellsUnder(box));
-    for (Vector3& end : ends) end.z = plane->HeightAt(end);
-    Stand(ends, plane->up, radius_m);
+    const std::optional<GroundFace> plane = PlaneUnder(box);
+    if (!plane.has_value()) return Drape(Faceted(ends, radius_m));
+    for (Vector3& end : ends) end.z = plane->HeightAt(end, plane->Up());
+    Stand(ends, plane->Up(), radius_m);
   }
 
-  CellBlock CellsUnder(const Aabb& box) const {
-    return CellBlock::Under(ground_, {box.low + search_.origin, box.high + search_.origin});
+  template <typename MayMatter>
+  void ForEachFace(Aabb area, MayMatter may_matter,
+                   absl::FunctionRef<void(const GroundFace&)> visit) const {
+    area.low.z = -HUGE_VAL;
+    WalkFaces(
+        ground_, area, search_.origin,
+        [&](const Aabb& box) { return std::pair(may_matter(box) ? 0 : HUGE_VAL, 0.0); }, visit);
   }
 
-  // Empty unless the ground under a small box is known, and is one plane.
-  std::optional<GroundTriangle> PlaneUnder(const Aabb& box) const {
-    constexpr int kMaxCellsAcross = 8;
-    const CellBlock cells = CellsUnder(box);
-    // The outermost cells are half off the terrain.
-    if (cells.span() > kMaxCellsAcross || std::ranges::min(cells.first) == 0 ||
-        cells.last[0] >= ground_.columns() || cells.last[1] >= ground_.rows() || cells.empty()) {
-      return std::nullopt;
-    }
-    std::optional<GroundTriangle> plane;
-    bool is_one = true;
+  // Empty unless the ground under a small box is known, and is one plane. It has no corners.
+  std::optional<GroundFace> PlaneUnder(const Aabb& box) const {
+    constexpr int kMaxBlocks = 64;
     const ConvexPlan outline = PlanOf(box);
-    cells.ForEachHalfCell([&](int column, int row, bool half) {
-      const auto triangle = TriangleOf(ground_, column, row, half, search_.origin);
-      if (triangle.has_value() && Over(outline, *triangle).empty()) return;
-      is_one =
-          is_one && triangle.has_value() && (!plane || Length(plane->up - triangle->up) < 1e-9);
-      plane = triangle;
-    });
-    return is_one ? plane : std::nullopt;
+    std::optional<GroundFace> plane;
+    bool is_one = true;
+    int blocks = 0;
+    double area_m2 = 0;
+    ForEachFace(
+        box, [&](const Aabb& /*block*/) { return is_one && ++blocks <= kMaxBlocks; },
+        [&](const GroundFace& face) {
+          const ConvexPlan part = CutTo(outline, face.corners);
+          if (part.empty()) return;
+          area_m2 += AreaOf(part);
+          if (!plane.has_value()) plane = {face.triangle, {}};
+          is_one = is_one && Length(plane->Up() - face.Up()) < 1e-9 &&
+                   std::abs(Dot(face.triangle[0] - plane->triangle[0], face.Up())) < 1e-6;
+        });
+    return is_one && area_m2 >= (1 - 1e-6) * AreaOf(outline) ? plane : std::nullopt;
   }
 
   bool MayMeetColumnOver(const ConvexPlan& plan) const {
@@ -160,24 +161,15 @@ class VolumeCutter {
     return !plan.empty() && search_.EntryInto(box) != HUGE_VAL;
   }
 
-  void Drape(const ConvexPlan& whole, const CellBlock& cells) const {
-    const auto descend = [this](const ConvexPlan& plan, const std::array<CellBlock, 2>& halves,
-                                auto go) {
-      const auto& [one, other] = halves;
-      const Vector3 on_cut = ground_.ToWorking({1.0 * other.first[0], 1.0 * other.first[1]});
-      const Vector3 ahead = one.last[0] < other.first[0] ? Vector3{0, 1} : Vector3{1, 0};
-      for (const size_t i : {0, 1}) {
-        const ConvexPlan part = CutTo(plan, on_cut - search_.origin, i == 0 ? ahead : -1 * ahead);
-        if (MayMeetColumnOver(part)) go(part, halves[i]);
-      }
-    };
-    const auto stand = [this](const ConvexPlan& plan, int column, int row, bool half) {
-      const auto triangle = TriangleOf(ground_, column, row, half, search_.origin);
-      if (!triangle.has_value()) return;
-      const ConvexPlan part = Over(plan, *triangle);
-      if (!part.empty()) Stand(part, triangle->up);
-    };
-    if (MayMeetColumnOver(whole)) WalkRegion(whole, cells, descend, stand);
+  void Drape(const ConvexPlan& whole) const {
+    if (!MayMeetColumnOver(whole)) return;
+    ForEachFace(
+        AabbOf(whole),
+        [&](const Aabb& block) { return MayMeetColumnOver(CutTo(whole, PlanOf(block))); },
+        [&](const GroundFace& face) {
+          const Vector3 up = face.Up();
+          if (const ConvexPlan part = Over(whole, face, up); !part.empty()) Stand(part, up);
+        });
   }
 
   const World& world_;

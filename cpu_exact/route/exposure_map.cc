@@ -62,7 +62,7 @@ Vector3 ExposureMap::PlaceOf(const Corner& corner) const {
       origin_ + cell_m_ * Vector3{1.0 * corner.column, 1.0 * corner.row, 1.0 * corner.layer};
   if (flies_) return place;
   place.z = height_m_ + (corner.layer == kNoFeature
-                             ? GroundNearest(world_.ground(), place)
+                             ? world_.ground().HeightNearest(place)
                              : NearestOnWay(world_.features(), corner.layer, place).place.z);
   return place;
 }

@@ -15,8 +15,7 @@ inline constexpr double kHighestFlightM = 100'000;
 inline RouteStatus StatusOfEnds(const World& world, const Leg& leg) {
   if (!leg.from.is_finite() || !leg.to.is_finite()) return RouteStatus::kInvalid;
   for (const Vector3* end : {&leg.from, &leg.to}) {
-    const GridPoint point = world.ground().ToGrid(*end);
-    if (!world.Covers(point.u, point.v) || std::abs(point.z) > kHighestFlightM) {
+    if (!world.ground().Covers(*end) || std::abs(end->z) > kHighestFlightM) {
       return RouteStatus::kOutside;
     }
   }

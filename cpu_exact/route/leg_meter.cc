@@ -48,11 +48,13 @@ void LegMeter::EnterNextZone() {
   back_surface_ = next_change_ == 0 ? Surface::kGround : TopOf(back_depths_);
 }
 
-// A way lies over a ford, and a ford over a forest. Of several ways, the mover takes the fastest.
+// A way lies over a ford, a ford over a forest, and all over other land cover. Of several ways, the
+// mover takes the fastest.
 Surface LegMeter::TopOf(const Depths& depths) const {
   Surface top = Surface::kGround;
   for (size_t i = 1; i < kSurfaces; ++i) {
     const auto other = static_cast<Surface>(i);
+    if (other >= Surface::kScrub && top != Surface::kGround) break;
     if (depths[i] > 0 && (!IsRoadway(top) || travel_.mover.speed(other) > travel_.mover.speed(top)))
       top = other;
   }

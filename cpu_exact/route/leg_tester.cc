@@ -17,7 +17,8 @@ namespace {
 
 using enum FeatureClass;
 
-// The ground is no feature's class. It keeps a mask from being empty, which would mean unpaired.
+// Land cover that only slows a mover is of this class. It also keeps a mask from being empty, which
+// would mean unpaired.
 constexpr ClassMask kAlways = MaskOf(kGround);
 constexpr ClassMask kOnGround = MaskOf(kBuilding) | MaskOf(kWall) | MaskOf(kFence) |
                                 MaskOf(kForest) | MaskOf(kWater) | MaskOf(kRoad) |
@@ -25,10 +26,11 @@ constexpr ClassMask kOnGround = MaskOf(kBuilding) | MaskOf(kWall) | MaskOf(kFenc
 constexpr ClassMask kInAir = MaskOf(kBuilding) | MaskOf(kWall) | MaskOf(kFence) | MaskOf(kTree) |
                              MaskOf(kForest) | MaskOf(kBridge) | MaskOf(kObstacle);
 
-std::optional<Surface> SurfaceOf(const FeatureSet& set, uint32_t index, const Mover& mover) {
+std::optional<Surface> SurfaceOfFeature(const FeatureSet& set, uint32_t index, const Mover& mover) {
   const FeatureClass of = set[index].feature_class;
   if ((MaskOf(of) & mover.classes) == 0 || set[index].has(Feature::kUnderground))
     return std::nullopt;
+  if (set[index].is_land_cover()) return SurfaceOf(set[index].cover(), mover);
   if (of == kForest) return Surface::kForest;
   if (of == kWater && !mover.floats) return Surface::kFord;
   return of == kRoad || of == kWater ? SurfaceOfWay(set, index, mover) : std::nullopt;
@@ -66,7 +68,7 @@ const LegTester::Role& LegTester::RoleOf(uint32_t feature) {
   const Mover& mover = travel_.mover;
   return role = {feature, IsObstacle(set, feature, mover),
                  set.ClassOf(feature) == kRoad && IsClosedWay(set, feature, mover),
-                 set[feature].has(LocalTo(mover.access)), SurfaceOf(set, feature, mover)};
+                 set[feature].has(LocalTo(mover.access)), SurfaceOfFeature(set, feature, mover)};
 }
 
 double LegTester::ReachM() const { return std::max(travel_.mover.reach_m(), kWaySlackM); }
@@ -148,14 +150,11 @@ void LegTester::Fly(const PlanLine& line, std::span<const BvhItem> candidates) {
     stop_at(std::lerp(part.begin, part.end, share), Cause::kCeiling);
   };
   stay_under({}, line.from.z, line.from.z + line.step.z, mover.flight->max_altitude_m);
-  WalkSegment(ground, ground.ToGrid(line.from), ground.ToGrid(line.from + line.step), {},
-              [&](const GroundPiece& piece) {
-                if (piece.is_void()) return meter_.MeetVoid(piece);
-                stay_under({piece.begin, piece.end},
-                           line.from.z + piece.begin * line.step.z - piece.begin_m,
-                           line.from.z + piece.end * line.step.z - piece.end_m,
-                           mover.flight->ceiling_m);
-              });
+  WalkSegment(ground, line.from, line.from + line.step, {}, [&](const GroundPiece& piece) {
+    if (piece.is_void()) return meter_.MeetVoid(piece);
+    stay_under({piece.begin, piece.end}, line.from.z + piece.begin * line.step.z - piece.begin_m,
+               line.from.z + piece.end * line.step.z - piece.end_m, mover.flight->ceiling_m);
+  });
   stop_at(FirstTouch({line.from, line.step, mover.reach_m()}, ground, {}), Cause::kObstacle);
   for (const BvhItem item : candidates) {
     if ((MaskOf(world_.features().ClassOf(item.index)) & mover.classes) == 0) continue;
@@ -261,8 +260,7 @@ void LegTester::GoOverGround(const Leg& leg, const PlanLine& line,
   if (is_on_way ? roads_differ_ : CoverLand(line, candidates)) CoverRoads(leg, line, candidates);
   if (travel_.mover.floats) return meter_.Go({0, 1, 0, 0});
   const Ground& ground = world_.ground();
-  WalkSegment(ground, ground.ToGrid(leg.from), ground.ToGrid(leg.to), {},
-              [this](const GroundPiece& piece) { meter_.Go(piece); });
+  WalkSegment(ground, leg.from, leg.to, {}, [this](const GroundPiece& piece) { meter_.Go(piece); });
 }
 
 void LegTester::FollowWay(const Leg& leg, const PlanLine& line,

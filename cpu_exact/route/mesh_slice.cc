@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground_range.h"
 
 namespace ridgeline {
 namespace {
@@ -14,7 +14,7 @@ double StepOf(double height_m) { return std::min(0.5, height_m / 2); }
 
 MeshSlice SliceOf(const World& world, const Triangle& triangle, double height_m) {
   std::array corners = world.features().CornersOf(triangle);
-  for (Vector3& corner : corners) corner.z -= GroundNearest(world.ground(), corner);
+  for (Vector3& corner : corners) corner.z -= world.ground().HeightNearest(corner);
   MeshSlice points;
   for (size_t i = 0; i < corners.size(); ++i) {
     const Vector3& a = corners[i];
@@ -36,10 +36,8 @@ SliceBand::SliceBand(const World& world, const Aabb& area, double height_m) {
   constexpr int64_t kMaxPosts = 400;
   const Ground& ground = world.ground();
   const Aabb wider = area.GrownInPlan(kMarginM);
-  const CellBlock cells = CellBlock::Under(ground, wider);
-  if (cells.empty() || cells.posts() > kMaxPosts) return;
-  const GroundRange range = RangeOfPosts(ground, cells);
-  if (range.has_void) return;
+  const GroundRange range = PostsRound(ground, wider, kMaxPosts);
+  if (range.empty() || range.has_void) return;
   const Vector3& origin = world.index().opaque.origin();
   band_ = {Vector3{wider.low.x, wider.low.y, range.lowest_m + StepOf(height_m)} - origin,
            Vector3{wider.high.x, wider.high.y, range.highest_m + height_m} - origin};

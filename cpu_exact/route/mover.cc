@@ -47,7 +47,7 @@ Mover Mover::Foot() {
           .height_m = 2,
           .off_road = {1, 1},
           .on_road = {1, 1},
-          .speeds_m_per_s = {kPace, 1, 0.5, kPace, kPace, kPace, kPace, kBoatMPerS},
+          .speeds_m_per_s = {kPace, 1, 0.5, kPace, kPace, kPace, kPace, kBoatMPerS, 1.1, 0.75, 0.7},
           .toll = {6 / kSecondsPerM, -1.9998 / kSecondsPerM, 1.9998 / kSecondsPerM},
           .obeys_oneway = false,
           .access = Access::kFoot};
@@ -58,7 +58,7 @@ Mover Mover::Wheeled() {
           .height_m = 2.5,
           .off_road = {0.3, 0.3},
           .on_road = {1, 1},
-          .speeds_m_per_s = {3, 0, 1, 0, 6, 11, 17, kBoatMPerS},
+          .speeds_m_per_s = {3, 0, 1, 0, 6, 11, 17, kBoatMPerS, 1.5, 0, 1},
           .toll = {4, 0, 2}};
 }
 
@@ -67,7 +67,7 @@ Mover Mover::Tracked() {
           .height_m = 3,
           .off_road = {0.6, 0.6},
           .on_road = {1, 1},
-          .speeds_m_per_s = {6, 1.5, 2, 0, 8, 11, 12, kBoatMPerS},
+          .speeds_m_per_s = {6, 1.5, 2, 0, 8, 11, 12, kBoatMPerS, 4, 1.5, 3},
           .toll = {5, 0, 2}};
 }
 
@@ -114,6 +114,23 @@ bool IsObstacle(const FeatureSet& set, uint32_t index, const Mover& mover) {
   if (of == kRoad) return mover.floats;
   if (of != kBuilding && of != kWall && of != kFence && of != kObstacle) return false;
   return feature.footing != Footing::kDraped || feature.bottom_m < mover.height_m;
+}
+
+Surface SurfaceOf(Cover kind, const Mover& mover) {
+  switch (kind) {
+    case Cover::kForest:
+      return Surface::kForest;
+    case Cover::kWater:
+      return mover.floats ? Surface::kWaterway : Surface::kFord;
+    case Cover::kScrub:
+      return Surface::kScrub;
+    case Cover::kWetland:
+      return Surface::kWetland;
+    case Cover::kSnow:
+      return Surface::kSnow;
+    default:
+      return Surface::kGround;
+  }
 }
 
 bool IsClosedWay(const FeatureSet& set, uint32_t index, const Mover& mover) {

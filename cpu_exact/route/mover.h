@@ -93,6 +93,7 @@ bool Admits(const FeatureSet& set, uint32_t index, const Mover& mover);
 Fording FordingFor(const FeatureSet& set, const Feature& water);
 // Whether a mover on the ground must go round it, unless it is raised high enough.
 bool IsObstacle(const FeatureSet& set, uint32_t index, const Mover& mover);
+Surface SurfaceOf(Cover kind, const Mover& mover);
 // Whether it is a road or a waterway that the mover could go along, but is not admitted to.
 bool IsClosedWay(const FeatureSet& set, uint32_t index, const Mover& mover);
 // Empty unless it is a road or a waterway that the mover can go along, and is admitted to.

@@ -53,15 +53,12 @@ double FirstGroundAbove(const Ground& ground, const PlanLine& line, const Interv
                         double height_m) {
   double first = HUGE_VAL;
   for (const Interval& interval : intervals) {
-    WalkSegment(ground, ground.ToGrid(line.from), ground.ToGrid(line.from + line.step), interval,
-                [&](const GroundPiece& piece) {
-                  if (piece.is_void()) return;
-                  const Interval high =
-                      WhereBetween(piece.begin_m, piece.end_m - piece.begin_m, height_m, HUGE_VAL)
-                          .Within({});
-                  if (!high.empty())
-                    first = std::min(first, std::lerp(piece.begin, piece.end, high.begin));
-                });
+    WalkSegment(ground, line.from, line.from + line.step, interval, [&](const GroundPiece& piece) {
+      if (piece.is_void()) return;
+      const Interval high =
+          WhereBetween(piece.begin_m, piece.end_m - piece.begin_m, height_m, HUGE_VAL).Within({});
+      if (!high.empty()) first = std::min(first, std::lerp(piece.begin, piece.end, high.begin));
+    });
   }
   return first;
 }
@@ -97,12 +94,10 @@ double ReachOnRoad(const FeatureSet& set, BvhItem item, const Feature& road) {
 bool PassesUnder(const Ground& ground, const PlanLine& line, const Interval& interval,
                  double bottom_m) {
   bool is_under = true;
-  WalkSegment(ground, ground.ToGrid(line.from), ground.ToGrid(line.from + line.step), interval,
-              [&](const GroundPiece& piece) {
-                is_under = is_under &&
-                           line.from.z + piece.begin * line.step.z - piece.begin_m < bottom_m &&
-                           line.from.z + piece.end * line.step.z - piece.end_m < bottom_m;
-              });
+  WalkSegment(ground, line.from, line.from + line.step, interval, [&](const GroundPiece& piece) {
+    is_under = is_under && line.from.z + piece.begin * line.step.z - piece.begin_m < bottom_m &&
+               line.from.z + piece.end * line.step.z - piece.end_m < bottom_m;
+  });
   return is_under;
 }
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "geometry/plan_line.h"
+#include "terrain/ground/faces.h"
+
 namespace ridgeline {
 namespace {
 
@@ -22,21 +25,22 @@ Vector3 OffsetFrom(const std::array<Vector3, 3>& triangle, const Vector3& point)
   return is_over ? Dot(point - triangle[0], normal) / Dot(normal, normal) * normal : least;
 }
 
-double FirstTouchOfBlock(const SphereSweep& sweep, const Ground& ground, const CellBlock& block,
-                         double lowest_m, Interval during) {
+// With `has_walls`, they hang from its edges, for where the ground steps from one sheet to another.
+double FirstTouchOfFace(const SphereSweep& sweep, Path corners, bool has_walls, double floor_m,
+                        Interval during) {
   double first = HUGE_VAL;
-  block.ForEachHalfCell([&](int column, int row, bool north_east_half) {
-    const auto post = [&](int east, int south) {
-      return ground.ToWorking(
-          {1.0 * column + east, 1.0 * row + south, ground.PostAt(column + east, row + south)});
-    };
-    const std::array triangle{post(0, 0), north_east_half ? post(1, 0) : post(0, 1), post(1, 1)};
-    if (std::isnan(triangle[0].z + triangle[1].z + triangle[2].z) ||
-        std::max({triangle[0].z, triangle[1].z, triangle[2].z}) < lowest_m) {
-      return;
-    }
-    first = std::min(first, FirstTouch(sweep, triangle, during));
-  });
+  const auto touch = [&](const Vector3& a, const Vector3& b, const Vector3& c) {
+    first = std::min(first, FirstTouch(sweep, {a, b, c}, during));
+  };
+  for (size_t i = 2; i < corners.size(); ++i) touch(corners[0], corners[i - 1], corners[i]);
+  const auto under = [floor_m](const Vector3& corner) {
+    return Vector3{corner.x, corner.y, std::min(corner.z, floor_m)};
+  };
+  for (size_t i = 0; has_walls && i < corners.size(); ++i) {
+    const Vector3& next = corners[(i + 1) % corners.size()];
+    touch(corners[i], next, under(next));
+    touch(corners[i], under(next), under(corners[i]));
+  }
   return first;
 }
 
@@ -62,7 +66,7 @@ double FirstTouch(const SphereSweep& sweep, const std::array<Vector3, 3>& triang
 
 double FirstTouch(const SphereSweep& sweep, const Ground& ground, Interval during) {
   const Vector3 start = sweep.At(during.begin);
-  if (start.z < GroundNearest(ground, start)) return during.begin;
+  if (start.z < ground.HeightNearest(start)) return during.begin;
   const PostLayout& layout = ground.layout();
   const double step_m = std::max({layout.spacing_x_m, layout.spacing_y_m, sweep.radius_m});
   const auto steps =
@@ -70,11 +74,23 @@ double FirstTouch(const SphereSweep& sweep, const Ground& ground, Interval durin
   for (int i = 0; i < steps; ++i) {
     const Interval part{std::lerp(during.begin, during.end, 1.0 * i / steps),
                         std::lerp(during.begin, during.end, (i + 1.0) / steps)};
-    const Aabb box =
-        AabbOf({{sweep.At(part.begin), sweep.At(part.end)}}).GrownInPlan(sweep.radius_m);
-    if (box.low.z - sweep.radius_m > ground.highest_m()) continue;
-    const double first = FirstTouchOfBlock(sweep, ground, CellBlock::Under(ground, box),
-                                           box.low.z - sweep.radius_m, part);
+    Aabb box = AabbOf({{sweep.At(part.begin), sweep.At(part.end)}}).GrownInPlan(sweep.radius_m);
+    box.low.z -= sweep.radius_m;
+    if (box.low.z > ground.highest_m()) continue;
+    const PlanLine line(sweep.At(part.begin), sweep.At(part.end));
+    const auto rank = [&](const Aabb& block) {
+      const Aabb near = block.GrownInPlan(sweep.radius_m);
+      const Interval over =
+          Interval{}
+              .Within(WhereBetween(line.from.x, line.step.x, near.low.x, near.high.x))
+              .Within(WhereBetween(line.from.y, line.step.y, near.low.y, near.high.y));
+      return std::pair(over.empty() || block.high.z < box.low.z ? HUGE_VAL : 0, 0.0);
+    };
+    double first = HUGE_VAL;
+    WalkFaces(ground, box, {}, rank, [&](const GroundFace& face) {
+      first = std::min(
+          first, FirstTouchOfFace(sweep, face.corners, ground.is_composite(), box.low.z, part));
+    });
     if (first != HUGE_VAL) return first;
   }
   return HUGE_VAL;

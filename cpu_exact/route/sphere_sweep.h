@@ -4,7 +4,6 @@
 #include <array>
 
 #include "terrain/ground/ground.h"
-#include "terrain/ground/walk.h"
 
 namespace ridgeline {
 

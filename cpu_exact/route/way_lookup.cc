@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "terrain/features/volume.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline {
 
@@ -41,7 +41,7 @@ bool LegsJoin(const World& world, const Leg& leg, const Leg& next) {
   const Vector3& joint = next.from;
   const auto height_m = [&](const Leg& own) {
     return IsOnDeck(set, own) ? NearestOnWay(set, own.way, joint).place.z
-                              : GroundNearest(world.ground(), joint);
+                              : world.ground().HeightNearest(joint);
   };
   if (!(std::abs(height_m(leg) - height_m(next)) > kDeckStepM)) return true;
   const auto is_mapped_there = [&](const Leg& own) {

@@ -1,15 +1,14 @@
-// A line is cut into strips, one for each cell along its longer grid axis, and a strip into pieces
-// that each lie over one triangle. Over a piece the clearance is a convex quadratic, whose minimum
-// is known in closed form. No ray meets a triangle here, so there is no seam to slip through.
+// A line is cut into chords, a chord into strips, one for each cell along its longer grid axis, and
+// a strip into pieces that each lie over one triangle. Over a piece the clearance is a convex
+// quadratic, whose minimum is known in closed form. No ray meets a triangle here, so there is no
+// seam to slip through.
 #include "cpu_exact/sight/ground_tester.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <optional>
-#include <tuple>
 
-#include "cpu_exact/sight/sight_ray.h"
 #include "terrain/ground/walk.h"
 
 namespace ridgeline {
@@ -46,40 +45,126 @@ struct Clearance {
 // fixed order; the observer's end decides only the order in which pieces are visited.
 class GroundTest {
  public:
-  GroundTest(const World& world, const SightLine& line) : world_(world), line_(line) {
-    const bool along_u = std::abs(line.to.u - line.from.u) >= std::abs(line.to.v - line.from.v);
-    const auto key = [along_u](const GridPoint& end) {
-      return along_u ? std::tuple(end.u, end.v, end.z) : std::tuple(end.v, end.u, end.z);
-    };
-    backward_ = key(line.to) < key(line.from);
-    if (backward_) std::swap(line_.from, line_.to);
-    major_start_ = std::get<0>(key(line_.from));
-    major_length_ = std::get<0>(key(line_.to)) - major_start_;
-
-    first_strip_ = static_cast<int>(major_start_);
-    end_strip_ =
-        std::max(static_cast<int>(std::ceil(major_start_ + major_length_)), first_strip_ + 1);
-  }
+  GroundTest(const Ground& ground, const SightLine& line)
+      : ground_(ground),
+        line_(line.InOrder()),
+        backward_(line.is_backward()),
+        walk_(line_.from, line_.to, backward_, *this) {}
 
   SightResult Run() {
-    const BoundMaps& bounds = world_.bounds();
-    const bool blocked =
-        AnySpan(first_strip_, end_strip_, bounds.coarse(), [&](int coarse, int coarse_end) {
-          return AnySpan(coarse, coarse_end, bounds.fine(), [&](int fine, int fine_end) {
-            return AnyInOrder(fine_end - fine, [&](int i) { return StripBlocks(fine + i); });
-          });
-        });
-    if (blocked) return {SightStatus::kBlocked, {FromObserver(hit_t_)}, void_fraction_};
+    if (walk_.Walk(ground_.LayersNear(AabbOf({{line_.from, line_.to}})), {}))
+      return {SightStatus::kBlocked, {FromObserver(hit_t_)}, void_fraction_};
     return {void_fraction_ <= 1 ? SightStatus::kNoData : SightStatus::kVisible, {}, void_fraction_};
   }
 
- private:
-  double FromObserver(double t) const { return backward_ ? 1 - t : t; }
+  // The rest are for the LayerWalk, and return whether the line is blocked.
+  bool Follow(const Sheet& sheet, const Chord& chord, std::span<const Layer> later);
 
+  bool Leave(const Interval& part) {
+    void_fraction_ = std::min(void_fraction_, FromObserver((part.begin + part.end) / 2));
+    entry_t_.reset();
+    return backward_ ? CornerBlocks(part.end) || CornerBlocks(part.begin)
+                     : CornerBlocks(part.begin) || CornerBlocks(part.end);
+  }
+
+  bool Skips(const Sheet& sheet, const Chord& run) {
+    const GridPoint a = run.At(run.part.begin);
+    const GridPoint b = run.At(run.part.end);
+    const WindowMap& windows = sheet.bounds().coarse();
+    return sheet.inside().Holds(a) && sheet.inside().Holds(b) &&
+           std::max(std::abs(b.u - a.u), std::abs(b.v - a.v)) <= windows.span_cells - 2 &&
+           PassesOver(sheet, windows, {std::min(a.u, b.u) - 0.5, std::min(a.v, b.v) - 0.5},
+                      run.part);
+  }
+
+ private:
+  class Strips;
+
+  double FromObserver(double t) const { return backward_ ? 1 - t : t; }
+  // Exact at the ends, even if the other is astronomically high.
+  double HeightAt(double t) const { return t == 1 ? line_.to.z : line_.At(t).z; }
+  double SagOver(const Interval& part) const {
+    return line_.sag_m * (part.end - part.begin) * (part.end - part.begin);
+  }
+  double LowestOver(const Interval& part) const {
+    return std::min(HeightAt(part.begin), HeightAt(part.end)) - SagOver(part) / 4;
+  }
+
+  // Whether a part of the line is wholly over the window from `least`.
+  bool PassesOver(const Sheet& sheet, const WindowMap& windows, const GridPoint& least,
+                  const Interval& part) {
+    const uint16_t ceiling = sheet
+                                 .RangeIn(windows, static_cast<int>(least.u + kRimCells),
+                                          static_cast<int>(least.v + kRimCells))
+                                 .ceiling;
+    // Half a level covers the posts' rounding, and the other half all rounding here.
+    const bool over =
+        ceiling != kUnknownLevel && sheet.bounds().ToLevels(LowestOver(part)) > ceiling + 1.0;
+    if (over) entry_t_.reset();
+    return over;
+  }
+
+  bool PieceBlocks(const GroundPiece& piece) {
+    Clearance clearance{HeightAt(piece.begin) - piece.begin_m, HeightAt(piece.end) - piece.end_m,
+                        SagOver({piece.begin, piece.end})};
+    if (backward_) std::swap(clearance.start_m, clearance.end_m);
+    const double least_m = clearance.Least();
+    if (least_m < -kOnSurfaceM) {
+      const double run = clearance.FirstZero() * (piece.end - piece.begin);
+      hit_t_ = entry_t_.value_or(backward_ ? piece.end - run : piece.begin + run);
+      entry_t_ = hit_t_;
+    }
+    if (clearance.end_m >= -kOnSurfaceM) entry_t_.reset();
+    return least_m < -kTouchDepthM;
+  }
+
+  // A line over a void can touch known ground at a single post, which no piece then lies over.
+  bool CornerBlocks(double t) {
+    hit_t_ = t;
+    return HeightAt(t) - ground_.Find(line_.At(t)).at.z < -kTouchDepthM;
+  }
+
+  const Ground& ground_;
+  const SightLine line_;
+  const bool backward_;
+  LayerWalk<GroundTest> walk_;
+  // Where the line went under the surface, while it stays there.
+  std::optional<double> entry_t_;
+  double hit_t_ = 0;
+  double void_fraction_ = HUGE_VAL;
+};
+
+// One chord's part of the test. The major axis is mirrored if need be, so that strips count upward.
+class GroundTest::Strips {
+ public:
+  Strips(GroundTest& test, const Sheet& sheet, const Chord& chord, std::span<const Layer> later)
+      : test_(test), sheet_(sheet), chord_(chord), later_(later) {
+    const double du = chord.to.u - chord.from.u;
+    const double dv = chord.to.v - chord.from.v;
+    const bool along_u = std::abs(du) >= std::abs(dv);
+    major_length_ = std::abs(along_u ? du : dv);
+    major_start_ = std::copysign(1, along_u ? du : dv) * (along_u ? chord.from.u : chord.from.v);
+    first_ = static_cast<int>(std::floor(major_start_ + chord.part.begin * major_length_));
+    end_ = std::max(static_cast<int>(std::ceil(major_start_ + chord.part.end * major_length_)),
+                    first_ + 1);
+  }
+
+  bool AnyBlocks() {
+    const auto by_fine_windows = [this](int first, int end) {
+      return AnySpan(first, end, sheet_.bounds().fine(), [this](int fine, int fine_end) {
+        return AnyInOrder(fine_end - fine, [&](int i) { return StripBlocks(fine + i); });
+      });
+    };
+    return end_ - first_ <= BoundMaps::kFineSpanCells
+               ? by_fine_windows(first_, end_)
+               : AnySpan(first_, end_, sheet_.bounds().coarse(), by_fine_windows);
+  }
+
+ private:
   template <typename Blocks>
   bool AnyInOrder(int count, Blocks blocks) const {
     for (int i = 0; i < count; ++i) {
-      if (blocks(backward_ ? count - 1 - i : i)) return true;
+      if (blocks(test_.backward_ ? count - 1 - i : i)) return true;
     }
     return false;
   }
@@ -91,130 +176,85 @@ class GroundTest {
     return AnyInOrder((end - first + span - 1) / span, [&](int i) {
       const int begin = first + i * span;
       const int stop = std::min(begin + span, end);
-      if (!PassesOver(StartOf(begin), StartOf(stop), windows)) return blocks(begin, stop);
-      entry_t_.reset();
-      return false;
+      const Interval part{StartOf(begin), StartOf(stop)};
+      const GridPoint a = chord_.At(part.begin);
+      const GridPoint b = chord_.At(part.end);
+      return !test_.PassesOver(sheet_, windows, {std::min(a.u, b.u), std::min(a.v, b.v)}, part) &&
+             blocks(begin, stop);
     });
   }
 
-  bool PassesOver(double t0, double t1, const WindowMap& windows) const {
-    const GridPoint a = line_.At(t0);
-    const GridPoint b = line_.At(t1);
-    const uint16_t ceiling = world_
-                                 .RangeIn(windows, static_cast<int>(std::min(a.u, b.u) + kRimCells),
-                                          static_cast<int>(std::min(a.v, b.v) + kRimCells))
-                                 .ceiling;
-    const double lowest_m = LowestBetween(a, b, t1 - t0);
-    // Half a level covers the posts' rounding, and the other half all rounding here.
-    return ceiling != kUnknownLevel && world_.bounds().ToLevels(lowest_m) > ceiling + 1.0;
-  }
-
-  // As PassesOver, for one strip, against the corners of the cells that it touches.
-  bool PassesOverPosts(double t0, double t1) const {
-    const GridPoint a = line_.At(t0);
-    const GridPoint b = line_.At(t1);
-    const double lowest_m = LowestBetween(a, b, t1 - t0);
-    const Ground& ground = world_.ground();
+  // For one strip, against the corners of the cells that it touches.
+  bool PassesOverPosts(const Interval& strip) const {
+    const GridPoint a = chord_.At(strip.begin);
+    const GridPoint b = chord_.At(strip.end);
+    const double lowest_m = test_.LowestOver(strip);
     const int west = static_cast<int>(std::min(a.u, b.u) + kRimCells);
     const int north = static_cast<int>(std::min(a.v, b.v) + kRimCells);
     const int east = static_cast<int>(std::max(a.u, b.u) - kRimCells) + 1;
     const int south = static_cast<int>(std::max(a.v, b.v) - kRimCells) + 1;
-    // A line along a grid line has no cell of its own, and only the pieces can tell if it is known.
-    bool over = east > west && south > north;
-    for (const int row : {north, (north + south) / 2, south}) {
-      for (const int column : {west, (west + east) / 2, east})
-        over &= lowest_m > ground.PostAt(column, row);
+    for (int row = north; row <= south; ++row) {
+      for (int column = west; column <= east; ++column) {
+        if (!(lowest_m > sheet_.PostAt(column, row))) return false;
+      }
     }
-    return over;
-  }
-
-  double LowestBetween(const GridPoint& a, const GridPoint& b, double fraction) const {
-    return std::min(a.z, b.z) - line_.sag_m * fraction * fraction / 4;
+    // A line along a grid line has no cell of its own, and only the pieces can tell if it is known.
+    return east > west && south > north;
   }
 
   double StartOf(int strip) const {
-    if (strip == first_strip_) return 0;
-    return strip == end_strip_ ? 1 : (strip - major_start_) / major_length_;
+    const auto [begin, end] = chord_.part;
+    if (strip == first_) return begin;
+    return strip == end_ ? end : std::clamp((strip - major_start_) / major_length_, begin, end);
   }
 
   bool StripBlocks(int strip) {
-    const double t0 = StartOf(strip);
-    const double t1 = StartOf(strip + 1);
-    if (PassesOverPosts(t0, t1)) {
-      entry_t_.reset();
+    const Interval part{StartOf(strip), StartOf(strip + 1)};
+    if (PassesOverPosts(part)) {
+      test_.entry_t_.reset();
       return false;
     }
     // Within a strip the line crosses at most one grid line and two diagonals; rounding can add
     // one of each kind at both its ends.
-    std::array<double, 10> cuts{t0};
+    std::array<double, 10> cuts{part.begin};
     int count = 0;
-    ForEachTrianglePart(line_.from, line_.to, {t0, t1},
-                        [&](const Interval& part) { cuts[++count] = part.end; });
-    return AnyInOrder(count, [&](int i) { return PieceBlocks(cuts[i], cuts[i + 1]); });
+    ForEachTrianglePart(chord_, part, [&](const Interval& piece) { cuts[++count] = piece.end; });
+    return AnyInOrder(count, [&](int i) {
+      const GroundPiece piece = PieceOver(sheet_, chord_, {cuts[i], cuts[i + 1]});
+      return piece.is_void() ? test_.walk_.Walk(later_, {piece.begin, piece.end})
+                             : test_.PieceBlocks(piece);
+    });
   }
 
-  bool PieceBlocks(double t0, double t1) {
-    GridPoint a = line_.At(t0);
-    GridPoint b = line_.At(t1);
-    const Facet facet = world_.ground().FacetAt((a.u + b.u) / 2, (a.v + b.v) / 2);
-    const double sag_m = line_.sag_m * (t1 - t0) * (t1 - t0);
-    if (t1 == 1) b.z = line_.to.z;  // Exact even if the other end is astronomically high.
-    if (backward_) {
-      std::swap(a, b);
-      std::swap(t0, t1);
-    }
-    if (facet.is_void()) {
-      void_fraction_ = std::min(void_fraction_, FromObserver((t0 + t1) / 2));
-      entry_t_.reset();
-      return CornerBlocks(a, t0) || CornerBlocks(b, t1);
-    }
-    const Clearance clearance{a.z - facet.HeightAt(a.u, a.v), b.z - facet.HeightAt(b.u, b.v),
-                              sag_m};
-    const double least_m = clearance.Least();
-    if (least_m < -kOnSurfaceM) {
-      hit_t_ = entry_t_.value_or(t0 + clearance.FirstZero() * (t1 - t0));
-      entry_t_ = hit_t_;
-    }
-    if (clearance.end_m >= -kOnSurfaceM) entry_t_.reset();
-    return least_m < -kTouchDepthM;
-  }
-
-  // A line over a void can touch known ground at a single post, which no piece then lies over.
-  bool CornerBlocks(const GridPoint& point, double t) {
-    hit_t_ = t;
-    return point.z - world_.ground().HeightAt(point.u, point.v) < -kTouchDepthM;
-  }
-
-  const World& world_;
-  SightLine line_;
-  bool backward_;
+  GroundTest& test_;
+  const Sheet& sheet_;
+  const Chord& chord_;
+  const std::span<const Layer> later_;
   double major_start_;
   double major_length_;
-
-  int first_strip_;
-  int end_strip_;
-
-  // Where the line went under the surface, while it stays there.
-  std::optional<double> entry_t_;
-  double hit_t_ = 0;
-  double void_fraction_ = HUGE_VAL;
+  int first_;
+  int end_;
 };
+
+bool GroundTest::Follow(const Sheet& sheet, const Chord& chord, std::span<const Layer> later) {
+  return Strips(*this, sheet, chord, later).AnyBlocks();
+}
 
 }  // namespace
 
 SightResult TestGround(const World& world, const SightLine& line) {
-  return GroundTest(world, line).Run();
+  return GroundTest(world.ground(), line).Run();
 }
 
 SightResult SampleGround(const World& world, const SightLine& line, int steps, bool find_hit) {
   const Ground& ground = world.ground();
-  const SightRay ray(ground, line);
+  const SightLine in_order = line.InOrder();
   SightResult result;
   for (int step = 0; step <= steps; ++step) {
     const double fraction = 1.0 * step / steps;
-    const int ordered = ray.backward ? steps - step : step;
-    const GridPoint point = ordered == steps ? ray.grid.to : ray.grid.At(1.0 * ordered / steps);
-    const double clearance_m = point.z - ground.HeightAt(point.u, point.v);
+    const int ordered = line.is_backward() ? steps - step : step;
+    const Vector3 point = ordered == steps ? in_order.to : in_order.At(1.0 * ordered / steps);
+    const double clearance_m = point.z - ground.Find(point).at.z;
     if (clearance_m < -kTouchDepthM) {
       result.status = SightStatus::kBlocked;
       if (!find_hit || step == 0) return result;

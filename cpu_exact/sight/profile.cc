@@ -37,10 +37,10 @@ double PlaceOfLeast(double begin, double end, Function value) {
 class Profile::Cutter {
  public:
   Cutter(const World& world, const SightLine& line, ClassMask classes)
-      : world_(world), ray_(world.ground(), line), classes_(classes) {}
+      : world_(world), ray_(line), classes_(classes) {}
 
   void CutGround(std::vector<Slab>& slabs) const {
-    WalkSegment(world_.ground(), ray_.grid.from, ray_.grid.to, {},
+    WalkSegment(world_.ground(), ray_.line.from, ray_.line.to, {},
                 [&](const GroundPiece& piece) { Add(piece, 0, HUGE_VAL, kNoFeature, slabs); });
   }
 
@@ -53,7 +53,7 @@ class Profile::Cutter {
       };
       for (const Interval& over : IntervalsOver(world_, ray_, volume)) {
         if (volume.is_draped()) {
-          WalkSegment(world_.ground(), ray_.grid.from, ray_.grid.to, over, add);
+          WalkSegment(world_.ground(), ray_.line.from, ray_.line.to, over, add);
         } else {
           add({over.begin, over.end, volume.BaseAt(ray_.At(over.begin)),
                volume.BaseAt(ray_.At(over.end))});
@@ -127,7 +127,7 @@ class Profile::Cutter {
 };
 
 Profile::Profile(const World& world, const SightLine& line, ClassMask classes)
-    : ground_(world.ground()), line_(line), length_m_(ground_.Distance(line.from, line.to)) {
+    : ground_(world.ground()), line_(line), length_m_(line.length_m()) {
   const Cutter cutter(world, line, classes);
   cutter.CutGround(solids_);
   cutter.CutVolumes(world.index().solids, Substance::kSolid, solids_);
@@ -190,8 +190,8 @@ std::vector<ProfileSample> Profile::Sample(size_t count) const {
   const auto steps = static_cast<double>(count - 1);
   std::vector<ProfileSample> samples(count);
   for (size_t i = 0; i < count; ++i) {
-    const GridPoint point = line_.At(static_cast<double>(i) / steps);
-    samples[i].ground_m = samples[i].top_m = ground_.HeightAt(point.u, point.v);
+    const Vector3 point = line_.At(static_cast<double>(i) / steps);
+    samples[i].ground_m = samples[i].top_m = ground_.Find(point).at.z;
     samples[i].clearance_m = point.z - samples[i].ground_m;
   }
   const auto for_samples_on = [&](const Slab& slab, auto visit) {

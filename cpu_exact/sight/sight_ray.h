@@ -4,28 +4,22 @@
 
 #include <algorithm>
 #include <array>
-#include <tuple>
 
 #include "cpu_exact/plan_crossing.h"
 #include "geometry/bvh.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 #include "terrain/sight_line.h"
 
 namespace ridgeline {
 
 struct SightRay : PlanLine {
-  SightRay(const Ground& ground, const SightLine& line)
-      : SightRay(ground, line,
-                 std::tuple(line.to.u, line.to.v, line.to.z) <
-                     std::tuple(line.from.u, line.from.v, line.from.z)) {}
-  SightRay(const Ground& ground, const SightLine& line, bool swap_ends)
-      : PlanLine(ground.ToWorking(swap_ends ? line.to : line.from),
-                 ground.ToWorking(swap_ends ? line.from : line.to)),
-        backward(swap_ends),
-        grid(backward ? SightLine{line.to, line.from, line.sag_m} : line),
+  explicit SightRay(const SightLine& sight)
+      : PlanLine(sight.InOrder().from, sight.InOrder().to),
+        backward(sight.is_backward()),
+        line(sight.InOrder()),
         length_m(std::max(Length(step), kMinLengthM)) {}
 
-  Vector3 At(double t) const { return from + t * step - Vector3{0, 0, grid.sag_m * t * (1 - t)}; }
+  Vector3 At(double t) const { return from + t * step - Vector3{0, 0, line.sag_m * t * (1 - t)}; }
   // Turns either way of counting into the other.
   double FromObserver(double t) const { return backward ? 1 - t : t; }
   double NearEnd(const Interval& interval) const {
@@ -35,7 +29,7 @@ struct SightRay : PlanLine {
   // How far the line has sunk when it is level with `point`.
   double SagBeside(const Vector3& point) const {
     const double t = Along(point) / plan_length_m;
-    return grid.sag_m * t * (1 - t);
+    return line.sag_m * t * (1 - t);
   }
 
   // Three axes at right angles: to the line's left, over it and along it.
@@ -54,7 +48,7 @@ struct SightRay : PlanLine {
     const auto invert = [](double value) { return std::abs(value) < 1e-30 ? 1e30 : 1 / value; };
     const std::array per_step{invert(step.x), invert(step.y), invert(step.z)};
     // The line is never above its chord, nor more than this below it.
-    const std::array raise{0.0, 0.0, grid.sag_m / 4};
+    const std::array raise{0.0, 0.0, line.sag_m / 4};
     const int axes = at_any_height ? 2 : 3;
     tree.Search(
         [&](const PackedAabb& box) {
@@ -70,7 +64,7 @@ struct SightRay : PlanLine {
   }
 
   bool backward;
-  SightLine grid;
+  SightLine line;
   double length_m;
 };
 

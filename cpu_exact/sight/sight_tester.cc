@@ -12,11 +12,10 @@ namespace ridgeline {
 namespace {
 
 // Where the ground's heights include a building, its walls are slopes up to a cell outside it.
-uint32_t BuildingInTerrainAt(const World& world, const GridPoint& point) {
+uint32_t BuildingInTerrainAt(const World& world, const Vector3& place) {
   if (world.census().features_in_terrain == 0) return kNoFeature;
-  const PostLayout& layout = world.ground().layout();
-  const Vector3 place = world.ground().ToWorking(point);
-  for (const double reach_m : {0.0, std::max(layout.spacing_x_m, layout.spacing_y_m)}) {
+  const int sheet = std::max(world.ground().Find(place).sheet, 0);
+  for (const double reach_m : {0.0, world.ground().sheets()[sheet].map().widest_cell_m()}) {
     for (const uint32_t near :
          FeaturesIn(world, {{place}, reach_m}, MaskOf(FeatureClass::kBuilding))) {
       if (world.features()[near].has(Feature::kInTerrain)) return near;
@@ -39,9 +38,9 @@ SightResult TestSight(const World& world, const SightLine& line, const SightTest
     return {SightStatus::kBlocked, *solid, result.void_fraction};
   }
   if (grounded) {
-    const GridPoint point = line.At(result.hit.fraction);
-    result.hit.normal = world.ground().NormalAt(point.u, point.v);
-    result.hit.feature = SeaAt(world, world.ground().ToWorking(point));
+    const Vector3 point = line.At(result.hit.fraction);
+    result.hit.normal = world.ground().NormalAt(point);
+    result.hit.feature = SeaAt(world, point);
     if (result.hit.feature == kNoFeature) result.hit.feature = BuildingInTerrainAt(world, point);
   }
   return result;

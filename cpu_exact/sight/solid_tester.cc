@@ -16,7 +16,7 @@ class SolidSearch {
               double within)
       : world_(world),
         set_(world.features()),
-        ray_(world.ground(), line),
+        ray_(line),
         classes_(classes),
         first_(first),
         within_(within) {}
@@ -86,8 +86,8 @@ class SolidSearch {
     for (const Vector3& corner : {left + over, left - over, over - left, -1 * left - over}) {
       SightRay beside = ray_;
       beside.from = ray_.from + kTouchDepthM * corner;
-      beside.grid.from = world_.ground().ToGrid(beside.from);
-      beside.grid.to = world_.ground().ToGrid(beside.from + beside.step);
+      beside.line.from = beside.from;
+      beside.line.to = beside.from + beside.step;
       Intervals inside;
       beside.Search(world_.index().solids, [&](BvhItem item) {
         if (!Counts(item.index)) return HUGE_VAL;

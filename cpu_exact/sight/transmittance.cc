@@ -105,7 +105,7 @@ double Integrate(std::vector<Veil>& veils) {
 
 double Transmittance(const World& world, const SightLine& line, ClassMask classes,
                      double visibility_m) {
-  const SightRay ray(world.ground(), line);
+  const SightRay ray(line);
   std::vector<Veil> veils;
   AddFoliage(world, ray, classes, veils);
   AddGlass(world, ray, classes, veils);

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
+
+#include "cpu_exact/cover_crossing.h"
 
 namespace ridgeline {
 namespace {
@@ -29,9 +32,9 @@ struct Parabola {
 void AddBand(const SightRay& ray, const GroundPiece& piece, double low_m, double high_m,
              Intervals& intervals) {
   const double length = piece.end - piece.begin;
-  const double start_m = ray.grid.At(piece.begin).z - piece.begin_m;
-  const double end_m = ray.grid.At(piece.end).z - piece.end_m;
-  const double bend_m = ray.grid.sag_m * length * length;
+  const double start_m = ray.line.At(piece.begin).z - piece.begin_m;
+  const double end_m = ray.line.At(piece.end).z - piece.end_m;
+  const double bend_m = ray.line.sag_m * length * length;
   const Parabola height{start_m, end_m - start_m - bend_m, bend_m};
   const Interval under_top = height.AtMost(high_m).Within({});
   // A level line that lies on the bottom is inside, as one that lies on the top is.
@@ -69,9 +72,21 @@ Intervals IntervalsIn(const World& world, const SightRay& ray, const Volume& vol
   const auto add = [&](const GroundPiece& piece) {
     if (!piece.is_void()) AddBand(ray, piece, low_m, high_m, inside);
   };
+  if (volume.feature->is_land_cover()) {
+    // Pixels are many, so they are read only where the line is low enough.
+    WalkSegment(world.ground(), ray.line.from, ray.line.to, {}, add);
+    const std::vector<Interval> lows(inside.begin(), inside.end());
+    inside.clear();
+    for (const Interval& low : lows) {
+      for (const Interval& over :
+           OverCover(world.features().land_cover, volume.feature->cover(), ray, low, 0))
+        Append(over, inside);
+    }
+    return inside;
+  }
   for (const Interval& over : IntervalsOver(world, ray, volume, depth_m)) {
     if (volume.is_draped()) {
-      WalkSegment(world.ground(), ray.grid.from, ray.grid.to, over, add);
+      WalkSegment(world.ground(), ray.line.from, ray.line.to, over, add);
     } else {
       add({over.begin, over.end, volume.BaseAt(ray.At(over.begin)),
            volume.BaseAt(ray.At(over.end))});
@@ -103,9 +118,8 @@ Vector3 NormalAt(const World& world, const Volume& volume, const Vector3& point)
   Vector3 up = Normalised({base_m - volume.BaseAt(point + Vector3{1, 0}),
                            base_m - volume.BaseAt(point + Vector3{0, 1}), 1});
   if (volume.is_draped()) {
-    const GridPoint at = world.ground().ToGrid(point);
-    base_m = world.ground().HeightAt(at.u, at.v);
-    up = world.ground().NormalAt(at.u, at.v);
+    base_m = world.ground().HeightNearest(point);
+    up = world.ground().NormalAt(point);
   }
   const double to_top_m = std::abs(point.z - base_m - volume.top_m);
   const double to_bottom_m = std::abs(point.z - base_m - volume.bottom_m);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 
 #include "cull/sight/sight_batch.h"
 #include "terrain/sight_line.h"
@@ -32,7 +33,7 @@ constexpr float kSlopeError = 0x1p-16F;
 
 // The posts as one face sees them.
 struct Face {
-  const uint16_t* posts;
+  const BoundMaps* bounds;
   ptrdiff_t along_step, across_step;
   int last_along, last_across;
   double along, across;  // the point's place
@@ -50,11 +51,13 @@ void Rise(const Face& face, int nth, double eye_level, float* slopes) {
   const int first = static_cast<int>(std::floor(face.across - run));
   const int count = 2 * nth + 3;
   std::array<float, 2 * kFarthestRow + 4> levels;
-  const uint16_t* posts = face.posts + static_cast<ptrdiff_t>(row) * face.along_step;
+  const PagedGrid<uint16_t>& posts = face.bounds->posts();
+  const ptrdiff_t row_start = static_cast<ptrdiff_t>(row) * face.along_step;
   for (int i = 0; i < count; ++i) {
-    const uint16_t level = posts[std::clamp(first + i, 0, face.last_across) * face.across_step];
+    const uint16_t level =
+        posts[row_start + std::clamp(first + i, 0, face.last_across) * face.across_step];
     // Far under any ground, at whatever weight it is blended in; at 0 it plays no part.
-    levels[i] = level == kUnknownLevel ? -0x1p60F : static_cast<float>(level);
+    levels[i] = level >= face.bounds->doubt_bits() ? -0x1p60F : static_cast<float>(level);
   }
 
   const auto width = static_cast<float>(2 * run / kSectors);
@@ -85,7 +88,7 @@ void Rise(const Face& face, int nth, double eye_level, float* slopes) {
 }  // namespace
 
 void Survey(const BoundMaps& bounds, const GridPoint& point, double eye_level, float* slopes) {
-  const Grid<uint16_t>& posts = bounds.posts();
+  const PagedGrid<uint16_t>& posts = bounds.posts();
   const int last_u = posts.columns() - 1;
   const int last_v = posts.rows() - 1;
   std::fill_n(slopes, kRingSlopes, -kUnreachable);
@@ -95,8 +98,8 @@ void Survey(const BoundMaps& bounds, const GridPoint& point, double eye_level, f
       const int direction = number % 2 == 0 ? 1 : -1;
       const Face face =
           number < 2
-              ? Face{&posts(0, 0), 1, posts.columns(), last_u, last_v, point.u, point.v, direction}
-              : Face{&posts(0, 0), posts.columns(), 1, last_v, last_u, point.v, point.u, direction};
+              ? Face{&bounds, 1, posts.columns(), last_u, last_v, point.u, point.v, direction}
+              : Face{&bounds, posts.columns(), 1, last_v, last_u, point.v, point.u, direction};
       for (const int nth : kRows[ring]) {
         if (nth > 0) Rise(face, nth, eye_level, slopes + number * kSectors);
       }
@@ -106,7 +109,7 @@ void Survey(const BoundMaps& bounds, const GridPoint& point, double eye_level, f
 
 // In three passes, since loops of nothing but loads are several times as fast as gathers.
 size_t Sift(const Horizons::Columns& own, const Horizons::Columns& others, int fraction_bits,
-            size_t first, size_t end, int32_t* unhidden) {
+            float veer_per_cell, size_t first, size_t end, int32_t* unhidden) {
   constexpr size_t kPassPairs = 512;
   // Where each line is in this end's horizon, and the most that it can climb from this end and from
   // the other. Those are NaN if it is too short, or has an end that was never set.
@@ -141,8 +144,17 @@ size_t Sift(const Horizons::Columns& own, const Horizons::Columns& others, int f
                 kInts, &entries[i]);
 
       const Floats slope = (hn::LoadU(kFloats, others.z + first + i) - own_z) * per_run;
-      const Floats doubt = hn::IfThenElse(run > Splat(kShortestRun),
-                                          hn::Abs(slope) * Splat(kSlopeError), hn::NaN(kFloats));
+      Floats error = Splat(kSlopeError);
+      Mask is_sure = run > Splat(kShortestRun);
+      if (veer_per_cell > 0) {
+        const Floats veer = run * Splat(veer_per_cell);
+        const Floats off_middle = hn::Abs(
+            hn::MulAdd(aside, Splat(kSectors / 2.0F), Splat(kSectors / 2.0F - 0.5F)) - place);
+        is_sure =
+            hn::And(is_sure, hn::MulAdd(veer, Splat(1.0F * kSectors), off_middle) < Splat(0.5F));
+        error += veer;
+      }
+      const Floats doubt = hn::IfThenElse(is_sure, hn::Abs(slope) * error, hn::NaN(kFloats));
       hn::Store(doubt + slope, kFloats, &climbs[i]);
       hn::Store(doubt - slope, kFloats, &climbs_back[i]);
     }
@@ -178,9 +190,9 @@ size_t Horizons::BytesFor(size_t points, bool surveys) {
   return points * sizeof(float) * (3 + (surveys ? kSlopes : 0));
 }
 
-Horizons::Horizons(const World& world, size_t points, bool surveys)
-    : world_(world),
-      fraction_bits_(FractionBits(world.bounds())),
+Horizons::Horizons(const Sheet& sheet, size_t points, bool surveys)
+    : sheet_(sheet),
+      fraction_bits_(FractionBits(sheet.bounds())),
       stride_(surveys ? kSlopes : 0),
       u_(points + SightBatch::kSpareLines),
       v_(points + SightBatch::kSpareLines),
@@ -188,8 +200,10 @@ Horizons::Horizons(const World& world, size_t points, bool surveys)
       slopes_(surveys && points > 0 ? Array<float>::ForOverwrite(points * kSlopes)
                                     : Array<float>(kSlopes, -HUGE_VALF)) {}
 
-void Horizons::Set(size_t i, const GridPoint& point) {
-  const BoundMaps& bounds = world_.bounds();
+void Horizons::Set(size_t i, const Vector3& working) {
+  const GridPoint point = sheet_.map().Locate(working);
+  if (!sheet_.Spans(point)) return;
+  const BoundMaps& bounds = sheet_.bounds();
   const double level = bounds.ToLevels(point.z);
   if (std::abs(level) > 1e9) return;  // So that floats stay finite, and voids far under it.
   u_[i] = static_cast<int32_t>(std::ldexp(point.u, fraction_bits_));
@@ -198,7 +212,8 @@ void Horizons::Set(size_t i, const GridPoint& point) {
   if (stride_ == 0) return;
   // Each end is truncated by under a unit on each axis, so at a row the line is under four units to
   // the side of where it is taken to be. Floats add under 2^-14 of a cell there.
-  const double drift_cells = std::ldexp(4.0, -fraction_bits_) + 0x1p-14;
+  const double drift_cells =
+      std::ldexp(4.0, -fraction_bits_) + 0x1p-14 + 2 * sheet_.map().rim_cells();
   // Posts are rounded by half a level, and the heights pass through under 8 float operations.
   const double margin = 0.5 + kTouchDepthM * bounds.levels_per_m() +
                         drift_cells * bounds.steepest_step() +
@@ -209,7 +224,14 @@ void Horizons::Set(size_t i, const GridPoint& point) {
 size_t Horizons::FindUnhidden(size_t own, const Horizons& others, size_t first, size_t end,
                               int32_t* unhidden) const {
   const Columns point{&u_[own], &v_[own], &z_[own], &slopes_[own * stride_], stride_};
-  return HWY_DYNAMIC_DISPATCH(Sift)(point, others.columns(), fraction_bits_, first, end, unhidden);
+  // Where the sheet bends it, a line of n cells veers from its chord by under this times n, for
+  // each cell that it goes along either axis: that is four times its bow over its length, and a
+  // tenth for the square of the same. It must keep to its sector though it veer on both.
+  const SheetMap& map = sheet_.map();
+  const auto veer_per_cell =
+      static_cast<float>(4.4 * map.BowOver(std::numbers::sqrt2 * map.widest_cell_m()));
+  return HWY_DYNAMIC_DISPATCH(Sift)(point, others.columns(), fraction_bits_, veer_per_cell, first,
+                                    end, unhidden);
 }
 
 }  // namespace ridgeline

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "base/array.h"
-#include "terrain/world.h"
+#include "terrain/ground/sheet.h"
 
 namespace ridgeline {
 
@@ -28,11 +28,11 @@ class Horizons {
   static size_t BytesFor(size_t points, bool surveys);
 
   // Unless it `surveys`, these points can be hidden but hide nothing.
-  Horizons(const World& world, size_t points, bool surveys);
+  Horizons(const Sheet& sheet, size_t points, bool surveys);
 
   // At once for different points. Each is on the terrain, with an absolute height. One that is
-  // never set is in no hidden pair.
-  void Set(size_t i, const GridPoint& point);
+  // never set, or is not on the sheet, is in no hidden pair.
+  void Set(size_t i, const Vector3& working);
 
   // Writes the numbers of those of others [first, end) that are not proved hidden from point `own`,
   // in order, and returns how many. There must be room for them all.
@@ -51,7 +51,7 @@ class Horizons {
  private:
   Columns columns() const { return {u_.data(), v_.data(), z_.data(), &slopes_[0], stride_}; }
 
-  const World& world_;
+  const Sheet& sheet_;
   const int fraction_bits_;
   const int32_t stride_;
   std::vector<int32_t> u_, v_;

@@ -7,14 +7,12 @@ void SightBatch::Resize(size_t lines) {
   if (lines == 0) edited.clear();
   const size_t needed = lines + kSpareLines;
   if (needed <= verdicts.size()) return;
-  for (auto* column : {&from_u, &from_v, &to_u, &to_v, &options}) column->resize(needed);
-  for (auto* column : {&from_z, &to_z, &lift, &sag}) column->resize(needed);
+  ForEachColumn([&](auto column) { (this->*column).resize(needed); });
   verdicts.resize(needed);
 }
 
 void SightBatch::Withdraw(size_t line) {
-  for (auto* column : {&from_u, &from_v, &to_u, &to_v, &options}) (*column)[line] = 0;
-  for (auto* column : {&from_z, &to_z, &lift, &sag}) (*column)[line] = 0;
+  ForEachColumn([&](auto column) { (this->*column)[line] = 0; });
 }
 
 }  // namespace ridgeline

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "cull/sight/verdict.h"
-#include "terrain/indexes/bound_maps.h"
+#include "terrain/ground/bound_maps.h"
 
 namespace ridgeline {
 
@@ -33,13 +33,38 @@ class SightBatch {
   void Withdraw(size_t line);
   void ForgetVerdicts() { std::fill_n(verdicts.begin(), size_, Verdict::kUndecided); }
 
+  // Calls `visit` with a pointer to each member that is a column of the questions.
+  template <typename Visit>
+  static void ForEachColumn(Visit visit) {
+    using Self = SightBatch;
+    for (const auto column :
+         {&Self::sheet, &Self::from_u, &Self::from_v, &Self::to_u, &Self::to_v, &Self::options,
+          &Self::from_x, &Self::from_y, &Self::to_x, &Self::to_y})
+      visit(column);
+    for (const auto column : {&Self::from_z, &Self::to_z, &Self::lift, &Self::sag, &Self::skew,
+                              &Self::curl, &Self::stray})
+      visit(column);
+  }
+
+  // Each line is culled on one sheet that has both its ends, in that sheet's fixed point and
+  // levels.
+  std::vector<int32_t> sheet;
   std::vector<int32_t> from_u, from_v, to_u, to_v;
   // In levels. An end is at z + lift · ground, so lift is 1 for heights above the ground and 0 for
   // absolute ones. An end that is lifted is not below the ground.
   std::vector<float> from_z, to_z, lift, sag;
   // The classes of feature that count, and above them the steps of sampled sight.
   std::vector<int32_t> options;
+  // Only on a sheet that bends lines. At the fraction s of its longer axis, a line is curl · s · (1
+  // − s) cells across from its chord, and has come s − skew · s · (1 − s) of its way. The errors in
+  // that add `stray` levels to its margin.
+  std::vector<float> skew, curl, stray;
+  // Only if there are solids: the ends in the EdgeMap's fixed point.
+  std::vector<int32_t> from_x, from_y, to_x, to_y;
+
   std::vector<Verdict> verdicts;
+  // Set by a culler that holds only a part of the ground.
+  bool is_partly_culled = false;
 
   // Lines that are in an edited world, and whose verdicts must be looked over.
   struct Edited {

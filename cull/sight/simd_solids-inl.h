@@ -45,7 +45,7 @@ struct EdgeTrack {
     std::array<float, 2> offset;
     std::array<float, 2> extent;
     for (int axis = 0; axis < 2; ++axis) {
-      const int bits = map.layout.cell_bits[axis];
+      const int bits = map.layout.cell_bits;
       const float per_unit = 1 / static_cast<float>(1 << bits);
       start[axis] = (line.from[axis] >> bits) - map.layout.first_cell[axis];
       offset[axis] = static_cast<float>(line.from[axis] & ((1 << bits) - 1)) * per_unit;
@@ -109,7 +109,7 @@ class SolidCuller {
     EdgeTrack& track = tracks_.back();
     const float lowest_m = std::min(line.from_m, line.to_m) - line.sag_m / 4 - track.over_m;
     if (lowest_m > map_->layout.ceiling_m) return;
-    track.in_doubt = !(track.margin < EdgeMap::kPadCells / 2);
+    track.in_doubt = !(track.margin < EdgeMap::kPadCells / 2) || track.path.length == 0;
     if (track.in_doubt) return;
     for (int strip = track.first_strip & -kTileSide; strip <= track.last_strip;
          strip += kGroup * kTileSide) {

@@ -26,7 +26,8 @@ inline constexpr size_t kChunkLines = Fetcher<2>::kCapacity / 4;
 // Most blocked ground-level lines are blocked by the slope that an end stands on.
 inline constexpr float kEndSampleCells = 2.5F;
 
-// The lines in one vector of a batch.
+// The lines in one vector of a batch. With kBent, they are on a sheet that bends them.
+template <bool kBent>
 struct LineLanes {
   // In floats relative to the post north-west of it.
   struct End {
@@ -57,20 +58,41 @@ struct LineLanes {
     along_v = hn::RebindMask(kFloats, hn::Abs(du_units) < hn::Abs(dv_units));
     length = hn::Max(hn::Abs(du), hn::Abs(dv));
     per_length = Splat(1.0F) / hn::Max(length, Splat(SightBatch::kShortestCells));
+    if constexpr (kBent) {
+      skew = hn::LoadU(kFloats, &batch.skew[first]);
+      curl = hn::LoadU(kFloats, &batch.curl[first]);
+      stray = hn::LoadU(kFloats, &batch.stray[first]);
+    }
   }
 
-  HWY_INLINE Floats Margin(const CullMargin& margin) const {
+  // Once the ends are lifted. A climb that is uneven along the major axis is one more sag.
+  HWY_INLINE void TakeInSkew() {
+    if constexpr (kBent) sag = hn::MulAdd(to.z - from.z, skew, sag);
+  }
+
+  // From an end, to the point that is the fraction t of the way from it; t is negative from `to`.
+  HWY_INLINE std::array<Floats, 2> OffsetAt(const End& end, Floats t) const {
+    const Floats u = hn::MulAdd(t, du, end.u);
+    const Floats v = hn::MulAdd(t, dv, end.v);
+    if constexpr (!kBent) return {u, v};
+    const Floats across = curl * hn::NegMulAdd(t, t, hn::Abs(t));
+    return {u + hn::IfThenElseZero(along_v, across), v + hn::IfThenZeroElse(along_v, across)};
+  }
+
+  HWY_INLINE Floats Margin(const CullMargin::OverGround& margin) const {
     const Floats widest_gap = hn::Min(per_length, Splat(1.0F));
-    return Splat(margin.fixed) + Splat(margin.per_cell) * length +
-           Splat(margin.per_level) * (hn::Abs(from.z) + hn::Abs(to.z) + sag) *
+    const Floats dip = kBent ? hn::Abs(sag) : sag;
+    return (kBent ? stray + Splat(margin.fixed) : Splat(margin.fixed)) +
+           Splat(margin.per_cell) * length +
+           Splat(margin.per_level) * (hn::Abs(from.z) + hn::Abs(to.z) + dip) *
                hn::Max(per_length, Splat(1.0F)) +
-           Splat(margin.per_sag) * sag * widest_gap * widest_gap;
+           Splat(margin.per_sag) * dip * widest_gap * widest_gap;
   }
   HWY_INLINE Floats HeightAt(Floats t) const {
     return hn::MulAdd(t, hn::MulAdd(t, sag, to.z - from.z - sag), from.z);
   }
   // Levels are not negative, so what is proved before the ends are lifted holds afterwards.
-  HWY_INLINE Mask PassesOver(Floats ceiling, const CullMargin& margin) const {
+  HWY_INLINE Mask PassesOver(Floats ceiling, const CullMargin::OverGround& margin) const {
     return hn::Min(from.z, to.z) - sag * Splat(0.25F) - Margin(margin) > ceiling;
   }
   // How far in from each end to sample, as a fraction of the line.
@@ -80,6 +102,7 @@ struct LineLanes {
 
   End from, to;
   Floats sag, du, dv, length, per_length;
+  Floats skew{}, curl{}, stray{};
   Mask along_v;
 };
 
@@ -90,23 +113,25 @@ struct Tracks {
   using Column = std::array<T, kChunkLines>;
 
   // `lines` has its ends lifted, and goes in at `first`.
-  HWY_INLINE void Set(size_t first, const LineLanes& lines, Floats line_margin) {
+  template <bool kBent>
+  HWY_INLINE void Set(size_t first, const LineLanes<kBent>& lines, Floats line_margin) {
+    using End = typename LineLanes<kBent>::End;
     const Mask backward = hn::IfThenElse(lines.along_v, lines.dv, lines.du) < Splat(0.0F);
     const auto pick = [](Mask mask, auto yes, auto no) {
       return hn::IfThenElse(hn::RebindMask(hn::DFromV<decltype(yes)>(), mask), yes, no);
     };
-    const auto in_order = [&](const LineLanes::End& unless_backward, const LineLanes::End& other) {
+    const auto in_order = [&](const End& unless_backward, const End& other) {
       const Ints column = pick(backward, other.column, unless_backward.column);
       const Ints row = pick(backward, other.row, unless_backward.row);
       const Floats u = pick(backward, other.u, unless_backward.u);
       const Floats v = pick(backward, other.v, unless_backward.v);
       // Here (column, u) is the major axis and (row, v) the minor.
-      return LineLanes::End{pick(lines.along_v, row, column), pick(lines.along_v, column, row),
-                            pick(lines.along_v, v, u), pick(lines.along_v, u, v),
-                            pick(backward, other.z, unless_backward.z)};
+      return End{pick(lines.along_v, row, column), pick(lines.along_v, column, row),
+                 pick(lines.along_v, v, u), pick(lines.along_v, u, v),
+                 pick(backward, other.z, unless_backward.z)};
     };
-    const LineLanes::End start = in_order(lines.from, lines.to);
-    const LineLanes::End end = in_order(lines.to, lines.from);
+    const End start = in_order(lines.from, lines.to);
+    const End end = in_order(lines.to, lines.from);
     const Floats drift = pick(lines.along_v, lines.du, lines.dv) * lines.per_length;
     const Floats line_slope = pick(backward, hn::Neg(drift), drift);
 
@@ -119,10 +144,16 @@ struct Tracks {
     store(start.u, major_offset);
     store(start.v, minor_offset);
     store(lines.length, length);
-    store(line_slope, slope);
-    // Dividing by zero gives crossings that are infinite or NaN, which no strip contains.
-    store(Splat(1.0F) / line_slope, per_slope);
-    store(Splat(1.0F) / (Splat(1.0F) - line_slope), per_skew);
+    if constexpr (kBent) {
+      store(pick(backward, hn::Neg(lines.skew), lines.skew), skew);
+      store(hn::MulAdd(lines.curl, lines.per_length, line_slope), slope);
+      store(hn::Neg(lines.curl) * lines.per_length * lines.per_length, turn);
+    } else {
+      store(line_slope, slope);
+      // Dividing by zero gives crossings that are infinite or NaN, which no strip contains.
+      store(Splat(1.0F) / line_slope, per_slope);
+      store(Splat(1.0F) / (Splat(1.0F) - line_slope), per_diagonal);
+    }
     store(start.z, z);
     store((end.z - start.z - lines.sag) * lines.per_length, climb);
     store(lines.sag * lines.per_length * lines.per_length, bend);
@@ -136,13 +167,16 @@ struct Tracks {
   Column<float> major_offset, minor_offset;  // of the start from its post
   Column<float> length;                      // in cells along the major axis
   Column<float> slope, per_slope;            // minor cells per major cell, from −1 to 1
-  Column<float> per_skew;                    // major cells from one diagonal to the next
+  Column<float> skew;                        // as the batch has it, but going forward
+  Column<float> turn;            // on a bent line, x cells add x² · turn to the minor axis
+  Column<float> per_diagonal;    // major cells from one diagonal to the next
   Column<float> z, climb, bend;  // after x cells the height is z + x · climb + x² · bend
   Column<float> margin;
   Column<float> from_z, to_z;  // lifted, and in the batch's order
 };
 
 // One track, in every lane. The compiler drops the loads of whatever goes unused.
+template <bool kBent>
 struct Track {
   HWY_INLINE Track(const Tracks& all, size_t i)
       : major_post(Splat(all.major_post[i])),
@@ -152,8 +186,9 @@ struct Track {
         minor_offset(Splat(all.minor_offset[i])),
         length(Splat(all.length[i])),
         slope(Splat(all.slope[i])),
+        turn(Splat(all.turn[i])),
         per_slope(Splat(all.per_slope[i])),
-        per_skew(Splat(all.per_skew[i])),
+        per_diagonal(Splat(all.per_diagonal[i])),
         z(Splat(all.z[i])),
         climb(Splat(all.climb[i])),
         bend(Splat(all.bend[i])),
@@ -163,15 +198,32 @@ struct Track {
   HWY_INLINE Floats HeightAt(Floats x) const {
     return hn::MulAdd(x, hn::MulAdd(x, bend, climb), z);
   }
-  HWY_INLINE Floats MinorAt(Floats x) const { return hn::MulAdd(x, slope, minor_offset); }
+  HWY_INLINE Floats MinorAt(Floats x) const {
+    return hn::MulAdd(x, kBent ? hn::MulAdd(x, turn, slope) : slope, minor_offset);
+  }
+  // Over a span of at most `cells`: how far its height dips under its ends'.
+  HWY_INLINE Floats DipOver(int cells) const {
+    return (kBent ? hn::Max(bend, Splat(0.0F)) : bend) *
+           Splat(static_cast<float>(cells * cells) / 4);
+  }
+  // No point of such a span is further back on the minor axis. Only a shallow line can turn in it.
+  HWY_INLINE Floats LeastMinor(Floats x0, Floats x1, int cells) const {
+    const Floats least = hn::Min(MinorAt(x0), MinorAt(x1));
+    if constexpr (!kBent) return least;
+    const Floats bulge = hn::Max(turn, Splat(0.0F)) * Splat(static_cast<float>(cells * cells) / 4);
+    return hn::Max(least - hn::IfThenElseZero(hn::Abs(slope) < Splat(0.5F), bulge),
+                   ToFloats(hn::Neg(minor_post)));
+  }
 
   Ints major_post, minor_post, strips;
-  Floats major_offset, minor_offset, length, slope, per_slope, per_skew, z, climb, bend, margin;
+  Floats major_offset, minor_offset, length, slope, turn, per_slope, per_diagonal, z, climb, bend,
+      margin;
 };
 
 // Eighths of a span, cut to the track.
 struct SpanLanes {
-  HWY_INLINE SpanLanes(const Track& track, int32_t first_strip, int cells)
+  template <bool kBent>
+  HWY_INLINE SpanLanes(const Track<kBent>& track, int32_t first_strip, int cells)
       : strip(hn::Iota(kInts, 0) * Splat(cells) + Splat(first_strip)) {
     const Floats start = ToFloats(strip) - track.major_offset;
     x0 = hn::Min(hn::Max(start, Splat(0.0F)), track.length);
@@ -186,18 +238,21 @@ struct SpanLanes {
 
 // In one strip a track stays within two cells. Lanes past its end repeat its last strip.
 struct StripLanes {
-  HWY_INLINE StripLanes(const Track& track, int32_t first_strip)
+  template <bool kBent>
+  HWY_INLINE StripLanes(const Track<kBent>& track, int32_t first_strip)
       : strip(hn::Min(hn::Iota(kInts, 0) + Splat(first_strip), track.strips - Splat(1))),
         x(ToFloats(strip) - track.major_offset) {
     const Floats entry = track.MinorAt(x);
+    slope = kBent ? hn::MulAdd(x + x + Splat(1.0F), track.turn, track.slope) : track.slope;
     // Beyond its ends the track may leave the map, but nothing is tested there.
-    first_cell = hn::Max(hn::Floor(entry + hn::Min(track.slope, Splat(0.0F))),
+    first_cell = hn::Max(hn::Floor(entry + hn::Min(slope, Splat(0.0F))),
                          ToFloats(hn::Neg(track.minor_post)));
     minor = entry - first_cell;
   }
 
   Ints strip;
   Floats x;           // of the strip's near side
+  Floats slope;       // of its chord across the strip
   Floats first_cell;  // on the minor axis
   Floats minor;       // where the track crosses the near side, from 0 to 2
 };
@@ -219,8 +274,9 @@ HWY_INLINE StripPosts Unpack(const std::array<Ints, 4>& pairs) {
 }
 
 // A track crosses a strip's near side and up to three edges inside it. NaN over unknown ground.
-HWY_INLINE Floats LeastClearance(const Track& track, const StripLanes& lanes,
-                                 const StripPosts& posts) {
+template <bool kBent>
+HWY_INLINE Floats LeastClearance(const Track<kBent>& track, const StripLanes& lanes,
+                                 const StripPosts& posts, int32_t doubt_bits) {
   const Floats zero = Splat(0.0F);
   const Floats one = Splat(1.0F);
   // The track's interval of the strip, from 0 on the near side to 1 on the far.
@@ -234,18 +290,19 @@ HWY_INLINE Floats LeastClearance(const Track& track, const StripLanes& lanes,
     return clearance(s, hn::MulAdd(s, ToFloats(to - from), ToFloats(from)));
   };
   const auto& [near, far] = posts;
+  const Floats per_slope = kBent ? one / lanes.slope : track.per_slope;
+  const Floats per_diagonal = kBent ? one / (one - lanes.slope) : track.per_diagonal;
   const Floats past_middle = lanes.minor - one;
   const Floats near_side = hn::MulAdd(
       hn::Max(past_middle, zero), ToFloats(near[2] - near[1]),
       hn::MulAdd(hn::Min(past_middle, zero), ToFloats(near[1] - near[0]), ToFloats(near[1])));
-  const Floats least =
-      hn::Min(hn::Min(clearance(zero, near_side),
-                      crossing(past_middle * hn::Neg(track.per_slope), near[1], far[1])),
-              hn::Min(crossing(lanes.minor * track.per_skew, near[0], far[1]),
-                      crossing(past_middle * track.per_skew, near[1], far[2])));
+  const Floats least = hn::Min(hn::Min(clearance(zero, near_side),
+                                       crossing(past_middle * hn::Neg(per_slope), near[1], far[1])),
+                               hn::Min(crossing(lanes.minor * per_diagonal, near[0], far[1]),
+                                       crossing(past_middle * per_diagonal, near[1], far[2])));
   const Ints highest = hn::Max(hn::Max(hn::Max(near[0], near[1]), hn::Max(near[2], far[0])),
                                hn::Max(far[1], far[2]));
-  return hn::IfThenElse(IsKnown(highest), least, hn::NaN(kFloats));
+  return hn::IfThenElse(IsKnown(highest, doubt_bits), least, hn::NaN(kFloats));
 }
 
 }  // namespace ridgeline::HWY_NAMESPACE

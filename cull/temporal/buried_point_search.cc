@@ -25,15 +25,24 @@ float WearOf(const SpeedBound& speed_bound) {
   return static_cast<float>(speed_bound.climb_m_per_s + 0.25 * speed_bound.plan_m_per_s + 1e-3);
 }
 
+Ints PairsFromPages(const PagedGrid<uint16_t>& posts, Ints bytes) {
+  std::array<int32_t, kLanes> words;
+  hn::StoreU(hn::ShiftRight<1>(bytes), kInts, words.data());
+  for (int32_t& word : words) word = WordAt(posts, word);
+  return hn::LoadU(kInts, words.data());
+}
+
 // In levels, blended from the four posts round each point.
-Floats GroundAt(const Grid<uint16_t>& posts, Floats u, Floats v) {
+Floats GroundAt(const PagedGrid<uint16_t>& posts, Floats u, Floats v) {
   const Floats west = hn::Floor(u);
   const Floats north = hn::Floor(v);
   const Ints row_bytes = Splat(int32_t{2 * posts.columns()});
   const Ints offset = WholeToInts(north) * row_bytes + hn::ShiftLeft<1>(WholeToInts(west));
   const auto along = [&](Ints bytes) {
     const Ints pair =
-        hn::GatherOffset(kInts, reinterpret_cast<const int32_t*>(posts.values().data()), bytes);
+        posts.is_paged()
+            ? PairsFromPages(posts, bytes)
+            : hn::GatherOffset(kInts, reinterpret_cast<const int32_t*>(posts.data()), bytes);
     const Floats first = ToFloats(LowHalf(pair));
     return hn::MulAdd(u - west, ToFloats(HighHalf(pair)) - first, first);
   };
@@ -45,7 +54,7 @@ Floats GroundAt(const Grid<uint16_t>& posts, Floats u, Floats v) {
 
 void Search(const World& world, Curvature curvature, const MovingPoint& from,
             std::span<const MovingPoint> to, std::span<float> fractions) {
-  const BoundMaps& bounds = world.bounds();
+  const BoundMaps& bounds = world.ground().sheets()[from.under.sheet].bounds();
   const auto splat = [](double value) { return Splat(static_cast<float>(value)); };
   const double from_z = bounds.ToLevels(from.at.z);
   for (size_t first = 0; first < to.size(); first += kLanes) {
@@ -53,21 +62,21 @@ void Search(const World& world, Curvature curvature, const MovingPoint& from,
     std::array<std::array<float, kLanes>, 5> steps{};
     for (size_t i = 0; i < count; ++i) {
       const MovingPoint& end = to[first + i];
-      steps[0][i] = static_cast<float>(end.at.u - from.at.u);
-      steps[1][i] = static_cast<float>(end.at.v - from.at.v);
+      if (end.under.sheet != from.under.sheet) continue;
+      steps[0][i] = static_cast<float>(end.under.at.u - from.under.at.u);
+      steps[1][i] = static_cast<float>(end.under.at.v - from.under.at.v);
       steps[2][i] = static_cast<float>(bounds.ToLevels(end.at.z) - from_z);
       steps[3][i] = WearOf(end.speed_bound) - WearOf(from.speed_bound);
-      steps[4][i] = static_cast<float>(
-          curvature.Sag(world.ground().SquaredHorizontalDistance(from.at, end.at)) *
-          bounds.levels_per_m());
+      steps[4][i] = static_cast<float>(curvature.Sag(PlanDot(end.at - from.at, end.at - from.at)) *
+                                       bounds.levels_per_m());
     }
     const auto step = [&](size_t column) { return hn::LoadU(kFloats, steps[column].data()); };
     Floats best = Splat(-1.0F);
     Floats longest = Splat(0.0F);
     for (const float fraction : kFractions) {
       const Floats t = Splat(fraction);
-      const Floats ground = GroundAt(bounds.posts(), hn::MulAdd(t, step(0), splat(from.at.u)),
-                                     hn::MulAdd(t, step(1), splat(from.at.v)));
+      const Floats ground = GroundAt(bounds.posts(), hn::MulAdd(t, step(0), splat(from.under.at.u)),
+                                     hn::MulAdd(t, step(1), splat(from.under.at.v)));
       const Floats line = hn::NegMulAdd(Splat(fraction * (1 - fraction)), step(4),
                                         hn::MulAdd(t, step(2), splat(from_z)));
       const Floats life = (ground - line) / hn::MulAdd(t, step(3), Splat(WearOf(from.speed_bound)));
@@ -93,13 +102,11 @@ void SearchForBuriedPoints(const World& world, Curvature curvature, const Moving
 }
 
 // In columns, which the compiler turns into vectors.
-PostSurvey SurveyPosts(const Ground& ground, int west, int north) {
+PostSurvey SurveyPosts(const Sheet& sheet, int west, int north) {
   using Row = std::array<float, 4>;
   std::array<Row, 4> rows{};
-  const bool is_patched = ground.IsPatchedIn(west, north, 3);
   for (int v = 0; v < 4; ++v) {
-    std::copy_n(&ground.posts()(west, north + v), 4, rows[v].begin());
-    for (int u = 0; is_patched && u < 4; ++u) rows[v][u] = ground.PostAt(west + u, north + v);
+    for (int u = 0; u < 4; ++u) rows[v][u] = sheet.PostAt(west + u, north + v);
   }
   Row lowest = rows[0];
   Row sum{};

@@ -7,7 +7,8 @@
 
 namespace ridgeline {
 
-// As SightForecast::Aim. It only guesses, and so may round as it likes and ignore patches.
+// As SightForecast::Aim. It only guesses, and so may round as it likes, and ignore patches and
+// bending.
 void SearchForBuriedPoints(const World& world, Curvature curvature, const MovingPoint& from,
                            std::span<const MovingPoint> to, std::span<float> fractions);
 
@@ -19,6 +20,6 @@ struct PostSurvey {
 };
 
 // Of the 4 × 4 posts from this one.
-PostSurvey SurveyPosts(const Ground& ground, int west, int north);
+PostSurvey SurveyPosts(const Sheet& sheet, int west, int north);
 
 }  // namespace ridgeline

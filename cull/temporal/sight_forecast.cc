@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "cull/temporal/buried_point_search.h"
 
@@ -24,6 +25,7 @@ double TopOfFeatures(const FeatureIndex& index) {
 }  // namespace
 
 struct SightForecast::BuriedPoint {
+  const Sheet* sheet;
   GridPoint at;  // raised by the margin
   double drift_m_per_s;
   double rise_m_per_s;
@@ -33,7 +35,7 @@ SightForecast::SightForecast(const World& world, Curvature curvature, const Sigh
     : world_(world),
       curvature_(curvature),
       proofs_(world, options),
-      cell_m_(std::min(world.ground().layout().spacing_x_m, world.ground().layout().spacing_y_m)),
+
       features_top_m_(TopOfFeatures(world.index())) {}
 
 void SightForecast::Aim(const MovingPoint& from, std::span<const MovingPoint> to,
@@ -50,7 +52,7 @@ double SightForecast::SagRate(const MovingPoint& from, const MovingPoint& to,
 
 double SightForecast::BlockedFor(const MovingPoint& from, const MovingPoint& to,
                                  double fraction) const {
-  const double squared_m2 = world_.ground().SquaredHorizontalDistance(from.at, to.at);
+  const double squared_m2 = PlanDot(to.at - from.at, to.at - from.at);
   const double length_m = std::sqrt(squared_m2);
   double t = fraction;
   double longest_s = kLongestS;
@@ -68,18 +70,22 @@ double SightForecast::BlockedFor(const MovingPoint& from, const MovingPoint& to,
                        (from.speed_bound.plan_m_per_s + to.speed_bound.plan_m_per_s + kMinRate));
   }
   const auto blend = [t](double a, double b) { return a + t * (b - a) + kMinRate; };
-  BuriedPoint buried{SightLine{from.at, to.at, curvature_.Sag(squared_m2)}.At(t),
-                     blend(from.speed_bound.plan_m_per_s, to.speed_bound.plan_m_per_s),
-                     blend(from.speed_bound.climb_m_per_s, to.speed_bound.climb_m_per_s) +
-                         t * (1 - t) * SagRate(from, to, length_m)};
+  // Where another sheet gives the ground, this one is in doubt, and so proves nothing.
+  const Sheet& sheet = world_.ground().sheets()[std::max(from.under.sheet, to.under.sheet)];
+  BuriedPoint buried{
+      &sheet, sheet.map().Locate(SightLine{from.at, to.at, curvature_.Sag(squared_m2)}.At(t)),
+      blend(from.speed_bound.plan_m_per_s, to.speed_bound.plan_m_per_s),
+      blend(from.speed_bound.climb_m_per_s, to.speed_bound.climb_m_per_s) +
+          t * (1 - t) * SagRate(from, to, length_m)};
+  if (!sheet.Spans(buried.at)) return 0;
   buried.at.z += kMarginM;
   longest_s = std::min(longest_s, kMaxDriftM / buried.drift_m_per_s);
 
-  double seconds = UnderWindowFor(buried, world_.bounds().fine());
-  if (seconds * buried.drift_m_per_s < cell_m_) {
+  double seconds = UnderWindowFor(buried, sheet.bounds().fine());
+  if (seconds * buried.drift_m_per_s < sheet.map().least_cell_m()) {
     seconds = std::max(seconds, UnderPostsFor(buried));
   } else if (seconds < longest_s) {
-    seconds = std::max(seconds, UnderWindowFor(buried, world_.bounds().coarse()));
+    seconds = std::max(seconds, UnderWindowFor(buried, sheet.bounds().coarse()));
   }
   return std::max(std::min(seconds, longest_s), 0.0);
 }
@@ -88,51 +94,61 @@ double SightForecast::BlockedFor(const MovingPoint& from, const MovingPoint& to,
 double SightForecast::UnderWindowFor(const BuriedPoint& buried, const WindowMap& windows) const {
   const int half = windows.span_cells / 2;
   const LevelRange range =
-      world_.RangeIn(windows, std::max(static_cast<int>(buried.at.u) - half, 0),
-                     std::max(static_cast<int>(buried.at.v) - half, 0));
+      buried.sheet->RangeIn(windows, std::max(static_cast<int>(buried.at.u) - half, 0),
+                            std::max(static_cast<int>(buried.at.v) - half, 0));
   if (range.ceiling == kUnknownLevel) return 0;
-  const BoundMaps& bounds = world_.bounds();
+  const BoundMaps& bounds = buried.sheet->bounds();
   const double depth_m =
       bounds.base_m() + (range.floor - 0.5) / bounds.levels_per_m() - buried.at.z;
   if (depth_m <= 0) return 0;
-  return std::min(depth_m / buried.rise_m_per_s, half * cell_m_ / buried.drift_m_per_s);
+  return std::min(depth_m / buried.rise_m_per_s,
+                  half * buried.sheet->map().least_cell_m() / buried.drift_m_per_s);
 }
 
 // Within a cell of it, the ground is no lower than the 4 × 4 posts round it, and no steeper than
 // their steps.
 double SightForecast::UnderPostsFor(const BuriedPoint& buried) const {
-  const Ground& ground = world_.ground();
+  const Sheet& sheet = *buried.sheet;
   const int west = static_cast<int>(buried.at.u) - 1;
   const int north = static_cast<int>(buried.at.v) - 1;
-  if (west < 0 || north < 0 || west + 2 > ground.columns() || north + 2 > ground.rows()) return 0;
-  const auto [lowest_m, step_u_m, step_v_m] = SurveyPosts(ground, west, north);
-  const double depth_m = ground.HeightAt(buried.at.u, buried.at.v) - buried.at.z;
+  if (west < 0 || north < 0 || west + 2 > sheet.columns() || north + 2 > sheet.rows()) return 0;
+  if (world_.ground().is_composite() &&
+      sheet.bounds().fine().At(west, north).ceiling == kUnknownLevel)
+    return 0;
+  const auto [lowest_m, step_u_m, step_v_m] = SurveyPosts(sheet, west, north);
+  const double depth_m = sheet.HeightAt(buried.at.u, buried.at.v) - buried.at.z;
   if (std::isnan(lowest_m) || !(depth_m > 0)) return 0;
-  const double slope = 1.0001 * PlanLength({step_u_m / ground.layout().spacing_x_m,
-                                            step_v_m / ground.layout().spacing_y_m});
+  const double slope = 1.0001 * PlanLength({step_u_m / sheet.map().least_spacing_m().x,
+                                            step_v_m / sheet.map().least_spacing_m().y});
   const double seconds = std::max(depth_m / (buried.rise_m_per_s + slope * buried.drift_m_per_s),
                                   (lowest_m - buried.at.z) / buried.rise_m_per_s);
-  return std::min(seconds, cell_m_ / buried.drift_m_per_s);
+  return std::min(seconds, sheet.map().least_cell_m() / buried.drift_m_per_s);
 }
 
 double SightForecast::ClearFor(const MovingPoint& from, const MovingPoint& to) const {
-  if (!proofs_.clear_lasts) return 0;
-  const BoundMaps& bounds = world_.bounds();
+  if (!proofs_.clear_lasts || from.under.sheet != to.under.sheet) return 0;
+  const Sheet& sheet = world_.ground().sheets()[from.under.sheet];
+  const BoundMaps& bounds = sheet.bounds();
   const WindowMap& windows = bounds.coarse();
   // Half a window is for a piece of the line, and a quarter on each side for its drift.
   const int side = windows.span_cells / 4;
-  const double squared_m2 = world_.ground().SquaredHorizontalDistance(from.at, to.at);
+  const double squared_m2 = PlanDot(to.at - from.at, to.at - from.at);
   const SightLine line{from.at, to.at, curvature_.Sag(squared_m2)};
-  const double cells = std::max(std::abs(to.at.u - from.at.u), std::abs(to.at.v - from.at.v));
+  const double cells = std::max(std::abs(to.under.at.u - from.under.at.u),
+                                std::abs(to.under.at.v - from.under.at.v));
   const int pieces = 1 + static_cast<int>(cells / (2 * side - 1));
   const double dip_m = line.sag_m / pieces / pieces / 4 + kMarginM;
 
   double clearance_m = HUGE_VAL;
-  for (int i = 0; i < pieces; ++i) {
-    const GridPoint a = line.At(1.0 * i / pieces);
-    const GridPoint b = line.At((i + 1.0) / pieces);
+  const double bow_cells = sheet.map().BowOver(std::sqrt(squared_m2) / pieces);
+  GridPoint b{from.under.at.u, from.under.at.v, from.at.z};
+  for (int i = 1; i <= pieces; ++i) {
+    const GridPoint a = std::exchange(b, sheet.map().Locate(line.At(1.0 * i / pieces)));
+    if (!sheet.Spans(b) || std::max(std::abs(b.u - a.u), std::abs(b.v - a.v)) > 2 * side ||
+        bow_cells > 1)
+      return 0;
     const uint16_t ceiling =
-        world_
+        sheet
             .RangeIn(windows, std::max(static_cast<int>(std::min(a.u, b.u)) - side, 0),
                      std::max(static_cast<int>(std::min(a.v, b.v)) - side, 0))
             .ceiling;
@@ -146,8 +162,9 @@ double SightForecast::ClearFor(const MovingPoint& from, const MovingPoint& to) c
   const double fall_m_per_s =
       std::max(from.speed_bound.climb_m_per_s, to.speed_bound.climb_m_per_s) +
       SagRate(from, to, std::sqrt(squared_m2)) / 4 + kMinRate;
-  return std::min({kLongestS, clearance_m / fall_m_per_s,
-                   std::min(side * cell_m_, kMaxDriftM) / drift_m_per_s});
+  return std::min(
+      {kLongestS, clearance_m / fall_m_per_s,
+       std::min((side - bow_cells) * sheet.map().least_cell_m(), kMaxDriftM) / drift_m_per_s});
 }
 
 }  // namespace ridgeline

@@ -20,8 +20,9 @@ struct SpeedBound {
 
 // It is on the terrain, and the forecasts hold for as long as it stays there.
 struct MovingPoint {
-  GridPoint at;
+  Vector3 at;
   SpeedBound speed_bound;
+  GroundPoint under;
 };
 
 class SightForecast {
@@ -52,7 +53,6 @@ class SightForecast {
   const World& world_;
   const Curvature curvature_;
   const AllowedProofs proofs_;
-  const double cell_m_;
   const double features_top_m_;
 };
 

@@ -9,10 +9,13 @@
 namespace ridgeline {
 
 struct SweptSight {
-  GridPoint apex;
+  // On a sheet that is not aligned, a path that follows the ground may be this far from straight.
+  static constexpr double kMaxBendM = 2.5e-4;
+
+  Vector3 apex;
   // The path's ends, which are over one triangle of the ground.
-  GridPoint first;
-  GridPoint last;
+  Vector3 first;
+  Vector3 last;
 };
 
 // Whether every line of the sweep is visible, provided that a culler proves the first and the

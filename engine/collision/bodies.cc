@@ -115,15 +115,15 @@ EntityStatus Bodies::Stand(Vector3& from, Vector3& to) const {
     if (std::max({std::abs(away.x), std::abs(away.y), std::abs(away.z)}) > kMaxBodyOffsetM) {
       return EntityStatus::kOutside;
     }
-    const GridPoint at = ground.ToGrid(*end);
-    is_known = is_known && world_.Covers(at.u, at.v);
+    const GroundPoint under = ground.Find(*end);
+    is_known = is_known && ground.Covers(under);
     if (!query_.frame.above_ground()) continue;
     if (!is_known) return EntityStatus::kOutside;
-    end->z += ground.HeightAt(at.u, at.v);
+    end->z += under.at.z;
   }
   if (std::isnan(from.z + to.z)) return EntityStatus::kNoData;
-  if (is_known && world_.bounds().ceiling() == kUnknownLevel) {
-    WalkSegment(ground, ground.ToGrid(from), ground.ToGrid(to), {},
+  if (is_known && !ground.is_whole()) {
+    WalkSegment(ground, from, to, {},
                 [&](const GroundPiece& piece) { is_known = is_known && !piece.is_void(); });
   }
   return is_known ? EntityStatus::kOk : EntityStatus::kUnknownGround;

@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::array<size_t, 4> kSizes{256, 2'048, 16'384, 131'072};
 constexpr int kRounds = 3;
+// A race must not read a whole country from its database.
+constexpr double kSideCells = 2048;
 constexpr uint64_t kSeed = 1;
 
 double LinesPerSecond(Pipeline& pipeline, const World& world, const SightQuery& query) {
@@ -24,7 +26,7 @@ double LinesPerSecond(Pipeline& pipeline, const World& world, const SightQuery& 
 }  // namespace
 
 std::vector<CullerRace> RaceCullers(Pipeline& pipeline, const World& world) {
-  const LineSample sample = SampleLines(world, kGroundLines, kSizes.back(), kSeed);
+  const LineSample sample = SampleLines(world, kGroundLines, kSizes.back(), kSeed, kSideCells);
   std::vector<CullerRace> races;
   for (const size_t lines : kSizes) {
     const SightQuery query{.from = sample.from.view().Slice(0, lines),

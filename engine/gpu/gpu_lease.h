@@ -23,14 +23,8 @@ struct GpuLease : CullBatch {
   void CopyQuestionsTo(CullBatch& owner) const {
     owner = {.pairs = {pairs.footprints, pairs.max_pairs},
              .broad_phases = {broad_phases.parts, broad_phases.max_pairs}};
-    using Lines = SightBatch;
     owner.lines.Resize(lines.size());
-    for (const auto column :
-         {&Lines::from_u, &Lines::from_v, &Lines::to_u, &Lines::to_v, &Lines::options}) {
-      owner.lines.*column = lines.*column;
-    }
-    for (const auto column : {&Lines::from_z, &Lines::to_z, &Lines::lift, &Lines::sag})
-      owner.lines.*column = lines.*column;
+    SightBatch::ForEachColumn([&](auto column) { owner.lines.*column = lines.*column; });
     owner.lines.edited = lines.edited;
   }
 

@@ -7,7 +7,7 @@
 #include "engine/checks.h"
 #include "engine/scheduler/pipeline.h"
 #include "engine/scheduler/range_job.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline {
 namespace {
@@ -28,8 +28,7 @@ void Convert(const World& world, const ConversionQuery& query, size_t begin, siz
     if (!(PlanLength(point - origin) < kFarthestImageM)) {
       point = {NAN, NAN, NAN};
     } else if (lift != 0) {
-      const GridPoint at = world.ground().ToGrid(point);
-      point.z += lift * (world.Covers(at.u, at.v) ? world.ground().HeightAt(at.u, at.v) : NAN);
+      point.z += lift * world.ground().HeightAt(point);
     }
     // A height that is not known must not cost a point its place.
     points.Set(i, {point.x, point.y, std::isfinite(point.z) ? point.z : 0});

@@ -1,6 +1,7 @@
 // An ElevationQuery asks for the height of the ground under each of some points.
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "engine/query.h"
@@ -17,6 +18,7 @@ struct ElevationQuery {
   Frame frame;
   bool want_normals = false;
   bool want_surfaces = false;
+  bool want_files = false;
 };
 
 // Values are NaN where the status is not kOk.
@@ -26,6 +28,8 @@ struct ElevationAnswer {
   // Empty unless asked for.
   Points normals;
   std::vector<uint32_t> surfaces;
+  // The names of the terrain files that gave the heights, which last as long as the world.
+  std::vector<std::string_view> files;
 };
 
 absl::Status Validate(const QueryContext& context, ElevationQuery& query);

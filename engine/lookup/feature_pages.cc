@@ -11,7 +11,7 @@
 #include "engine/lookup/areas.h"
 #include "engine/scheduler/pipeline.h"
 #include "engine/scheduler/range_job.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline {
 namespace {
@@ -30,7 +30,8 @@ absl::StatusOr<std::vector<uint32_t>> Find(const World& world, const FeatureQuer
   }
   const FeatureSet& set = world.features();
   for (uint32_t i = query.first_feature; i < set.size() && found.size() <= query.page_size; ++i) {
-    if ((MaskOf(set[i].feature_class) & query.classes) != 0 && !set.IsRemoved(i))
+    if ((MaskOf(set[i].feature_class) & query.classes) != 0 && !set.IsRemoved(i) &&
+        !set[i].is_land_cover())
       found.push_back(i);
   }
   return found;
@@ -41,7 +42,7 @@ Points VerticesOf(const World& world, const Feature& feature) {
   Points points;
   for (const PathRange& path : set.PathsOf(feature)) {
     for (Vector3 vertex : set.VerticesOf(path)) {
-      if (feature.footing != Footing::kDeck) vertex.z = GroundNearest(world.ground(), vertex);
+      if (feature.footing != Footing::kDeck) vertex.z = world.ground().HeightNearest(vertex);
       if (std::isnan(vertex.z)) vertex.z = world.ground().lowest_m();
       points.Add(vertex);
     }

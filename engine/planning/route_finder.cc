@@ -187,8 +187,15 @@ RoadmapPlan RouteFinder::CellsFor(const Vector3& start, const Vector3& goal) con
   if (const std::optional<double> cell_m = query_.search.cell_size_m) {
     return {.cell_x_m = *cell_m, .cell_y_m = *cell_m};
   }
-  const PostLayout& posts = world_.ground().layout();
+  const PostLayout posts = world_.ground().LayoutOver(AabbOf({{start, goal}}));
   RoadmapPlan plan{.cell_x_m = posts.spacing_x_m, .cell_y_m = posts.spacing_y_m};
+  // Land cover has no outlines to follow, so the cells must find the ways through it.
+  for (const CoverRaster& raster : world_.features().land_cover.rasters) {
+    while (raster.map.box().HoldsInPlan(start) && plan.cell_x_m > 2 * raster.map.widest_cell_m()) {
+      plan.cell_x_m /= 2;
+      plan.cell_y_m /= 2;
+    }
+  }
   while (PlanLength(goal - start) > kMaxCellsApart * std::min(plan.cell_x_m, plan.cell_y_m)) {
     plan.cell_x_m *= 2;
     plan.cell_y_m *= 2;

@@ -23,11 +23,11 @@ constexpr double kRimM = 1;
 uint32_t FloorUnder(const World& world, const Vector3& point, bool above_ground) {
   const PlacedPoint placed = Place(world, point, above_ground);
   if (placed.status != PointStatus::kOk) return kNoFeature;
-  const auto [u, v, z] = placed.point;
-  const double lowest_m = world.ground().HeightAt(u, v) + kMinStoreyM;
+  const auto [x, y, z] = placed.point;
+  const double lowest_m = world.ground().HeightAt(point) + kMinStoreyM;
   if (!(z > lowest_m)) return kNoFeature;
   const std::optional<Hit> floor =
-      FindSolid(world, {{u, v, z + kFloorSlackM}, {u, v, lowest_m}},
+      FindSolid(world, {{x, y, z + kFloorSlackM}, {x, y, lowest_m}},
                 MaskOf(FeatureClass::kBuilding) | MaskOf(FeatureClass::kBridge), /*first=*/true, 1);
   return floor.has_value() ? floor->feature : kNoFeature;
 }

@@ -4,7 +4,7 @@
 
 #include "cpu_exact/route/turn_watch.h"
 #include "cpu_exact/route/way_lookup.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline {
 
@@ -18,7 +18,7 @@ std::vector<Vector3> ToLegEnds(const World& world, const PointColumns& points, c
       end.z = 0;
     } else if (frame.above_ground() && end.is_finite()) {
       // Over a void any height will do, since the leg is then kNoData.
-      const double ground_m = GroundNearest(world.ground(), end);
+      const double ground_m = world.ground().HeightNearest(end);
       end.z += std::isnan(ground_m) ? world.ground().highest_m() : ground_m;
     }
   }
@@ -30,7 +30,7 @@ Vector3 PlaceOnLeg(const World& world, const Mover& mover, const Leg& leg, doubl
   if (mover.flight.has_value()) return place;
   const FeatureSet& set = world.features();
   place.z = IsOnDeck(set, leg) ? NearestOnWay(set, leg.way, place).place.z
-                               : GroundNearest(world.ground(), place);
+                               : world.ground().HeightNearest(place);
   // As a feature's vertex does, so that it can still be converted.
   if (std::isnan(place.z)) place.z = world.ground().lowest_m();
   return place;

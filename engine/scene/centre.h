@@ -9,9 +9,7 @@ namespace ridgeline::scene {
 // With an absolute height, which is NaN if that needs ground that is not known.
 inline Vector3 CentreOf(const Pose& pose, const World& world) {
   if (!pose.above_ground) return pose.position;
-  const GridPoint at = world.ground().ToGrid(pose.position);
-  const double ground_m = world.Covers(at.u, at.v) ? world.ground().HeightAt(at.u, at.v) : NAN;
-  return {pose.position.x, pose.position.y, pose.position.z + ground_m};
+  return pose.position + Vector3{0, 0, world.ground().HeightAt(pose.position)};
 }
 
 }  // namespace ridgeline::scene

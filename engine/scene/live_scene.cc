@@ -57,7 +57,10 @@ absl::Status LiveScene::ApplyPlaced(Change change) {
   RETURN_IF_ERROR(CheckQuestions(change));
   RETURN_IF_ERROR(CheckSize(change));
   if (change.edit.has_value()) {
-    ASSIGN_OR_RETURN(world_, world_.With(*change.edit, edit_limits()));
+    const uint64_t failed_reads = world()->failed_reads();
+    absl::StatusOr<EditedWorld> edited = world_.With(*change.edit, edit_limits());
+    RETURN_IF_ERROR(world()->CheckReadsSince(failed_reads));
+    ASSIGN_OR_RETURN(world_, std::move(edited));
     ++edit_number_;
     Append(world_.changes().features, unseen_changes_.features);
     Append(world_.changes().ground, unseen_changes_.ground);
@@ -154,6 +157,8 @@ absl::Status LiveScene::CheckAdvance(double to_s) const {
 
 absl::StatusOr<Report> LiveScene::Advance(double to_s) {
   RETURN_IF_ERROR(CheckAdvance(to_s));
+  RETURN_IF_ERROR(damage_);
+  const uint64_t failed_reads = world()->failed_reads();
   Report report{++tick_, to_s, edit_number_};
   for (const auto& [name, watch] : std::exchange(retired_, {})) {
     Answer answer{name};
@@ -166,6 +171,8 @@ absl::StatusOr<Report> LiveScene::Advance(double to_s) {
     answer.status = watch.Update(tick, answer);
     Add(std::move(answer), report);
   });
+  damage_ = world()->CheckReadsSince(failed_reads);
+  RETURN_IF_ERROR(damage_);
   return report;
 }
 

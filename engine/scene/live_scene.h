@@ -72,6 +72,8 @@ class LiveScene final : public Scene {
   std::map<uint64_t, Entity> entities_;
   std::vector<Entity*> roster_;
   bool roster_changed_ = false;
+  // Verdicts last from tick to tick, so one that read a damaged page ends the scene.
+  absl::Status damage_;
   std::map<std::string, Standing> questions_;
   // Their answers still hold until the next tick ends them.
   std::vector<std::pair<std::string, std::unique_ptr<Watch>>> retired_;

@@ -9,7 +9,7 @@
 #include "engine/collision/validate.h"
 #include "engine/lookup/areas.h"
 #include "geometry/angles.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline::scene {
 namespace {
@@ -155,7 +155,7 @@ absl::Status ValidateKind(const QueryContext& context, const Frame& frame, AreaQ
   // Aircraft may be a good way off the terrain, but longitude and latitude swapped are further.
   if (!AabbOf(question.area.corners)
            .GrownInPlan(kMaxSizeM + within_m)
-           .MeetsInPlan(AabbOf(context.world.ground()))) {
+           .MeetsInPlan(context.world.ground().box())) {
     return absl::InvalidArgumentError(
         "it is over 100 km from the terrain; check its CRS, and that x is the easting or "
         "longitude");

@@ -4,7 +4,6 @@
 #include "engine/checks.h"
 #include "engine/scene/validate.h"
 #include "geometry/body.h"
-#include "terrain/ground/walk.h"
 #include "terrain/import/maps/polygons.h"
 #include "terrain/world.h"
 
@@ -124,7 +123,7 @@ class EditPlacer {
   absl::Status PlaceMesh(DraftMesh& mesh) const {
     RETURN_IF_ERROR(Convert(mesh.vertices));
     for (Vector3& vertex : mesh.vertices) {
-      if (frame_.above_ground()) vertex.z += GroundNearest(ground_, vertex);
+      if (frame_.above_ground()) vertex.z += ground_.HeightNearest(vertex);
       if (std::isnan(vertex.z)) return absl::InvalidArgumentError("a vertex is above a void");
     }
     const auto is_sound = [&](const DraftMesh::Face& face) {

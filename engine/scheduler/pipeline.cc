@@ -234,7 +234,11 @@ void Pipeline::Work() {
     } else {
       TakeBackFromGpu(*batch);
     }
-    if (batch->report.culler != CullerKind::kGpu) CullOnCpu(batch->workspace, batch->report);
+    if (batch->report.culler != CullerKind::kGpu) {
+      CullOnCpu(batch->workspace, batch->report);
+    } else if (batch->workspace.lines.is_partly_culled && cpu_culls()) {
+      Time(batch->report.cull, [&] { cpu_->CullUndecided(batch->workspace.lines); });
+    }
     Complete(std::move(batch));
   }
 }

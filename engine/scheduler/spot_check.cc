@@ -19,12 +19,14 @@ namespace {
 constexpr double kBoxesPerLine = 256;
 
 std::string CheckLine(const World& world, const SightBatch& lines, size_t i) {
-  const BoundMaps& bounds = world.bounds();
+  const Sheet& sheet = world.ground().sheets()[lines.sheet[i]];
+  const BoundMaps& bounds = sheet.bounds();
   const double cells_per_unit = std::ldexp(1.0, -FractionBits(bounds));
+  const uint64_t failed_reads = world.failed_reads();
   const bool above_ground = lines.lift[i] != 0;
   const auto end = [&](int32_t u, int32_t v, float z) {
     // They were truncated, so the middle of the unit rounds to them.
-    return world.ground().ToWorking(
+    return sheet.map().ToWorking(
         {(u + 0.5) * cells_per_unit, (v + 0.5) * cells_per_unit,
          (z - (above_ground ? 0 : bounds.ToLevels(0))) / bounds.levels_per_m()});
   };
@@ -40,7 +42,7 @@ std::string CheckLine(const World& world, const SightBatch& lines, size_t i) {
       by_ends.has_value()
           ? *by_ends
           : TestSight(world, {a.point, b.point, lines.sag[i] / bounds.levels_per_m()}, test).status;
-  if (Allows(lines.verdicts[i], exact)) return "";
+  if (Allows(lines.verdicts[i], exact) || world.failed_reads() != failed_reads) return "";
   return absl::StrFormat("it called %s the line from (%.4f, %.4f, %.4f) to (%.4f, %.4f, %.4f), %s",
                          lines.verdicts[i] == Verdict::kClear ? "clear" : "blocked", from.x, from.y,
                          from.z, to.x, to.y, to.z,
@@ -103,10 +105,12 @@ void ForSome(size_t count, double share, absl::FunctionRef<void(size_t)> visit) 
 }
 
 std::string CheckBlocked(const World& world, const SightLine& line) {
-  if (TestSight(world, line, {.classes = 0, .find_hit = false}).status == SightStatus::kBlocked)
+  const uint64_t failed_reads = world.failed_reads();
+  if (TestSight(world, line, {.classes = 0, .find_hit = false}).status == SightStatus::kBlocked ||
+      world.failed_reads() != failed_reads)
     return "";
-  const Vector3 from = world.ground().ToWorking(line.from);
-  const Vector3 to = world.ground().ToWorking(line.to);
+  const Vector3 from = line.from;
+  const Vector3 to = line.to;
   return absl::StrFormat(
       "a horizon hid the line from (%.4f, %.4f, %.4f) to (%.4f, %.4f, %.4f), at absolute heights",
       from.x, from.y, from.z, to.x, to.y, to.z);

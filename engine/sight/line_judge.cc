@@ -15,7 +15,7 @@ Judgement LineJudge::Judge(const Vector3& from, const Vector3& to, Verdict verdi
   }
   tally.Count(verdict);
   Judgement judgement{verdict == Verdict::kClear ? SightStatus::kVisible : SightStatus::kBlocked,
-                      LineBetween(world.ground(), observer.point, target.point, curvature)};
+                      LineBetween(observer.point, target.point, curvature)};
   // A proof that a line is blocked does not say where it is blocked first.
   if (verdict == Verdict::kUndecided || (verdict != Verdict::kClear && want_hits)) {
     const SightResult result = TestSight(

@@ -44,16 +44,16 @@ bool LineOrder::Pays(const World& world, const SightQuery& query) {
   for (size_t i = 0; i < 2 * kSamples; ++i) {
     const Vector3 end = (i < kSamples ? from : to).view()[i % kSamples];
     const PlacedPoint placed = Place(world, end, query.frame.above_ground());
-    const GridPoint& point = placed.point;
-    if (placed.status != PointStatus::kOk ||
-        point.z > world.ground().HeightAt(point.u, point.v) + kLowM)
+
+    if (placed.status != PointStatus::kOk || placed.point.z > world.ground().HeightAt(end) + kLowM)
       continue;
-    area.Extend({point.u, point.v});
+    area.Extend(end);
     ++low_ends;
   }
   if (low_ends < kSamples / 2) return false;
-  const Vector3 cells = area.high - area.low;
-  return cells.x * cells.y > kPostsInCache;
+  const Vector3 size = area.high - area.low;
+  const PostLayout posts = world.ground().LayoutOver(area);
+  return size.x / posts.spacing_x_m * size.y / posts.spacing_y_m > kPostsInCache;
 }
 
 LineOrder::LineOrder(const PointColumns& from, const PointColumns& to)

@@ -114,8 +114,8 @@ class SightJob final : public Job {
     if (!query_.want_hits || judgement.status != SightStatus::kBlocked) return;
     const SightLine& line = *judgement.line;
     const Hit& hit = judgement.hit;
-    answer_.hits.Set(query, world_.ground().ToWorking(line.At(hit.fraction)));
-    answer_.hit_distances_m[query] = hit.fraction * world_.ground().Distance(line.from, line.to);
+    answer_.hits.Set(query, line.At(hit.fraction));
+    answer_.hit_distances_m[query] = hit.fraction * line.length_m();
     answer_.hit_features[query] = hit.feature;
   }
 

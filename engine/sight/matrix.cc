@@ -164,7 +164,7 @@ class PairJob final : public Job {
       ForSome(end - first, pipeline_.spot_check_share(), [&](size_t i) {
         if (std::ranges::binary_search(open, static_cast<int32_t>(first + i))) return;
         workspace.own_check.Note(CheckBlocked(
-            world_, LineBetween(world_.ground(), sets_->observers.placed[observer].point,
+            world_, LineBetween(sets_->observers.placed[observer].point,
                                 sets_->targets.placed[first + i].point, query_.curvature)));
       });
       if (workspace.own_check.mismatch.empty()) return open;
@@ -198,10 +198,10 @@ class PairJob final : public Job {
   }
 
   // An end over a void has no height, and then the horizontal distance decides.
-  bool InRange(const GridPoint& from, const GridPoint& to) const {
+  bool InRange(const Vector3& from, const Vector3& to) const {
     if (query_.max_range_m == HUGE_VAL) return true;
     const double rise_m = std::isnan(to.z - from.z) ? 0 : to.z - from.z;
-    return world_.ground().SquaredHorizontalDistance(from, to) + rise_m * rise_m <=
+    return PlanDot(to - from, to - from) + rise_m * rise_m <=
            query_.max_range_m * query_.max_range_m;
   }
 
@@ -254,12 +254,17 @@ void Run(const QueryContext& context, const MatrixQuery& query, Done<MatrixAnswe
   const bool for_observers = WantsHorizons(query.observers, query.targets);
   const bool for_targets = WantsHorizons(query.targets, query.observers);
   const bool has_horizons =
-      (for_observers || for_targets) && context.pipeline.cpu_culls() &&
+      (for_observers || for_targets) && observers > 0 && context.pipeline.cpu_culls() &&
       !context.pipeline.gpu_culls_all() &&
       AllowedProofs(context.world, query.options, query.want_details).horizons;
   if (has_horizons) {
-    sets->observers.horizons.emplace(context.world, observers, for_observers);
-    sets->targets.horizons.emplace(context.world, query.targets.size(), for_targets);
+    // A matrix is mostly on one sheet, and points that are on another get no horizons.
+    const Ground& ground = context.world.ground();
+    const Vector3 middle =
+        query.frame.ToWorking(query.observers.Slice(observers / 2, observers / 2 + 1)).view()[0];
+    const Sheet& sheet = ground.sheets()[std::max(ground.Find(middle).sheet, 0)];
+    sets->observers.horizons.emplace(sheet, observers, for_observers);
+    sets->targets.horizons.emplace(sheet, query.targets.size(), for_targets);
   }
   auto place = [&world = context.world, sets, observers, frame = query.frame](size_t begin,
                                                                               size_t end) {

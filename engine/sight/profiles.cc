@@ -69,7 +69,7 @@ class ProfileJob final : public Job {
 
   void Cut(const SightLine& line, size_t query) {
     const Profile profile(world_, line, query_.options.classes);
-    const double length_m = answer_.lengths_m[query] = world_.ground().Distance(line.from, line.to);
+    const double length_m = answer_.lengths_m[query] = line.length_m();
     const auto record = [&](const Narrowest& least, ProfileAnswer::Narrowest& columns) {
       if (std::isnan(least.value)) return;
       columns.values[query] = least.value;
@@ -87,7 +87,7 @@ class ProfileJob final : public Job {
     for (size_t i = 0, row = query * samples.size(); i < samples.size(); ++i, ++row) {
       const double t = static_cast<double>(i) / static_cast<double>(samples.size() - 1);
       columns.distances_m[row] = t * length_m;
-      columns.points.Set(row, world_.ground().ToWorking(line.At(t)));
+      columns.points.Set(row, line.At(t));
       columns.ground_m[row] = samples[i].ground_m;
       columns.tops_m[row] = samples[i].top_m;
       columns.top_features[row] = samples[i].feature;

@@ -16,7 +16,8 @@
 #include "engine/checks.h"
 #include "engine/scheduler/pipeline.h"
 #include "geometry/angles.h"
-#include "terrain/ground/walk.h"
+#include "geometry/interval.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline {
 namespace {
@@ -94,23 +95,25 @@ class RayJob final : public Job {
     const auto [east, north] = SineAndCosine(query_.azimuths_deg[ray] + north_deg);
     const auto [up, level] = SineAndCosine(query_.elevations_deg[ray]);
     Vector3 step = std::min(range_m, kLongestRangeM) * Vector3{level * east, level * north, up};
-    const double kept = WhereSpanned(ground_, start, ground_.ToGrid(from.view()[i] + step)).end;
+    const Aabb& box = ground_.box();
+    // A ray may run along the edge.
+    const Aabb rim = box.GrownInPlan(2 * kRimCells * ground_.layout().spacing_x_m);
+    const double kept =
+        std::max(0.0, Interval{}
+                          .Within(WhereBetween(start.x, step.x, rim.low.x, rim.high.x))
+                          .Within(WhereBetween(start.y, step.y, rim.low.y, rim.high.y))
+                          .end);
     step = kept * step;
     // A line sinks by its sag times t at first, so this makes it leave at the angle asked for.
     step.z += query_.curvature.Sag(PlanDot(step, step));
     const Vector3 end = from.view()[i] + step;
-    const Aabb grid = AabbOf(ground_);
-    to.Set(i, {std::clamp(end.x, grid.low.x, grid.high.x),
-               std::clamp(end.y, grid.low.y, grid.high.y), end.z});
-    return kept == 1 && Covers(ground_.ToGrid(end)) ? RayStatus::kMiss : RayStatus::kLeftTerrain;
+    to.Set(i, box.Clamp(end));
+    return kept == 1 && ground_.Covers(end) ? RayStatus::kMiss : RayStatus::kLeftTerrain;
   }
-
-  bool Covers(const GridPoint& point) const { return world_.Covers(point.u, point.v); }
 
   void Follow(size_t ray, const Vector3& from, const Vector3& to, Verdict verdict) {
     const SightOptions& options = query_.options;
-    SightLine line =
-        LineBetween(ground_, ground_.ToGrid(from), ground_.ToGrid(to), query_.curvature);
+    SightLine line = LineBetween(from, to, query_.curvature);
     const SightResult result =
         verdict == Verdict::kClear
             ? SightResult{}
@@ -118,16 +121,16 @@ class RayJob final : public Job {
     RayStatus& status = answer_.statuses[ray];
     const double hit = result.status == SightStatus::kBlocked ? result.hit.fraction : HUGE_VAL;
     if (const double t = std::min(hit, result.void_fraction); t <= 1) {
-      // Beyond the files' edges, the grid is first their edge heights and then a void.
-      status = !Covers(line.At(t)) ? RayStatus::kLeftTerrain
-               : t < hit           ? RayStatus::kNoData
-                                   : RayStatus::kHit;
+      // Beyond the files' edges, a resampled sheet is first their edge heights and then a void.
+      status = !ground_.Covers(line.At(t)) ? RayStatus::kLeftTerrain
+               : t < hit                   ? RayStatus::kNoData
+                                           : RayStatus::kHit;
       line = {line.from, line.At(t), line.sag_m * t * t};
     }
     if (status == RayStatus::kNoData) return;
     if (status == RayStatus::kHit) {
-      answer_.hits.Set(ray, ground_.ToWorking(line.to));
-      answer_.hit_distances_m[ray] = ground_.Distance(line.from, line.to);
+      answer_.hits.Set(ray, line.to);
+      answer_.hit_distances_m[ray] = line.length_m();
       answer_.normals.Set(ray, result.hit.normal);
       answer_.hit_features[ray] = result.hit.feature;
     }

@@ -8,24 +8,30 @@
 #include "base/status_macros.h"
 #include "cpu_exact/placement.h"
 #include "engine/checks.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline {
 namespace {
 
-// Among features, a default grid is fine enough to show streets, and no finer than a wall.
+// Among features or on an inset, a default grid is fine enough to show streets, and no finer than a
+// wall.
 constexpr double kMinRadiusCells = 256;
 constexpr double kFinestDefaultM = 0.25;
 
 std::array<double, 2> CellSize(const World& world, const ViewshedQuery& query) {
   if (query.cell_size_m.has_value()) return {*query.cell_size_m, *query.cell_size_m};
-  const PostLayout& posts = world.ground().layout();
-  const Aabb grid = AabbOf(world.ground());
+  const Aabb grid = world.ground().box();
   const double radius_m =
       std::min(query.radius_m.value_or(HUGE_VAL), PlanLength(grid.high - grid.low) / 2);
+  const Ground& ground = world.ground();
+  const PostLayout posts =
+      ground.LayoutOver(Aabb{query.observer, query.observer}.GrownInPlan(radius_m));
+  const bool has_detail =
+      world.features().size() > 0 ||
+      ground.LayoutOver({query.observer, query.observer}).spacing_x_m < posts.spacing_x_m;
   const double spacing_m = std::min(posts.spacing_x_m, posts.spacing_y_m);
   double share = 1;
-  while (world.features().size() > 0 && radius_m < kMinRadiusCells * share * spacing_m &&
+  while (has_detail && radius_m < kMinRadiusCells * share * spacing_m &&
          share * spacing_m >= 2 * kFinestDefaultM) {
     share /= 2;
   }

@@ -5,7 +5,8 @@ layout(binding = 3) uniform usamplerBuffer edge_tiles;   // (ceiling, first cell
 layout(binding = 4) uniform usamplerBuffer edge_cells;   // (ceiling, first block, blocks, footprints)
 layout(binding = 5) uniform isamplerBuffer edge_blocks;  // a column of eight 16-bit values a texel
 uniform ivec2 edge_tile_count;                           // zero if there are no solids
-uniform ivec2 edge_cell_bits, edge_first_cell;
+uniform int edge_cell_bits;
+uniform ivec2 edge_first_cell;
 uniform float edge_widest_cells;
 uniform vec2 edge_margin_terms;  // (fixed, per cell)
 
@@ -169,13 +170,13 @@ uint WalkCells() {
   return s > end && !in_doubt ? kClear : kUndecided;
 }
 
-// Takes a line's ends in fixed point, and its lifted heights, sag and margin in metres.
+// Takes a line's ends in the map's fixed point, and its lifted heights, sag and margin in metres.
 uint JudgeAmongSolids(ivec2 from, ivec2 to, vec2 z_m, float sag_m, float margin_m, int classes) {
-  if (edge_tile_count.x == 0 || classes == 0) return kClear;
-  vec2 extent = ldexp(vec2(to - from), -edge_cell_bits);
+  vec2 extent = ldexp(vec2(to - from), ivec2(-edge_cell_bits));
   float cells = length(extent);
+  if (cells == 0.0) return kUndecided;
   walk.first_cell = (from >> edge_cell_bits) - edge_first_cell;
-  walk.path = Heading(ldexp(vec2(from & ((ivec2(1) << edge_cell_bits) - 1)), -edge_cell_bits),
+  walk.path = Heading(ldexp(vec2(from & ((1 << edge_cell_bits) - 1)), ivec2(-edge_cell_bits)),
                       extent / cells, cells);
   walk.margin = dot(edge_margin_terms, vec2(1.0, cells));
   if (walk.margin >= kPadCells / 2.0) return kUndecided;

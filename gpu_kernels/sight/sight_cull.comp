@@ -7,7 +7,8 @@
 
 layout(local_size_x = 64) in;
 
-// Columns from_u, from_v, to_u, to_v, from_z, to_z, lift, sag and options, each `column_length` long.
+// Columns from_u, from_v, to_u, to_v, from_z, to_z, lift, sag, options, sheet, skew, curl, stray,
+// from_x, from_y, to_x and to_y, each `column_length` long.
 layout(std430, binding = 0) readonly restrict buffer Lines { int line_words[]; };
 layout(std430, binding = 1) writeonly restrict buffer Verdicts { uint verdicts[]; };
 uniform uint line_count;
@@ -16,10 +17,19 @@ uniform uint column_length;
 layout(binding = 0) uniform usampler2DArray posts;
 layout(binding = 1) uniform usampler2DArray fine_windows;
 layout(binding = 2) uniform usampler2DArray coarse_windows;
-uniform ivec2 posts_tiling, fine_tiling, coarse_tiling;  // (tile bits, tiles across)
-uniform ivec2 fine_shape, coarse_shape;                  // (span cells, stride bits)
+layout(binding = 9) uniform usampler2D tile_table;  // each tile's layer plus one, or zero
+uniform bool has_every_tile;
+uniform int tile_bits;
+uniform ivec2 fine_shape, coarse_shape;  // (span cells, stride bits)
+
+// A dispatch takes the lines of one sheet, or all if that is -1.
+uniform int sheet;
+uniform bool is_bent;
+uniform ivec2 tile_numbering;  // (first, across)
 uniform int fraction_bits;
+uniform float least_doubtful;  // of its posts' levels
 uniform float metres_per_level;
+uniform float level_zero_m;  // above the edge map's
 uniform vec4 margin_terms;  // (fixed, per cell, per level, per sag)
 
 const uint kUndecided = 0u;
@@ -42,18 +52,24 @@ struct Track {
   ivec2 post;   // before the start
   vec2 offset;  // of the start from that post
   float cells;  // its length; some compilers reserve a member of that name
-  float slope;
+  float slope;  // x cells add x * slope + x * x * turn to the minor axis
+  float turn;
+  float skew;
   vec3 height;  // after x cells it is height[0] + x * height[1] + x * x * height[2]
   float margin;
 } track;
 
-vec2 Fetch(usampler2DArray map, ivec2 tiling, ivec2 at) {
-  ivec2 tile = at >> tiling.x;
-  return vec2(texelFetch(map, ivec3(at - (tile << tiling.x), tile.y * tiling.y + tile.x), 0).xy);
+// What a map holds for a post.
+vec2 Fetch(usampler2DArray map, int stride_bits, ivec2 post) {
+  ivec2 tile = post >> tile_bits;
+  int layer = tile_numbering.x + tile.y * tile_numbering.y + tile.x;
+  if (!has_every_tile) layer = int(texelFetch(tile_table, ivec2(layer & 1023, layer >> 10), 0).x) - 1;
+  if (layer < 0) return vec2(kUnknownLevel);
+  return vec2(texelFetch(map, ivec3((post - (tile << tile_bits)) >> stride_bits, layer), 0).xy);
 }
 
 ivec2 InGridOrder(ivec2 at) { return track.along_u ? at : at.yx; }
-float PostAt(ivec2 at) { return Fetch(posts, posts_tiling, InGridOrder(at)).x; }
+float PostAt(ivec2 at) { return Fetch(posts, 0, InGridOrder(at)).x; }
 vec2 Cells(ivec2 units) { return ldexp(vec2(units), ivec2(-fraction_bits)); }
 vec2 Fraction(ivec2 units) { return Cells(units & ((1 << fraction_bits) - 1)); }
 
@@ -68,13 +84,13 @@ bool SurfaceAt(ivec2 post, vec2 offset, out float level) {
   float corner = PostAt(cell + (within.x < within.y ? ivec2(0, 1) : ivec2(1, 0)));
   float last = PostAt(cell + 1);
   level = Between(first, corner, max(within.x, within.y)) + min(within.x, within.y) * (last - corner);
-  return max(max(first, corner), last) < kUnknownLevel;
+  return max(max(first, corner), last) < least_doubtful;
 }
 
 float HeightAlong(float x) {
   return track.height[0] + x * (track.height[1] + x * track.height[2]);
 }
-float MinorAlong(float x) { return track.offset.y + x * track.slope; }
+float MinorAlong(float x) { return track.offset.y + x * (track.slope + x * track.turn); }
 
 uint JudgePoint(float x) {
   float ground;
@@ -90,23 +106,27 @@ uint Sample(int steps) {
   bool in_doubt = false;
   int next = 1;
   for (; next < steps; ++next) {
-    uint verdict = JudgePoint(float(next) / float(steps) * track.cells);
+    float t = float(next) / float(steps);
+    uint verdict = JudgePoint((t + track.skew * (t - t * t)) * track.cells);
     if (verdict == kBlocked) return kBlocked;
     in_doubt = in_doubt || verdict == kUndecided;
   }
   return next >= steps && !in_doubt ? kClear : kUndecided;
 }
 
-uint JudgeSpan(usampler2DArray windows, ivec2 tiling, ivec2 shape, int strip) {
+uint JudgeSpan(usampler2DArray windows, ivec2 shape, int strip) {
   float start = float(strip) - track.offset.x;
   float x0 = clamp(start, 0.0, track.cells);
   float x1 = min(start + float(shape.x), track.cells);
-  ivec2 least = track.post + ivec2(strip, int(floor(min(MinorAlong(x0), MinorAlong(x1)))));
-  vec2 range = Fetch(windows, tiling, InGridOrder(least) >> shape.y);
+  float quarter_square = float(shape.x * shape.x) / 4.0;
+  // Only a shallow line can turn within the span.
+  float bulge = abs(track.slope) < 0.5 ? max(track.turn, 0.0) * quarter_square : 0.0;
+  ivec2 least = track.post + ivec2(strip, int(floor(min(MinorAlong(x0), MinorAlong(x1)) - bulge)));
+  vec2 range = Fetch(windows, shape.y, InGridOrder(max(least, 0)));
   if (range.y == kUnknownLevel) return kUndecided;
   float low_end = min(HeightAlong(x0), HeightAlong(x1));
   if (low_end + track.margin < range.x) return kBlocked;
-  float dip = track.height[2] * float(shape.x * shape.x) / 4.0;
+  float dip = max(track.height[2], 0.0) * quarter_square;
   return low_end - dip - track.margin > range.y ? kClear : kUndecided;
 }
 
@@ -127,20 +147,21 @@ float ClearanceAtEdge(float x, float gap, float rate, float near, float far) {
 uint JudgeStrip(int strip) {
   float x = float(strip) - track.offset.x;
   float entry = MinorAlong(x);
+  float slope = track.slope + (2.0 * x + 1.0) * track.turn;
   // Beyond its ends the track may leave the map, but nothing is tested there.
-  float first_cell = max(floor(entry + min(track.slope, 0.0)), float(-track.post.y));
+  float first_cell = max(floor(entry + min(slope, 0.0)), float(-track.post.y));
   float minor = entry - first_cell;
   ivec2 at = track.post + ivec2(strip, int(first_cell));
   vec3 near = vec3(PostAt(at), PostAt(at + ivec2(0, 1)), PostAt(at + ivec2(0, 2)));
   vec3 far = vec3(PostAt(at + ivec2(1, 0)), PostAt(at + 1), PostAt(at + ivec2(1, 2)));
-  if (any(equal(max(near, far), vec3(kUnknownLevel)))) return kUndecided;
+  if (any(greaterThanEqual(max(near, far), vec3(least_doubtful)))) return kUndecided;
 
   float near_side = Between(near[1], minor < 1.0 ? near[0] : near[2], abs(minor - 1.0));
-  float skew = 1.0 - track.slope;
+  float to_diagonal = 1.0 - slope;
   float least = min(min(ClearanceIn(x, 0.0, near_side),
-                        ClearanceAtEdge(x, 1.0 - minor, track.slope, near[1], far[1])),
-                    min(ClearanceAtEdge(x, minor, skew, near[0], far[1]),
-                        ClearanceAtEdge(x, minor - 1.0, skew, near[1], far[2])));
+                        ClearanceAtEdge(x, 1.0 - minor, slope, near[1], far[1])),
+                    min(ClearanceAtEdge(x, minor, to_diagonal, near[0], far[1]),
+                        ClearanceAtEdge(x, minor - 1.0, to_diagonal, near[1], far[2])));
   if (least < -track.margin) return kBlocked;
   return least > track.margin ? kClear : kUndecided;
 }
@@ -161,11 +182,11 @@ uint Follow(int strips) {
     uint verdict = kUndecided;
     int cells = coarse_shape.x;
     if ((strip & (cells - 1)) == 0) {
-      verdict = JudgeSpan(coarse_windows, coarse_tiling, coarse_shape, strip);
+      verdict = JudgeSpan(coarse_windows, coarse_shape, strip);
     }
     if (verdict == kUndecided) {
       cells = fine_shape.x;
-      if ((strip & (cells - 1)) == 0) verdict = JudgeSpan(fine_windows, fine_tiling, fine_shape, strip);
+      if ((strip & (cells - 1)) == 0) verdict = JudgeSpan(fine_windows, fine_shape, strip);
     }
     if (verdict == kUndecided) {
       cells = 1;
@@ -189,10 +210,14 @@ uint JudgeLine() {
   int classes = Word(8u) & 0xFFFF;
   int steps = Word(8u) >> 16;
 
+  // (skew, curl, stray)
+  vec3 bending = is_bent ? intBitsToFloat(ivec3(Word(10u), Word(11u), Word(12u))) : vec3(0.0);
+
   track.along_u = abs(end.x - start.x) >= abs(end.y - start.y);
   start = InGridOrder(start);
   end = InGridOrder(end);
-  if (end.x < start.x) {
+  bool backward = end.x < start.x;
+  if (backward) {
     ivec2 swapped = start;
     start = end;
     end = swapped;
@@ -203,7 +228,9 @@ uint JudgeLine() {
   track.post = start >> fraction_bits;
   track.offset = Fraction(start);
   track.cells = extent.x;
-  track.slope = clamp(extent.y / extent.x, -1.0, 1.0);
+  track.slope = clamp(extent.y / extent.x, -1.0, 1.0) + bending[1] / extent.x;
+  track.turn = -bending[1] / extent.x / extent.x;
+  track.skew = backward ? -bending[0] : bending[0];
 
   vec2 ground;
   bool start_known = SurfaceAt(track.post, track.offset, ground[0]);
@@ -212,18 +239,22 @@ uint JudgeLine() {
   if (lifted) z += ground;
 
   float per_length = 1.0 / track.cells;
-  float bend = sag * per_length * per_length;
-  track.height = vec3(z[0], (z[1] - z[0] - sag) * per_length, bend);
-  float size = (abs(z[0]) + abs(z[1]) + sag) * max(per_length, 1.0);
-  track.margin = dot(margin_terms, vec4(1.0, track.cells, size, min(bend, sag)));
+  // A climb that is uneven along the major axis is one more sag.
+  float grid_sag = sag + (z[1] - z[0]) * track.skew;
+  float bend = grid_sag * per_length * per_length;
+  track.height = vec3(z[0], (z[1] - z[0] - grid_sag) * per_length, bend);
+  float size = (abs(z[0]) + abs(z[1]) + abs(grid_sag)) * max(per_length, 1.0);
+  track.margin = dot(margin_terms, vec4(1.0, track.cells, size, min(abs(bend), abs(grid_sag))));
+  track.margin += bending[2];
   bool ends_clear = start_known && end_known && all(greaterThan(z - track.margin, ground));
 
   int strips = ((end.x - 1) >> fraction_bits) - track.post.x + 1;
   uint verdict = steps > 0 ? Sample(steps) : Follow(strips);
-  if (verdict != kBlocked) {
-    uint among_solids = JudgeAmongSolids(InGridOrder(start), InGridOrder(end), z * metres_per_level,
-                                         sag * metres_per_level,
-                                         track.margin * metres_per_level * kAmongSolids, classes);
+  if (verdict != kBlocked && edge_tile_count.x != 0 && classes != 0) {
+    uint among_solids = JudgeAmongSolids(
+        ivec2(Word(13u), Word(14u)), ivec2(Word(15u), Word(16u)),
+        (backward ? z.yx : z) * metres_per_level + level_zero_m, sag * metres_per_level,
+        track.margin * metres_per_level * kAmongSolids, classes);
     if (among_solids != kClear) verdict = among_solids;
   }
   if (ends_clear) return verdict;
@@ -232,5 +263,6 @@ uint JudgeLine() {
 }
 
 void main() {
-  if (gl_GlobalInvocationID.x < line_count) verdicts[gl_GlobalInvocationID.x] = JudgeLine();
+  if (gl_GlobalInvocationID.x >= line_count || (sheet >= 0 && Word(9u) != sheet)) return;
+  verdicts[gl_GlobalInvocationID.x] = JudgeLine();
 }

@@ -8,14 +8,15 @@
 #include "cull/culler.h"
 #include "cull/margin.h"
 #include "gpu_kernels/gl/gl_objects.h"
-#include "gpu_kernels/gl/tiled_map.h"
+#include "gpu_kernels/sight/ground_tiles.h"
 #include "terrain/world.h"
 
 namespace ridgeline {
 
 class SightKernel {
  public:
-  absl::Status Load(const World& world, const CullMargin& margin, int max_texture_side);
+  absl::Status Load(const World& world, const CullMargin& margin, size_t ground_bytes,
+                    int max_texture_side);
   absl::Status Dispatch(size_t slot, const SightBatch& batch);
   // Once the device has finished.
   void Read(size_t slot, SightBatch& batch) const;
@@ -28,8 +29,12 @@ class SightKernel {
 
   absl::Status LoadEdges(const EdgeMap& map, const CullMargin& margin);
 
+  void SetSheet(int number) const;
+
+  const World* world_ = nullptr;
+  CullMargin margin_;
   GlProgram program_;
-  std::array<TiledMap, 3> maps_;  // by texture unit
+  GroundTiles tiles_;
   std::array<BufferTexture, 3> edges_;
   std::array<Slot, Culler::kMaxInFlight> slots_;
 };

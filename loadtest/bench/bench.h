@@ -86,6 +86,7 @@ class Site {
 SightQuery AsQuery(const LineSample& sample, size_t begin, size_t end);
 
 Result RunLines(Site& site, const LineShape& shape);
+Result RunSrtmLines(Site& site);
 Result RunHits(Site& site);
 Result RunTownLines(Site& site);
 Result RunMatrix(Site& site);

@@ -45,7 +45,8 @@ class Problem {
   Problem(const World& world, const Mover& mover, uint32_t goal)
       : graph{{1, -1, ColumnsOf(world), -ColumnsOf(world), ColumnsOf(world) + 1,
                ColumnsOf(world) - 1, 1 - ColumnsOf(world), -1 - ColumnsOf(world)}},
-        colours(world.ground().posts().values().size(), boost::white_color),
+        colours(static_cast<size_t>(ColumnsOf(world)) * (world.ground().rows() + 2),
+                boost::white_color),
         totals_s(colours.size(), HUGE_VAL),
         world_(world),
         travel_{mover},
@@ -54,7 +55,7 @@ class Problem {
 
   Vector3 PlaceOf(uint32_t post) const {
     const auto [row, column] = std::div(static_cast<int>(post), ColumnsOf(world_));
-    return world_.ground().ToWorking({1.0 * column, 1.0 * row});
+    return world_.ground().sheets()[0].map().ToWorking({1.0 * column, 1.0 * row});
   }
 
   // Boost queues the far ends of impassable edges too, after all that can be reached.
@@ -85,7 +86,7 @@ class Problem {
   size_t nodes = 0;
 
  private:
-  static int ColumnsOf(const World& world) { return world.ground().posts().columns(); }
+  static int ColumnsOf(const World& world) { return world.ground().columns() + 2; }
 
   const World& world_;
   const Travel travel_;
@@ -105,8 +106,8 @@ struct Examiner : boost::default_astar_visitor {
 PeerRoute PlanWithBoost(const World& world, const Mover& mover, const Vector3& start,
                         const Vector3& goal) {
   const auto post_at = [&world](const Vector3& place) {
-    const GridPoint at = world.ground().ToGrid(place);
-    return static_cast<uint32_t>(std::lround(at.v) * world.ground().posts().columns() +
+    const GridPoint at = world.ground().Find(place).at;
+    return static_cast<uint32_t>(std::lround(at.v) * (world.ground().columns() + 2) +
                                  std::lround(at.u));
   };
   Problem problem(world, mover, post_at(goal));

@@ -10,7 +10,7 @@
 #include "loadtest/bench/bench.h"
 #include "loadtest/bench/bullet_peer.h"
 #include "loadtest/town_lines.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline::bench {
 namespace {
@@ -39,11 +39,10 @@ size_t CountDisagreements(const CollisionAnswer& ours, const std::vector<PeerCon
 
 // On the ground, and tilted with it.
 void Settle(const Ground& ground, Entity& vehicle) {
-  const GridPoint at = ground.ToGrid(vehicle.from);
-  const Vector3 up = ground.NormalAt(at.u, at.v);
+  const Vector3 up = ground.NormalAt(vehicle.from);
   const auto [east, north] = SineAndCosine(vehicle.attitude.heading_deg);
   const Vector3 ahead{east, north};
-  vehicle.from.z = ground.HeightAt(at.u, at.v) + vehicle.size.height_m / 2 / up.z;
+  vehicle.from.z = ground.HeightAt(vehicle.from) + vehicle.size.height_m / 2 / up.z;
   vehicle.attitude.pitch_deg = kDegrees * std::atan(-PlanDot(up, ahead) / up.z);
   vehicle.attitude.roll_deg = -kDegrees * std::asin(PlanDot(up, LeftOf(ahead)));
 }
@@ -64,9 +63,8 @@ std::vector<std::vector<Entity>> Drive(const World& world, size_t count, int tic
     for (Entity& vehicle : vehicles) {
       const auto [east, north] = SineAndCosine(vehicle.attitude.heading_deg);
       const Vector3 next = vehicle.from + kStepM * Vector3{east, north};
-      const GridPoint at = world.ground().ToGrid(next);
-      const bool is_open = world.Covers(at.u, at.v) &&
-                           !std::isnan(world.ground().HeightAt(at.u, at.v)) &&
+
+      const bool is_open = !std::isnan(world.ground().HeightAt(next)) &&
                            FeaturesIn(world, {{next}}, MaskOf(FeatureClass::kBuilding)).empty();
       if (is_open) vehicle.from = next;
       vehicle.attitude.heading_deg += is_open ? 2 * either(random) : 10;
@@ -181,7 +179,7 @@ Result RunCollideTown(Site& site) {
 
 Result RunCollideSpheres(Site& site) {
   const Settings& settings = site.settings();
-  const Aabb terrain = AabbOf(site.world().ground());
+  const Aabb terrain = site.world().ground().box();
   const Vector3 corner{terrain.low.x, terrain.low.y, terrain.high.z + 1000};
   const std::vector<Entity> spheres = ScatterSpheres(settings.lines, corner, settings.seed);
   const std::vector<Entity> tenth = ScatterSpheres(settings.lines / 10, corner, settings.seed);

@@ -8,7 +8,8 @@ namespace ridgeline::bench {
 
 // Whether our answer and the peer's, for a flat-earth line with absolute heights among buildings,
 // differ by more than the peer's rounding explains. A difference is excused only if ours is the
-// exact tester's answer, and the line gives the peer's when it is moved a little.
+// exact tester's answer, and the line gives the peer's when it is moved a little. To both, a void
+// is empty space.
 inline bool Disagree(const World& world, const Vector3& from, const Vector3& to, bool we_see,
                      bool peer_sees) {
   // A float 30 km from the origin is good to 2 mm, a ray takes several such roundings, and steep
@@ -17,9 +18,9 @@ inline bool Disagree(const World& world, const Vector3& from, const Vector3& to,
   constexpr double kPeerRoundingAsideM = 0.005;
   if (we_see == peer_sees) return false;
   const auto sees = [&](const Vector3& shift) {
-    const SightLine line{world.ground().ToGrid(from + shift), world.ground().ToGrid(to + shift)};
-    return TestSight(world, line, {MaskOf(FeatureClass::kBuilding)}).status ==
-           SightStatus::kVisible;
+    const SightLine line{from + shift, to + shift};
+    return TestSight(world, line, {MaskOf(FeatureClass::kBuilding)}).status !=
+           SightStatus::kBlocked;
   };
   if (we_see != sees({})) return true;
   const Vector3 aside = kPeerRoundingAsideM * LeftOf(PlanDirection(to - from));

@@ -12,7 +12,7 @@
 #include <thread>
 #include <utility>
 
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 #include "terrain/import/maps/polygons.h"
 
 #if defined(__x86_64__)
@@ -89,6 +89,10 @@ std::vector<Rings> PolygonsOf(const FeatureSet& set, const Feature& building) {
 }
 
 // Walls go down to the lowest ground under them, and there is a floor only if it is raised.
+Vector3 MiddleOf(const SheetMap& map) {
+  return map.ToWorking({(map.columns() + 1) / 2.0, (map.rows() + 1) / 2.0});
+}
+
 void AddPrism(const Ground& ground, const Feature& building, const Rings& polygon,
               const std::function<void(const std::array<Vector3, 3>&)>& add) {
   const auto at = [](const Vector3& place, double z) { return Vector3{place.x, place.y, z}; };
@@ -209,8 +213,8 @@ std::string EmbreePeer::Version() { return "Embree " RTC_VERSION_STRING; }
 EmbreePeer::EmbreePeer(const World& world, int threads, bool as_grid)
     : ground_(world.ground()),
       threads_(threads),
-      origin_(ground_.ToWorking({(ground_.columns() + 1) / 2.0, (ground_.rows() + 1) / 2.0, 0})),
-      sorted_area_(AabbOf(ground_)) {
+      origin_(MiddleOf(ground_.sheets()[0].map())),
+      sorted_area_(ground_.box()) {
   const auto start = std::chrono::steady_clock::now();
   device_ = rtcNewDevice(("hugepages=1,threads=" + std::to_string(threads)).c_str());
   if (device_ == nullptr) throw std::runtime_error("Embree does not start");
@@ -240,13 +244,15 @@ EmbreePeer::~EmbreePeer() {
 }
 
 void EmbreePeer::AddGround(bool as_grid) {
-  const auto columns = static_cast<uint32_t>(ground_.columns());
+  const Sheet& sheet = ground_.sheets()[0];
+  const auto columns = static_cast<uint32_t>(sheet.columns());
   Mesh mesh;
-  for (int v = 1; v <= ground_.rows(); ++v) {
-    for (int u = 1; u <= ground_.columns(); ++u) {
-      const Vector3 post = ground_.ToWorking({1.0 * u, 1.0 * v, ground_.posts()(u, v)});
+  for (int v = 1; v <= sheet.rows(); ++v) {
+    for (int u = 1; u <= sheet.columns(); ++u) {
+      // Embree leaves out what has a corner that is NaN.
+      const Vector3 post = sheet.map().ToWorking({1.0 * u, 1.0 * v, sheet.PostAt(u, v)});
       mesh.vertices.push_back(MakeSegment(post, post, 0).start);
-      if (as_grid || u == ground_.columns() || v == ground_.rows()) continue;
+      if (as_grid || u == sheet.columns() || v == sheet.rows()) continue;
       const uint32_t north_west = (v - 1) * columns + (u - 1);
       mesh.triangles.push_back({north_west, north_west + 1, north_west + columns + 1});
       mesh.triangles.push_back({north_west, north_west + columns + 1, north_west + columns});
@@ -254,7 +260,7 @@ void EmbreePeer::AddGround(bool as_grid) {
   }
   if (as_grid)
     mesh.grids.push_back(
-        {0, columns, static_cast<uint16_t>(columns), static_cast<uint16_t>(ground_.rows())});
+        {0, columns, static_cast<uint16_t>(columns), static_cast<uint16_t>(sheet.rows())});
   Attach(mesh, device_, scene_);
 }
 

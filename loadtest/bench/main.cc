@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_format.h"
 #include "loadtest/bench/bench.h"
+#include "loadtest/posts.h"
 #include "proto/grpc_setup.h"
 #include "terrain/demo/demo_world.h"
 #include "terrain/import/import_terrain.h"
@@ -15,7 +16,7 @@ namespace ridgeline::bench {
 namespace {
 
 struct Terrain {
-  enum class Kind : uint8_t { kOpen, kTown, kCountry };
+  enum class Kind : uint8_t { kOpen, kTown, kCountry, kSrtm };
 
   Kind kind;
   std::string name;
@@ -24,11 +25,12 @@ struct Terrain {
 
 std::vector<Terrain> Terrains(bool is_real) {
   using enum Terrain::Kind;
-  if (!is_real) return {{kOpen, "demo"}, {kTown, "demo"}, {kCountry, "demo"}};
+  if (!is_real) return {{kOpen, "demo"}, {kTown, "demo"}, {kCountry, "demo"}, {kSrtm, "demo"}};
   return {{kOpen, "pyrenees"},
           {kOpen, "franconia"},
           {kTown, "riviera", "monaco/monaco-2016.osm.pbf"},
-          {kCountry, "pyrenees", "andorra/andorra.osm.pbf"}};
+          {kCountry, "pyrenees", "andorra/andorra.osm.pbf"},
+          {kSrtm, "N42E001"}};
 }
 
 struct Workload {
@@ -44,8 +46,10 @@ std::vector<Workload> Workloads() {
     workloads.push_back({shape.name, [shape](Site& site) { return RunLines(site, shape); }});
   }
   workloads.insert(workloads.end(), {{"los-hits", RunHits},
+                                     {"los-srtm", RunSrtmLines, Terrain::Kind::kSrtm},
                                      {"matrix", RunMatrix},
                                      {"memory", RunMemory},
+                                     {"memory-srtm", RunMemory, Terrain::Kind::kSrtm},
                                      {"wire", RunWire},
                                      {"latency", RunLatency},
                                      {"scale", RunScale},
@@ -63,8 +67,13 @@ std::vector<Workload> Workloads() {
 std::shared_ptr<const World> LoadTerrain(const std::string& data, const Terrain& terrain) {
   if (data.empty()) {
     const std::shared_ptr<const World> demo = MakeDemoWorld();
+    if (terrain.kind == Terrain::Kind::kSrtm)
+      return std::make_shared<World>(Bent(demo->ground().sheets()[0]));
     return terrain.kind != Terrain::Kind::kOpen ? demo : std::make_shared<World>(demo->ground());
   }
+  if (terrain.kind == Terrain::Kind::kSrtm)
+    return Require(ImportTerrain({.files = {data + "/sites/andorra/" + terrain.name + ".hgt.zip"}}))
+        .world;
   ImportOptions options{.files = {data + "/bench/" + terrain.name + "_30m.tif"}};
   if (!terrain.features.empty()) options.features = {{data + "/sites/" + terrain.features}};
   return Require(ImportTerrain(options)).world;

@@ -10,7 +10,7 @@
 #include "loadtest/bench/boost_peer.h"
 #include "loadtest/geos_crossings.h"
 #include "loadtest/town_lines.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline::bench {
 namespace {
@@ -41,9 +41,10 @@ Points DrawEnds(const World& world, double apart_m, std::mt19937_64& random) {
     const Vector3 centre = middle + apart_m / 8 * Vector3{either(random), either(random)};
     Points ends;
     for (const double side : {-0.5, 0.5}) {
-      const GridPoint at = world.ground().ToGrid(
+      const GridPoint at = world.ground().sheets()[0].map().ToGrid(
           centre + side * apart_m * Vector3{std::cos(angle), std::sin(angle)});
-      const Vector3 post = world.ground().ToWorking({std::round(at.u), std::round(at.v)});
+      const Vector3 post =
+          world.ground().sheets()[0].map().ToWorking({std::round(at.u), std::round(at.v)});
       if (tester.Cost({post, post}, tester.LookUp({post, post})).is_passable()) ends.Add(post);
     }
     if (ends.size() == 2) return ends;
@@ -123,7 +124,7 @@ Result RunRoutePlan(Site& site) {
   const World& world = site.world();
   const std::unique_ptr<Engine> engine = site.MakeEngine();
 
-  const Aabb box = AabbOf(world.ground());
+  const Aabb box = world.ground().box();
   const double apart_m =
       std::min(kRouteM, 0.41 * std::min(box.high.x - box.low.x, box.high.y - box.low.y));
   std::mt19937_64 random(settings.seed);

@@ -8,7 +8,7 @@
 #include "geometry/angles.h"
 #include "loadtest/bench/bench.h"
 #include "loadtest/bench/disagreement.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline::bench {
 namespace {
@@ -29,7 +29,7 @@ scene::Change TwoSides(const Site& site) {
   const size_t count = site.settings().matrix_points;
   const uint64_t seed = site.settings().seed;
   // Movers must stay on even a small terrain.
-  const Aabb extent = AabbOf(site.world().ground());
+  const Aabb extent = site.world().ground().box();
   const double room_m = std::min(extent.high.x - extent.low.x, extent.high.y - extent.low.y) -
                         2.5 * kSpeedMPerS * kTicks * kTickS;
   std::mt19937_64 random(seed);

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "loadtest/bench/bench.h"
 #include "loadtest/bench/disagreement.h"
+#include "loadtest/posts.h"
 #include "loadtest/town_lines.h"
 #include "terrain/frames/coordinate_systems.h"
 
@@ -101,10 +102,28 @@ std::shared_ptr<const World> Enlarge(const Ground& ground, double factor) {
   for (int row = 0; row < heights.rows(); ++row) {
     for (int column = 0; column < heights.columns(); ++column) {
       heights(column, row) =
-          ground.posts()(reflect(column, ground.columns()), reflect(row, ground.rows()));
+          ground.sheets()[0].PostAt(reflect(column, ground.columns()), reflect(row, ground.rows()));
     }
   }
   return std::make_shared<World>(Ground(ground.layout(), heights));
+}
+
+std::shared_ptr<const World> Aligned(const Sheet& sheet) {
+  const PostLayout& own = sheet.map().layout();
+  return std::make_shared<World>(
+      Ground({0, 0, own.spacing_x_m, own.spacing_y_m}, HeightsOf(sheet)));
+}
+
+// An end over a void has no height to give the peer.
+LineSample SampleKnownLines(const World& world, const Settings& settings) {
+  const LineSample all = SampleLines(world, kGroundLines, settings.lines, settings.seed);
+  LineSample known;
+  for (size_t i = 0; i < all.from.size(); ++i) {
+    if (std::isnan(all.from.z[i] + all.to.z[i])) continue;
+    known.from.Add(all.from.view()[i]);
+    known.to.Add(all.to.view()[i]);
+  }
+  return known;
 }
 
 double Megabytes(auto bytes) { return static_cast<double>(bytes) / 1e6; }
@@ -139,7 +158,9 @@ Result RunSample(Site& site, const LineSample& sample) {
 
   const SightAnswer answer = Require(engine->Ask(query));
   for (size_t i = 0; i < count; ++i) {
-    const bool we_see = answer.statuses[i] == SightStatus::kVisible;
+    const bool we_see =
+        answer.statuses[i] == SightStatus::kVisible ||
+        (answer.statuses[i] == SightStatus::kNoData && site.world().void_posts() > 0);
     if ((!we_see && answer.statuses[i] != SightStatus::kBlocked) ||
         Disagree(site.world(), query.from[i], query.to[i], we_see, blocked[i] == 0)) {
       ++result.disagreements;
@@ -169,6 +190,25 @@ Result RunSample(Site& site, const LineSample& sample) {
 Result RunLines(Site& site, const LineShape& shape) {
   return RunSample(site,
                    SampleLines(site.world(), shape, site.settings().lines, site.settings().seed));
+}
+
+Result RunSrtmLines(Site& site) {
+  const Settings& settings = site.settings();
+  const LineSample sample = SampleKnownLines(site.world(), settings);
+  Result result = RunSample(site, sample);
+  // The same posts, voids and all, as a projected raster would have them.
+  const Site flat(Aligned(site.world().ground().sheets()[0]), settings);
+  const LineSample flat_sample = SampleKnownLines(flat.world(), settings);
+  const std::unique_ptr<Engine> engine = site.MakeEngine();
+  const std::unique_ptr<Engine> flat_engine = flat.MakeEngine();
+  const Result beside = Race(
+      settings.rounds,
+      [&] { return NanosecondsEach(*engine, AsQuery(sample, 0, sample.from.size())); },
+      [&] {
+        return NanosecondsEach(*flat_engine, AsQuery(flat_sample, 0, flat_sample.from.size()));
+      });
+  result.beside.emplace_back("rate_over_same_posts_in_metres", beside.ratio);
+  return result;
 }
 
 Result RunHits(Site& site) {
@@ -240,7 +280,7 @@ Result RunMemory(Site& site) {
                 .theirs = Megabytes(smallest.bytes())};
   result.ratio = result.theirs / result.ours;
   result.beside = {{"peer_triangles_mb", Megabytes(site.embree().bytes())},
-                   {"build_s", Seconds([&] { const World rebuilt(site.world().ground()); })},
+                   {"build_s", Seconds([&] { Aligned(site.world().ground().sheets()[0]); })},
                    {"peer_build_s", smallest.build_seconds()}};
   return result;
 }

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_format.h"
 #include "loadtest/bench/bench.h"
+#include "loadtest/posts.h"
 #include "terrain/frames/gdal_support.h"
 
 namespace ridgeline::bench {
@@ -33,10 +34,10 @@ GDALDatasetUniquePtr AsRaster(const Ground& ground) {
   const OGRSpatialReference sphere =
       Require(ParseCrs(absl::StrFormat("+proj=tmerc +R=%.0f", kEarthRadiusM)));
   raster->SetSpatialRef(&sphere);
-  if (raster->GetRasterBand(1)->RasterIO(
-          GF_Write, 0, 0, ground.columns(), ground.rows(),
-          const_cast<float*>(&ground.posts()(1, 1)), ground.columns(), ground.rows(), GDT_Float32,
-          0, sizeof(float) * ground.posts().columns(), nullptr) != CE_None) {
+  if (raster->GetRasterBand(1)->RasterIO(GF_Write, 0, 0, ground.columns(), ground.rows(),
+                                         HeightsOf(ground.sheets()[0]).values().data(),
+                                         ground.columns(), ground.rows(), GDT_Float32, 0, 0,
+                                         nullptr) != CE_None) {
     throw std::runtime_error("GDAL cannot hold the terrain");
   }
   return raster;
@@ -120,12 +121,13 @@ Result RunViewshed(Site& site) {
   std::vector<ViewshedPlan> plans;
   for (size_t i = 0; i < places.size(); ++i) {
     // GDAL moves its observer to the nearest post.
-    const GridPoint place = ground.ToGrid(places.view()[i]);
-    plans.push_back(Require(engine->Ask(ViewshedQuery{
-        .observer = ground.ToWorking({std::round(place.u), std::round(place.v), kObserverHeightM}),
-        .frame = Frame::Working(HeightReference::kAboveGround),
-        .target_height_m = kTargetHeightM,
-        .radius_m = radius_m})));
+    const GridPoint place = ground.Find(places.view()[i]).at;
+    plans.push_back(Require(
+        engine->Ask(ViewshedQuery{.observer = ground.sheets()[0].map().ToWorking(
+                                      {std::round(place.u), std::round(place.v), kObserverHeightM}),
+                                  .frame = Frame::Working(HeightReference::kAboveGround),
+                                  .target_height_m = kTargetHeightM,
+                                  .radius_m = radius_m})));
   }
   const GDALDatasetUniquePtr raster = AsRaster(ground);
 

@@ -15,7 +15,7 @@ SightStatus ExactStatus(const World& world, const Vector3& from, const Vector3& 
   const PlacedPoint a = Place(world, from, above_ground);
   const PlacedPoint b = Place(world, to, above_ground);
   if (const auto status = StatusFromEnds(a.status, b.status)) return *status;
-  return TestSight(world, LineBetween(world.ground(), a.point, b.point, curvature),
+  return TestSight(world, LineBetween(a.point, b.point, curvature),
                    {options.classes, SampleSteps(from, to, options), /*find_hit=*/false})
       .status;
 }

@@ -15,6 +15,7 @@
 #include "loadtest/gpu_check/broad_phase_audit.h"
 #include "loadtest/gpu_check/cull_audit.h"
 #include "loadtest/gpu_check/pair_audit.h"
+#include "loadtest/posts.h"
 #include "loadtest/town_lines.h"
 #include "terrain/demo/demo_world.h"
 
@@ -34,7 +35,7 @@ World WithVoids(const Ground& ground) {
   for (int row = 0; row < heights.rows(); ++row) {
     for (int column = 0; column < heights.columns(); ++column) {
       const bool is_void = column % 53 < 1 + row % 3 && row % 47 < 2;
-      heights(column, row) = is_void ? kVoid : ground.posts()(column + 1, row + 1);
+      heights(column, row) = is_void ? kVoid : ground.sheets()[0].PostAt(column + 1, row + 1);
     }
   }
   return World(Ground({612'345.6, 5'432'109.8, 30, 20}, heights));
@@ -226,11 +227,13 @@ absl::Status Run(const Settings& settings) {
   ASSIGN_OR_RETURN(const bool whole_passed, CheckSightKernel(*demo, "demo", settings));
   ASSIGN_OR_RETURN(const bool voids_passed,
                    CheckSightKernel(WithVoids(demo->ground()), "voids", settings));
+  ASSIGN_OR_RETURN(const bool bent_passed,
+                   CheckSightKernel(World(Bent(demo->ground().sheets()[0])), "degrees", settings));
   std::cout << "\nPair kernel against the exact index\n";
   ASSIGN_OR_RETURN(const bool pairs_passed, CheckPairKernel(*demo, settings));
   std::cout << "\nBroad-phase kernel against a sweep\n";
   ASSIGN_OR_RETURN(const bool broad_phases_passed, CheckBroadPhaseKernel(*demo, settings));
-  if (!whole_passed || !voids_passed || !pairs_passed || !broad_phases_passed) {
+  if (!whole_passed || !voids_passed || !bent_passed || !pairs_passed || !broad_phases_passed) {
     return absl::InternalError("a kernel FAILED on this device; serve with --culler cpu");
   }
   RETURN_IF_ERROR(PrintThroughput(*demo, settings));

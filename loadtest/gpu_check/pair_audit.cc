@@ -53,7 +53,7 @@ std::vector<Sweep> AwkwardSweeps(const World& world, size_t count, uint64_t seed
     return std::uniform_real_distribution(low, high)(random);
   };
   const Path vertices = world.features().vertices.imported.span();
-  const Aabb terrain = AabbOf(world.ground());
+  const Aabb terrain = world.ground().box();
   std::vector<Sweep> sweeps;
   while (sweeps.size() < count) {
     const Vector3& vertex = vertices[random() % vertices.size()];

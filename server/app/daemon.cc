@@ -55,7 +55,6 @@ class Daemon {
 
   absl::Status Run() {
     CatchSignals();
-    if (flags_.world.maps_database) ExplainBusErrors();
     RETURN_IF_ERROR(OpenPorts());
     RETURN_IF_ERROR(CheckGpu(flags_));
     Clock::time_point speaks_at = Clock::now() + kQuietStart;

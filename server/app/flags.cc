@@ -119,6 +119,11 @@ void AddEngineFlags(CLI::App& app, ServerFlags& flags) {
   app.add_option("--gpu-device", flags.engine.gpu_device,
                  "An EGL device, as ridgeline-gpu-check numbers them")
       ->type_name("N");
+  app.add_option("--gpu-ground-mb", engine.gpu_ground_mb,
+                 "The most ground to put on the GPU; lines over the rest are culled on the CPU")
+      ->check(CLI::Range(1, 1 << 20))
+      ->type_name("MB")
+      ->capture_default_str();
   AddReal(app, "--gpu-timeout", "SECONDS", engine.gpu_timeout_s, 0.01, 10,
           "A GPU that takes longer over a batch has hung");
   AddReal(app, "--gpu-retry", "SECONDS", engine.gpu_retry_s, 0.01, 86'400,
@@ -143,7 +148,11 @@ void AddServerFlags(CLI::App& app, ServerFlags& flags) {
       "  ridgeline-server --database andorra.rdb\n"
       "  ridgeline-server --config /etc/ridgeline/server.toml");
   app.add_flag("--map-database", flags.world.maps_database,
-               "Map --database instead of copying it; it must then never be written over");
+               "Read the ground of --database as it is needed, however small it is");
+  app.add_option("--database-cache-mb", flags.world.database_cache_mb,
+                 "The most of that ground to keep in memory; if all fits, it is read at once")
+      ->check(CLI::Range(1, 1 << 30))
+      ->type_name("MB");
   AddReal(app, "--drain-delay", "SECONDS", flags.drain_delay_s, 0, 3'600,
           "After SIGTERM, how long to go on serving while not ready");
   AddReal(app, "--drain-time", "SECONDS", flags.drain_s, 0, 3'600,

@@ -3,8 +3,10 @@
 #include <csignal>
 #include <filesystem>
 
+#include "base/spill.h"
 #include "base/status_macros.h"
 #include "server/app/program.h"
+#include "server/app/progress_log.h"
 #include "server/app/world_source.h"
 #include "server/monitoring/log.h"
 #include "terrain/store/database.h"
@@ -15,7 +17,10 @@ namespace {
 
 absl::Status Import(const WorldSource& source, const std::string& output) {
   RETURN_IF_ERROR(CheckCanWrite(output));
+  const Spill spill(std::filesystem::absolute(output).parent_path());
   ASSIGN_OR_RETURN(const std::shared_ptr<const World> world, LoadWorld(source));
+  ProgressLog progress;
+  progress.Note("writing " + output, 0);
   RETURN_IF_ERROR(WriteDatabase(*world, output));
   LogInfo("wrote", {{"file", output}, {"bytes", std::filesystem::file_size(output)}});
   return absl::OkStatus();

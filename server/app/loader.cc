@@ -25,7 +25,8 @@ void LogFaults(const BatchReport& batch) {
 absl::StatusOr<std::shared_ptr<Engine>> Load(const ServerFlags& flags, const ServerState& now,
                                              Metrics& metrics) {
   ASSIGN_OR_RETURN(const std::shared_ptr<const World> world, LoadWorld(flags.world));
-  if (world->content_hash() == now.terrain_hash && !flags.world.maps_database) return nullptr;
+  // The file that a paged world has open may have been written over.
+  if (world->content_hash() == now.terrain_hash && !world->is_paged()) return nullptr;
   if (now.terrains >= kMaxTerrains) {
     return absl::ResourceExhaustedError(
         absl::StrCat("streams or scenes are still using ", now.terrains - 1, " earlier terrains"));

@@ -50,16 +50,6 @@ void AwaitSignal(std::chrono::milliseconds longest) {
   sem_clockwait(&woken, CLOCK_MONOTONIC, &deadline);
 }
 
-void ExplainBusErrors() {
-  std::signal(SIGBUS, [](int /*number*/) {
-    constexpr std::string_view kCause =
-        "ridgeline-server: the database file was written over, or cannot be read; with "
-        "--map-database, replace it with mv\n";
-    std::ignore = write(STDERR_FILENO, kCause.data(), kCause.size());
-    _exit(1);
-  });
-}
-
 void TellSystemd(const char* state) {
   const char* const named = std::getenv("NOTIFY_SOCKET");
   const std::string_view path = named == nullptr ? "" : named;

@@ -16,10 +16,6 @@ bool TakeReloadRequest();
 void AwaitSignal(std::chrono::milliseconds longest);
 void Wake();
 
-// Reading a mapped file that has been cut short raises SIGBUS, which would say nothing of the
-// cause.
-void ExplainBusErrors();
-
 // For a unit of Type=notify, as in "READY=1". Without systemd it does nothing.
 void TellSystemd(const char* state);
 

@@ -84,6 +84,14 @@ void AddTerrainFlags(CLI::App& app, ImportOptions& options) {
          "--sea-level", [&options](const std::string& text) { SetSeaLevel(text, options); },
          "Voids and ground up to this height are sea where they join the edge; or there is none")
       ->type_name("M|none");
+  app.add_option(
+         "--land-cover", options.land_cover,
+         "Class rasters, or folders or archives of them, that give forest, water and slow ground")
+      ->type_name("FILE");
+  app.add_option(
+         "--land-cover-classes", options.land_cover_classes,
+         "What their values mean, if they are not ESA WorldCover's, as in 41=forest,11=water")
+      ->type_name("VALUE=KIND,...");
   app.add_flag("--terrain-has-buildings", options.terrain_has_buildings,
                "They are a surface model, so footprints are not stacked on them");
 }

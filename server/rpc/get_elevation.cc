@@ -8,7 +8,8 @@ namespace {
 absl::StatusOr<ElevationQuery> ToQuery(const v1::GetElevationRequest& request) {
   ElevationQuery query{.points = View(request.points()),
                        .want_normals = request.want_normals(),
-                       .want_surfaces = request.want_surfaces()};
+                       .want_surfaces = request.want_surfaces(),
+                       .want_files = request.want_files()};
   ASSIGN_OR_RETURN(query.frame, ToFrame(request.frame()));
   return query;
 }
@@ -20,6 +21,7 @@ size_t Write(const World& world, const ElevationAnswer& answer,
   if (answer.normals.size() > 0) WritePoints(answer.normals.view(), response.mutable_normals());
   WriteIds(world, answer.surfaces, response.mutable_surface_classes(),
            response.mutable_surface_feature_ids());
+  for (const std::string_view file : answer.files) response.add_files(file.data(), file.size());
   return answer.statuses.size();
 }
 

@@ -47,6 +47,15 @@ v1::TerrainInfo DescribeTerrain(const World& world) {
   info.set_spacing_y_m(ground.layout().spacing_y_m);
   info.set_first_post_x_m(ground.layout().west_m);
   info.set_first_post_y_m(ground.layout().north_m);
+  for (const Sheet& sheet : ground.sheets()) {
+    v1::SheetInfo& own = *info.add_sheets();
+    own.set_columns(sheet.columns());
+    own.set_rows(sheet.rows());
+    own.set_spacing_x_m(sheet.map().layout().spacing_x_m);
+    own.set_spacing_y_m(sheet.map().layout().spacing_y_m);
+    for (const std::string_view file : sheet.FileNames()) own.add_files(file.data(), file.size());
+    own.set_resampled(!sheet.covers_all());
+  }
   info.set_min_elevation_m(ground.lowest_m());
   info.set_max_elevation_m(ground.highest_m());
   if (const std::optional<double> level_m = SeaLevelOf(world)) info.set_sea_level_m(*level_m);

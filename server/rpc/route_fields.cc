@@ -9,7 +9,7 @@ namespace ridgeline {
 namespace {
 
 // These are cast from the wire's enums, in which 0 is "unspecified".
-static_assert(static_cast<int>(Surface::kWaterway) + 1 == v1::Surface_MAX &&
+static_assert(static_cast<int>(Surface::kSnow) + 1 == v1::Surface_MAX &&
               static_cast<int>(Fording::kAll) + 1 == v1::Fording_MAX &&
               static_cast<int>(Access::kIgnore) + 1 == v1::Access_MAX &&
               static_cast<int>(PlanMode::kMinLink) + 1 == v1::PlanMode_MAX);

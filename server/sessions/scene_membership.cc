@@ -11,7 +11,6 @@
 #include "server/rpc/methods.h"
 #include "server/rpc/request_fields.h"
 #include "server/sessions/scene_room.h"
-#include "terrain/ground/walk.h"
 #include "terrain/world.h"
 
 namespace ridgeline {

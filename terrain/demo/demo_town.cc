@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline {
 namespace {
@@ -128,9 +128,9 @@ class Town {
 
   void AddLandscape() {
     std::vector<Vector3> river;
-    for (int x = 0; x <= AabbOf(ground_).high.x; x += 120) {
+    for (int x = 0; x <= ground_.box().high.x; x += 120) {
       river.push_back({1.0 * x, river_y_(x)});
-      if (GroundNearest(ground_, river.back()) == 0) break;  // at its mouth
+      if (ground_.HeightNearest(river.back()) == 0) break;  // at its mouth
     }
     Add({.feature_class = kWater,
          .shape = Shape::kLine,
@@ -205,7 +205,7 @@ class Town {
          .shape = Shape::kMesh,
          .id = "house",
          .kind = "house",
-         .mesh = House(kDemoSquare + Vector3{0, 0, GroundNearest(ground_, kDemoSquare)}),
+         .mesh = House(kDemoSquare + Vector3{0, 0, ground_.HeightNearest(kDemoSquare)}),
          .extinction_per_m = 15});
     AddBuilding({{Rectangle(kDemoSquare + Vector3{-20, 20}, 4, 4)}}, 40, "tower");
     AddTree(kDemoSquare + Vector3{20, -20}, "lime");

@@ -103,18 +103,19 @@ std::shared_ptr<const World> MakeDemoWorld() {
     }
   }
   Ground ground({0, kSideM, kSpacingM, kSpacingM}, heights);
-  SeaMask sea(ground);
+  const Sheet& sheet = ground.sheets()[0];
+  SeaMask sea(sheet);
   sea.Flood({{Post{kPostsPerSide, kPostsPerSide}}},
-            [&](Post post) { return ground.PostAt(post.column, post.row) <= 0; });
-  sea.Level(0, ground);
+            [&](Post post) { return sheet.PostAt(post.column, post.row) <= 0; });
+  ground.Alter(0, [&](Grid<float>& posts) { sea.Level(0, posts); });
   FeatureBuilder builder(ground);
-  for (const SeaMask::Tile& tile : sea.Tiles()) {
+  for (const PostTile& tile : sea.Tiles()) {
     if (std::vector<DraftPath> rings = sea.Outline(tile); !rings.empty())
       builder.Add(SeaDraft(tile, std::move(rings), 0));
   }
   AddDemoFeatures(ground, RiverY, builder);
   FeatureSet features = std::move(builder).Finish();
-  return std::make_shared<World>(std::move(ground), std::vector<Outline>(),
+  return std::make_shared<World>(std::move(ground),
                                  Georeference{.source_crs = kCrs, .working_crs = kCrs},
                                  std::move(features));
 }

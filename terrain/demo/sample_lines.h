@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 
@@ -28,7 +29,9 @@ struct LineSample {
   Points to;
 };
 
-LineSample SampleLines(const World& world, const LineShape& shape, size_t count, uint64_t seed);
+// They start within a square of `side_cells` in the middle of the largest sheet.
+LineSample SampleLines(const World& world, const LineShape& shape, size_t count, uint64_t seed,
+                       double side_cells = HUGE_VAL);
 
 // Points `height_m` above the ground in a square at the terrain's centre, cut to fit it.
 Points SamplePoints(const World& world, double side_m, double height_m, size_t count,

@@ -10,7 +10,7 @@
 #include "base/status_macros.h"
 #include "terrain/edits/scene_limit.h"
 #include "terrain/features/feature_draft.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline {
 namespace {
@@ -88,10 +88,12 @@ absl::StatusOr<EditedWorld> EditedWorld::With(const WorldEdit& edit,
   for (const auto& [id, patch] : edit.put_patches) {
     const Ground& ground = world_->ground();
     if (patch.MovesAPost(ground)) continue;
-    return absl::InvalidArgumentError(absl::StrFormat(
-        "patch %s reaches no known post of the ground, whose posts are %g m apart; check its place "
-        "and radius, or use an obstacle for something so small",
-        Quoted(id), std::max(ground.layout().spacing_x_m, ground.layout().spacing_y_m)));
+    const Sheet& sheet = ground.sheets()[std::max(ground.Find(patch.path.front()).sheet, 0)];
+    return absl::InvalidArgumentError(
+        absl::StrFormat("patch %s reaches no known post of the ground, whose posts are %.3g m "
+                        "apart; check its place "
+                        "and radius, or use an obstacle for something so small",
+                        Quoted(id), sheet.map().widest_cell_m()));
   }
   RETURN_IF_ERROR(next.Rebuild());
   NoteChanges(world_->features(), next.world_->features(), edit, next.changes_.features);
@@ -103,6 +105,7 @@ absl::StatusOr<uint32_t> EditedWorld::FindEditable(const std::string& id) const 
   if (index == kNoFeature) return NoSuch("feature", id);
   const Feature& feature = original_->world()->features()[index];
   if (feature.has(Feature::kSea)) return absl::InvalidArgumentError("the sea cannot be edited");
+  if (feature.is_land_cover()) return absl::InvalidArgumentError("land cover cannot be edited");
   if (!feature.has(Feature::kInTerrain)) return index;
   return absl::InvalidArgumentError(absl::StrFormat(
       "feature %s is part of the ground's own heights; patch the ground instead", Quoted(id)));
@@ -203,7 +206,7 @@ absl::StatusOr<FeatureSet> EditedWorld::StandFeatures(const Ground& ground) cons
     FeatureDraft draft = Moved(*feature.draft, feature.offset, original_->world()->ground());
     const bool needs_ground =
         draft.feature_class == FeatureClass::kBuilding && draft.shape != Shape::kMesh;
-    if (!PlanAabbOf(draft).MeetsInPlan(AabbOf(ground)) ||
+    if (!PlanAabbOf(draft).MeetsInPlan(ground.box()) ||
         (needs_ground && !LowestGround(ground, draft.paths).has_value())) {
       return absl::InvalidArgumentError(absl::StrFormat(
           "feature %s is off the terrain, or is a building with no known ground under it; check "

@@ -18,18 +18,10 @@ constexpr int kSide = PatchedPosts::kTileSide;
 
 // Inclusive, in grid coordinates.
 struct PostBlock {
-  static PostBlock In(const Ground& ground, const Aabb& box) {
-    const GridPoint low = ground.ToGrid({box.low.x, box.high.y});
-    const GridPoint high = ground.ToGrid({box.high.x, box.low.y});
-    const auto first = [](double at, int last) {
-      return static_cast<int>(std::ceil(std::clamp<double>(at, 0, last + 1)));
-    };
-    const auto last = [](double at, int most) {
-      return static_cast<int>(std::floor(std::clamp<double>(at, -1, most)));
-    };
-    const int columns = ground.columns() + 1;
-    const int rows = ground.rows() + 1;
-    return {first(low.u, columns), first(low.v, rows), last(high.u, columns), last(high.v, rows)};
+  static PostBlock In(const Sheet& sheet, const Aabb& box) {
+    const CellBlock cells = sheet.map().CellsUnder(box);
+    if (cells.empty()) return {0, 0, -1, -1};
+    return {cells.first[0], cells.first[1], cells.last[0] + 1, cells.last[1] + 1};
   }
 
   bool empty() const { return west > east || north > south; }
@@ -57,9 +49,11 @@ struct PostBlock {
 // One segment of a patch.
 struct Stroke {
   // How much of the rise a post gets. The ring's posts repeat their neighbours.
-  double ShareAt(const Ground& ground, int column, int row) const {
-    const Vector3 post = ground.ToWorking(
-        {1.0 * std::clamp(column, 1, ground.columns()), 1.0 * std::clamp(row, 1, ground.rows())});
+  double ShareAt(const Sheet& sheet, int column, int row) const {
+    const GridBox inside = sheet.inside();
+    const GridBox real{std::floor(inside.west), std::floor(inside.north), std::ceil(inside.east),
+                       std::ceil(inside.south)};
+    const Vector3 post = sheet.map().ToWorking(real.Clamp({1.0 * column, 1.0 * row}));
     const double away_m = DistanceToSegment(
         post, patch->path[segment], patch->path[std::min(segment + 1, patch->path.size() - 1)]);
     if (away_m <= patch->top_radius_m) return 1;
@@ -72,19 +66,26 @@ struct Stroke {
   PostBlock posts;
 };
 
-std::vector<Stroke> StrokesOf(const Ground& ground, const GroundPatch& patch) {
+std::vector<Aabb> BoxesOf(const GroundPatch& patch) {
+  std::vector<Aabb> boxes;
+  for (size_t i = 0; i == 0 || i + 1 < patch.path.size(); ++i)
+    boxes.push_back(AabbOf(Path(patch.path).subspan(i, std::min<size_t>(patch.path.size(), 2)))
+                        .GrownInPlan(patch.radius_m));
+  return boxes;
+}
+
+std::vector<Stroke> StrokesOf(const Sheet& sheet, const GroundPatch& patch) {
   std::vector<Stroke> strokes;
-  for (const Aabb& box : patch.BoxesOn(ground)) {
-    strokes.push_back({&patch, strokes.size(), PostBlock::In(ground, box)});
-  }
+  for (const Aabb& box : BoxesOf(patch))
+    strokes.push_back({&patch, strokes.size(),
+                       PostBlock::In(sheet, box.GrownInPlan(1e-3 * sheet.map().least_cell_m()))});
   return strokes;
 }
 
 // The strokes of one patch must be together.
-std::shared_ptr<const Tile> MakeTile(const World& world, const PostBlock& posts,
-                                     std::span<const Stroke> strokes) {
+std::shared_ptr<const Tile> MakeTile(const World& world, const Sheet& original,
+                                     const PostBlock& posts, std::span<const Stroke> strokes) {
   if (strokes.empty()) return nullptr;
-  const Ground& original = world.ground();
   std::array<double, kSide * kSide> rises_m{};
   std::array<double, kSide * kSide> shares{};
   for (size_t i = 0; i < strokes.size(); ++i) {
@@ -101,7 +102,7 @@ std::shared_ptr<const Tile> MakeTile(const World& world, const PostBlock& posts,
   auto tile = std::make_shared<Tile>(Tile{.lowest_m = kVoid, .highest_m = kVoid});
   posts.ForEachPost([&](int column, int row) {
     const Vector3 post =
-        original.ToWorking({1.0 * column, 1.0 * row, original.PostAt(column, row)});
+        original.map().ToWorking({1.0 * column, 1.0 * row, original.PostAt(column, row)});
     const double rise_m = rises_m[Tile::Index(column, row)];
     const bool stays = rise_m == 0 || SeaAt(world, post) != kNoFeature;
     const auto height_m = static_cast<float>(stays ? post.z : post.z + rise_m);
@@ -112,60 +113,79 @@ std::shared_ptr<const Tile> MakeTile(const World& world, const PostBlock& posts,
   return tile;
 }
 
+std::shared_ptr<const PatchedPosts> RepatchSheet(const World& world, const Sheet& original,
+                                                 const PatchedPosts* before,
+                                                 std::span<const GroundPatch* const> patches,
+                                                 std::span<const Aabb> changed) {
+  std::map<std::pair<int, int>, std::vector<Stroke>> stale;
+  for (const Aabb& box : changed) {
+    PostBlock::In(original, box).ForEachTile([&](auto tile) { stale.try_emplace(tile); });
+  }
+  if (patches.empty() || (stale.empty() && before == nullptr)) return nullptr;
+  for (const GroundPatch* patch : stale.empty() ? patches.first(0) : patches) {
+    for (const Stroke& stroke : StrokesOf(original, *patch)) {
+      stroke.posts.ForEachTile([&](auto tile) {
+        if (const auto found = stale.find(tile); found != stale.end())
+          found->second.push_back(stroke);
+      });
+    }
+  }
+  const PostBlock grid{0, 0, original.columns() + 1, original.rows() + 1};
+  PatchedPosts posts = before != nullptr ? *before : PatchedPosts(grid.east, grid.south);
+  for (const auto& [corner, strokes] : stale) {
+    const auto [west, north] = corner;
+    const PostBlock tile{west, north, west + kSide - 1, north + kSide - 1};
+    posts.Replace(west, north, MakeTile(world, original, tile.Within(grid), strokes));
+  }
+  return std::make_shared<const PatchedPosts>(std::move(posts));
+}
+
 }  // namespace
 
 std::vector<Aabb> GroundPatch::BoxesOn(const Ground& ground) const {
-  const double cell_m = std::max(ground.layout().spacing_x_m, ground.layout().spacing_y_m);
-  std::vector<Aabb> boxes;
-  for (size_t i = 0; i == 0 || i + 1 < path.size(); ++i) {
-    const Path segment = Path(path).subspan(i, std::min<size_t>(path.size(), 2));
-    boxes.push_back(AabbOf(segment).GrownInPlan(radius_m + 1.001 * cell_m));
+  std::vector<Aabb> boxes = BoxesOf(*this);
+  for (Aabb& box : boxes) {
+    double reach_m = 0;
+    for (const int number : ground.SheetsNear(box)) {
+      const SheetMap& map = ground.sheets()[number].map();
+      reach_m = std::max(reach_m, (map.is_aligned() ? 1.001 : 2) * map.widest_cell_m());
+    }
+    box = box.GrownInPlan(reach_m);
   }
   return boxes;
 }
 
 bool GroundPatch::MovesAPost(const Ground& ground) const {
   bool moves = false;
-  for (const Stroke& stroke : StrokesOf(ground, *this)) {
-    stroke.posts.ForEachPost([&](int column, int row) {
-      moves = moves ||
-              (stroke.ShareAt(ground, column, row) > 0 && !std::isnan(ground.PostAt(column, row)));
-    });
+  for (const int number : ground.SheetsNear(AabbOf(path).GrownInPlan(radius_m))) {
+    const Sheet& sheet = ground.sheets()[number];
+    for (const Stroke& stroke : StrokesOf(sheet, *this)) {
+      stroke.posts.ForEachPost([&](int column, int row) {
+        moves = moves ||
+                (stroke.ShareAt(sheet, column, row) > 0 && !std::isnan(sheet.PostAt(column, row)));
+      });
+    }
   }
   return moves;
 }
 
 int64_t PostsIn(const Ground& ground, const Aabb& box) {
-  const PostBlock posts = PostBlock::In(ground, box);
-  return posts.empty() ? 0 : int64_t{posts.east - posts.west + 1} * (posts.south - posts.north + 1);
+  int64_t posts = 0;
+  for (const int number : ground.SheetsNear(box)) {
+    const CellBlock cells = ground.sheets()[number].map().CellsUnder(box);
+    if (!cells.empty())
+      posts += int64_t{cells.last[0] - cells.first[0]} * (cells.last[1] - cells.first[1]);
+  }
+  return posts;
 }
 
 Ground Repatch(const World& world, const Ground& before,
                std::span<const GroundPatch* const> patches, std::span<const Aabb> changed) {
-  const Ground& original = world.ground();
-  std::map<std::pair<int, int>, std::vector<Stroke>> stale;
-  for (const Aabb& box : changed) {
-    PostBlock::In(original, box).ForEachTile([&](auto tile) { stale.try_emplace(tile); });
-  }
-  for (const GroundPatch* patch : stale.empty() ? patches.first(0) : patches) {
-    for (const Stroke& stroke : StrokesOf(original, *patch)) {
-      stroke.posts.ForEachTile([&](auto tile) {
-        if (const auto found = stale.find(tile); found != stale.end()) {
-          found->second.push_back(stroke);
-        }
-      });
-    }
-  }
-  const PostBlock grid{0, 0, original.columns() + 1, original.rows() + 1};
-  PatchedPosts posts =
-      before.patches() != nullptr ? *before.patches() : PatchedPosts(grid.east, grid.south);
-  for (const auto& [corner, strokes] : stale) {
-    const auto [west, north] = corner;
-    const PostBlock tile{west, north, west + kSide - 1, north + kSide - 1};
-    posts.Replace(west, north, MakeTile(world, tile.Within(grid), strokes));
-  }
-  return original.With(patches.empty() ? nullptr
-                                       : std::make_shared<const PatchedPosts>(std::move(posts)));
+  const std::vector<Sheet>& sheets = world.ground().sheets();
+  std::vector<std::shared_ptr<const PatchedPosts>> patched(sheets.size());
+  for (size_t i = 0; i < sheets.size(); ++i)
+    patched[i] = RepatchSheet(world, sheets[i], before.sheets()[i].patches(), patches, changed);
+  return world.ground().With(patched);
 }
 
 }  // namespace ridgeline

@@ -1,5 +1,4 @@
-// GroundPatch: craters and berms. They move the ground's posts, so it remains one surface of
-// triangles.
+// GroundPatch: craters and berms. They move the ground's posts, on every sheet that they reach.
 #pragma once
 
 #include <cstdint>
@@ -26,7 +25,7 @@ struct GroundPatch {
   double rise_m = 0;
 };
 
-// How many of the grid's posts are in a box.
+// About how many of the sheets' posts are in a box.
 int64_t PostsIn(const Ground& ground, const Aabb& box);
 
 // The ground of `world` with all of `patches`, given `before`, which is right outside `changed`.

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline {
 namespace {
@@ -94,7 +94,7 @@ Eigen::MatrixX2d SolveJoints(const Ground& ground, const Network& network) {
   std::vector<Eigen::Triplet<double>> terms;
   Eigen::MatrixX2d pulls = Eigen::MatrixX2d::Zero(count, 2);
   for (int i = 0; i < count; ++i) {
-    const double ground_m = GroundNearest(ground, network.joints[i].place);
+    const double ground_m = ground.HeightNearest(network.joints[i].place);
     const double pull = network.joints[i].IsEnd() ? kAnchorPull : kWeakPull;
     terms.emplace_back(i, i, std::isnan(ground_m) ? kMinPull : pull);
     if (!std::isnan(ground_m)) pulls.row(i) << pull * ground_m, pull;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "terrain/features/decks.h"
+#include "terrain/ground/ground_range.h"
 
 namespace ridgeline {
 namespace {
@@ -167,7 +168,9 @@ FeatureSet FeatureBuilder::Finish() && {
   std::ranges::sort(turns_, {}, [](const TurnRestriction& turn) {
     return std::pair(turn.from, turn.first_step);
   });
-  set.rules = {{ToArray(limits_)}, ToArray(turns_), ToArray(turn_steps_)};
+  set.rules.limits = {ToArray(limits_)};
+  set.rules.turns = ToArray(turns_);
+  set.rules.turn_steps = ToArray(turn_steps_);
   LayDecks(ground_, set);
   return set;
 }

@@ -15,7 +15,7 @@
 #include "terrain/features/feature_draft.h"
 #include "terrain/features/features.h"
 #include "terrain/ground/ground.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground_range.h"
 
 namespace ridgeline {
 

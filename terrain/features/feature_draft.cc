@@ -3,7 +3,7 @@
 #include <map>
 
 #include "terrain/features/feature_builder.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground_range.h"
 #include "terrain/world.h"
 
 namespace ridgeline {
@@ -67,7 +67,7 @@ FeatureDraft Moved(FeatureDraft draft, const Vector3& offset, const Ground& grou
   if (!draft.mesh.faces.empty()) {
     const Aabb box = PlanAabbOf(draft);
     const Vector3 middle = Between(box.low, box.high, 0.5);
-    const double rise_m = GroundNearest(ground, middle + offset) - GroundNearest(ground, middle);
+    const double rise_m = ground.HeightNearest(middle + offset) - ground.HeightNearest(middle);
     const Vector3 shift{offset.x, offset.y, std::isnan(rise_m) ? 0 : rise_m};
     for (Vector3& vertex : draft.mesh.vertices) vertex = vertex + shift;
     if (draft.base_m.has_value()) *draft.base_m += shift.z;

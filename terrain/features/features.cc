@@ -18,7 +18,9 @@ bool IsModestPoint(const Vector3& point) {
 }
 
 bool IsWellFormed(const Feature& feature, const FeatureSet& set) {
-  return IsBetween(feature.feature_class, FeatureClass::kBuilding, FeatureClass::kTunnel) &&
+  return IsBetween(feature.feature_class,
+                   feature.is_land_cover() ? FeatureClass::kGround : FeatureClass::kBuilding,
+                   FeatureClass::kTunnel) &&
          IsBetween(feature.shape, Shape::kPolygon, Shape::kMesh) &&
          IsBetween(feature.footing, Footing::kLevel, Footing::kDeck) &&
          feature.substance <= Substance::kFoliage && feature.paths > 0 &&
@@ -70,7 +72,8 @@ FeatureSet FeatureSet::With(FeatureSet added, std::vector<uint32_t> taken_away) 
           std::move(taken_away),
           {{rules.limits.imported.Share(), std::move(added.rules.limits.imported)},
            rules.turns.Share(),
-           rules.turn_steps.Share()}};
+           rules.turn_steps.Share()},
+          land_cover};
 }
 
 FeatureText FeatureSet::TextOf(const Feature& feature) const {

@@ -14,6 +14,7 @@
 
 #include "geometry/plan.h"
 #include "terrain/features/feature_class.h"
+#include "terrain/features/land_cover.h"
 #include "terrain/features/records.h"
 #include "terrain/features/way_rules.h"
 
@@ -53,6 +54,14 @@ struct Feature {
   static constexpr uint32_t kIntermittent = 1 << 15;  // water that is often dry
   static constexpr uint32_t kSea = 1 << 16;           // its top is its level
 
+  static constexpr int kCoverShift = 17;  // Three bits from here hold a Cover.
+
+  static constexpr uint32_t FlagsOf(Cover kind) {
+    return static_cast<uint32_t>(kind) << kCoverShift;
+  }
+  // Unless this is kNone, its plan is the land cover's pixels of that kind, and not its polygon.
+  Cover cover() const { return static_cast<Cover>(flags >> kCoverShift & 7); }
+  bool is_land_cover() const { return cover() != Cover::kNone; }
   bool has(uint32_t flag) const { return (flags & flag) != 0; }
   // Whether it is a polygon that is solid from its top on up to a roof of triangles.
   bool has_roof() const { return triangles > 0 && shape == Shape::kPolygon; }
@@ -164,6 +173,7 @@ struct FeatureSet {
   // Imported features that a scene has taken away, in order. No index finds them.
   std::vector<uint32_t> removed;
   WayRules rules;
+  LandCover land_cover;
 };
 
 }  // namespace ridgeline

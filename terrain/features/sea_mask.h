@@ -1,9 +1,8 @@
-// SeaMask: which of the ground's posts are sea, and the outlines of the level triangles between
-// them.
+// SeaMask: which of a sheet's posts are sea.
 //
-//   SeaMask mask(ground);
-//   mask.Flood(edge_posts, [&](Post post) { return ground.PostAt(post.column, post.row) <= 0; });
-//   mask.Level(0, ground);
+//   SeaMask mask(sheet);
+//   mask.Flood(edge_posts, [&](Post post) { return sheet.PostAt(post.column, post.row) <= 0; });
+//   ground.Alter(0, [&](Grid<float>& posts) { mask.Level(0, posts); });
 //   for (const auto& tile : mask.Tiles()) builder.Add(SeaDraft(tile, mask.Outline(tile), 0));
 #pragma once
 
@@ -14,26 +13,15 @@
 
 #include "absl/functional/function_ref.h"
 #include "terrain/features/feature_builder.h"
-#include "terrain/ground/ground.h"
+#include "terrain/features/post_outlines.h"
+#include "terrain/ground/sheet.h"
 
 namespace ridgeline {
 
-// In grid coordinates, from 1.
-struct Post {
-  int column = 0;
-  int row = 0;
-};
-
 class SeaMask {
  public:
-  // Cells from the first post up to the last. Small polygons keep look-ups among them quick.
-  struct Tile {
-    Post first;
-    Post last;
-  };
-
-  explicit SeaMask(const Ground& ground)
-      : ground_(ground), is_sea_(ground.columns(), ground.rows(), false) {}
+  explicit SeaMask(const Sheet& sheet)
+      : map_(sheet.map()), is_sea_(sheet.columns(), sheet.rows(), false) {}
 
   // Beyond the outermost posts, it is as they are.
   bool IsSea(Post post) const {
@@ -46,19 +34,22 @@ class SeaMask {
   // Returns how many posts that adds.
   int64_t Flood(std::span<const Post> seeds, absl::FunctionRef<bool(Post)> is_wet,
                 int64_t least_posts = 1);
-  // Takes the ground that it was made for.
-  void Level(float level_m, Ground& ground) const;
+  // Takes the sheet's posts, with their ring.
+  void Level(float level_m, Grid<float>& posts) const;
 
-  std::vector<Tile> Tiles() const;
-  Aabb AabbOf(const Tile& tile) const;
-  // Round the triangles whose posts are all sea. A ring may touch itself or another at a post.
-  std::vector<DraftPath> Outline(const Tile& tile) const;
+  std::vector<PostTile> Tiles() const {
+    return TilesOver(map_, {{0, 0}, {map_.columns(), map_.rows()}});
+  }
+  // Round the triangles whose posts are all sea.
+  std::vector<DraftPath> Outline(const PostTile& tile) const {
+    return OutlineOf(map_, tile, [this](Post post) { return IsSea(post); });
+  }
 
  private:
-  const Ground& ground_;
+  const SheetMap& map_;
   Grid<bool> is_sea_;
 };
 
-FeatureDraft SeaDraft(const SeaMask::Tile& tile, std::vector<DraftPath> rings, float level_m);
+FeatureDraft SeaDraft(const PostTile& tile, std::vector<DraftPath> rings, float level_m);
 
 }  // namespace ridgeline

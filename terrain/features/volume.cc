@@ -1,6 +1,6 @@
 #include "terrain/features/volume.h"
 
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground_range.h"
 
 namespace ridgeline {
 

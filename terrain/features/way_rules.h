@@ -20,9 +20,13 @@ enum class Surface : uint8_t {
   kTrack,
   kRoad,
   kMainRoad,
-  kWaterway
+  kWaterway,
+  // Only land cover has these.
+  kScrub,
+  kWetland,
+  kSnow
 };
-inline constexpr size_t kSurfaces = 8;
+inline constexpr size_t kSurfaces = 11;
 
 // Whose rules a mover obeys. The numbers are one less than the API's.
 enum class Access : uint8_t { kFoot, kMotorcar, kHgv, kIgnore };

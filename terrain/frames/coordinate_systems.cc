@@ -10,9 +10,9 @@
 #include "absl/strings/str_cat.h"
 #include "base/mutex.h"
 #include "base/status_macros.h"
-#include "terrain/frames/fitted_transform.h"
+#include "geometry/polynomial_map.h"
 #include "terrain/frames/gdal_support.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline {
 namespace {
@@ -64,7 +64,7 @@ struct Steps {
   // Horizontal only.
   Step to_working, from_working;
   // `to_working` over the terrain, if it is smooth there.
-  std::optional<FittedTransform> fitted;
+  std::optional<PolynomialMap> fitted;
   // From the working frame to the geoid's height there.
   Step working_to_degrees, ellipsoid_to_geoid;
 };
@@ -191,7 +191,7 @@ absl::Status CheckIsTiedDown(const Georeference& world, const Planet& planet, co
   return absl::OkStatus();
 }
 
-std::optional<FittedTransform> FitOver(const Aabb& terrain, const Steps& steps) {
+std::optional<PolynomialMap> FitOver(const Aabb& terrain, const Steps& steps) {
   Points outline;
   const std::vector<Vector3> ring = terrain.Ring();
   constexpr int kPointsOnASide = 8;
@@ -202,8 +202,11 @@ std::optional<FittedTransform> FitOver(const Aabb& terrain, const Steps& steps) 
   steps.from_working->Run(outline.x, outline.y);
   Aabb area;
   for (size_t i = 0; i < outline.size(); ++i) area.Extend(outline.view()[i]);
-  return FittedTransform::Of(
-      [&](std::span<double> x, std::span<double> y) { steps.to_working->Run(x, y); }, area);
+  constexpr double kMaxErrorM = CoordinateSystems::kMaxFitErrorM;
+  const PolynomialMap map = PolynomialMap::Fit(
+      [&](std::span<double> x, std::span<double> y) { steps.to_working->Run(x, y); }, area,
+      kMaxErrorM);
+  return map.error <= kMaxErrorM ? std::optional(map) : std::nullopt;
 }
 
 absl::StatusOr<std::shared_ptr<const PositionConverter>> MakeConverter(const Georeference& world,
@@ -248,7 +251,7 @@ absl::StatusOr<std::shared_ptr<const PositionConverter>> MakeConverter(const Geo
 CoordinateSystems::CoordinateSystems(const World& world)
     : georeference_(world.georeference()),
       planet_(PlanetOf(georeference_.working_crs)),
-      terrain_(AabbOf(world.ground())) {}
+      terrain_(world.ground().box()) {}
 
 bool CoordinateSystems::TryToBind(Frame& frame) const {
   const bool is_working =

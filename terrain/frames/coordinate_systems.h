@@ -15,6 +15,9 @@ namespace ridgeline {
 // Safe to share between threads.
 class CoordinateSystems {
  public:
+  // Polynomials stand in for PROJ where they keep this near to it.
+  static constexpr double kMaxFitErrorM = 2e-8;
+
   explicit CoordinateSystems(const World& world);
 
   // Quick, but false for a frame that needs PROJ and has not been bound before.

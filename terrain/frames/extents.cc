@@ -11,21 +11,25 @@
 namespace ridgeline {
 namespace {
 
-// The outlines, or else points all along the grid's border, in the working frame.
+// Points all along the edges of the terrain, in the working frame.
 std::vector<Eigen::Vector2d> BorderOf(const World& world) {
-  const Ground& ground = world.ground();
-  std::vector<Eigen::Vector2d> border;
-  const auto add = [&](const GridPoint& point) {
-    const Vector3 working = ground.ToWorking(point);
-    border.emplace_back(working.x, working.y);
-  };
-  for (const Outline& outline : world.data_extent().outlines()) std::ranges::for_each(outline, add);
-  if (!border.empty()) return border;
   constexpr int kSteps = 16;
-  for (int step = 0; step <= kSteps; ++step) {
-    for (const int side : {0, 1}) {
-      add({0.5 + ground.columns() * (step / double{kSteps}), 0.5 + ground.rows() * side});
-      add({0.5 + ground.columns() * side, 0.5 + ground.rows() * (step / double{kSteps})});
+  std::vector<Eigen::Vector2d> border;
+  for (const Sheet& sheet : world.ground().sheets()) {
+    const auto add = [&](const GridPoint& point) {
+      const Vector3 working = sheet.map().ToWorking(point);
+      border.emplace_back(working.x, working.y);
+    };
+    if (!sheet.covers_all()) {
+      for (const Provenance::File& file : sheet.provenance().files)
+        std::ranges::for_each(file.outline, add);
+      continue;
+    }
+    for (int step = 0; step <= kSteps; ++step) {
+      for (const int side : {0, 1}) {
+        add({0.5 + sheet.columns() * (step / double{kSteps}), 0.5 + sheet.rows() * side});
+        add({0.5 + sheet.columns() * side, 0.5 + sheet.rows() * (step / double{kSteps})});
+      }
     }
   }
   return border;

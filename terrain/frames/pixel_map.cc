@@ -15,6 +15,12 @@ namespace {
 
 constexpr double kRowTolerance = 1e-4;
 
+double FullTurn(const OGRSpatialReference& crs) {
+  return 2 * std::numbers::pi / crs.GetAngularUnits();
+}
+
+}  // namespace
+
 void ApplyAffine(const Eigen::Affine2d& affine, std::span<double> x, std::span<double> y) {
   for (size_t i = 0; i < x.size(); ++i) {
     const Eigen::Vector2d point = affine * Eigen::Vector2d(x[i], y[i]);
@@ -22,12 +28,6 @@ void ApplyAffine(const Eigen::Affine2d& affine, std::span<double> x, std::span<d
     y[i] = point.y();
   }
 }
-
-double FullTurn(const OGRSpatialReference& crs) {
-  return 2 * std::numbers::pi / crs.GetAngularUnits();
-}
-
-}  // namespace
 
 absl::StatusOr<PixelMap> PixelMap::Between(const Plane& from, const Plane& to) {
   PixelMap map;

@@ -22,6 +22,8 @@ struct Plane {
   std::optional<Eigen::Vector2d> centre;
 };
 
+void ApplyAffine(const Eigen::Affine2d& affine, std::span<double> x, std::span<double> y);
+
 // Maps one plane to another. A point that has no image becomes NaN.
 class PixelMap {
  public:
@@ -29,6 +31,7 @@ class PixelMap {
 
   bool is_affine() const { return transform_ == nullptr; }
   Eigen::Vector2d operator()(Eigen::Vector2d point) const;
+  void Map(std::span<double> x, std::span<double> y) const;
 
   // Maps (first_column + i, row) to (x[i], y[i]). Where that is right to a ten-thousandth of a
   // unit it interpolates, which is tens of times faster than projecting each point.
@@ -36,7 +39,6 @@ class PixelMap {
 
  private:
   PixelMap() = default;
-  void Map(std::span<double> x, std::span<double> y) const;
 
   Eigen::Affine2d before_;
   Transform transform_;

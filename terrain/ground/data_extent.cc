@@ -5,7 +5,6 @@
 #include <utility>
 
 namespace ridgeline {
-namespace {
 
 bool Encloses(const Outline& outline, double u, double v) {
   bool inside = false;
@@ -20,13 +19,9 @@ bool Encloses(const Outline& outline, double u, double v) {
   return inside;
 }
 
-}  // namespace
-
-DataExtent::DataExtent(const Ground& ground, std::vector<Outline> outlines)
-    : outlines_(std::move(outlines)) {
-  if (outlines_.empty()) return;
-  blocks_ = Grid<Block>(ground.posts().columns() / kBlockCells + 1,
-                        ground.posts().rows() / kBlockCells + 1, Block::kOutside);
+DataExtent::DataExtent(int columns, int rows, std::vector<Outline> outlines)
+    : outlines_(std::move(outlines)),
+      blocks_((columns + 2) / kBlockCells + 1, (rows + 2) / kBlockCells + 1, Block::kOutside) {
   for (const Outline& outline : outlines_) {
     for (size_t i = 0; i < outline.size(); ++i) {
       MarkBorder(outline[i], outline[(i + 1) % outline.size()]);

@@ -1,26 +1,23 @@
-// DataExtent: the part of the grid that the source files cover. A reprojected tile or an L-shaped
-// mosaic does not fill its grid, and the rest must read as `outside`, not as a void in the data.
+// DataExtent: the part of a resampled sheet that the source files cover. They do not fill its grid,
+// and the rest must read as `outside`, not as a void in the data.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
 #include "base/grid.h"
-#include "terrain/ground/ground.h"
+#include "terrain/ground/grid_point.h"
 
 namespace ridgeline {
 
-// A closed ring in grid coordinates; heights are ignored.
-using Outline = std::vector<GridPoint>;
+bool Encloses(const Outline& outline, double u, double v);
 
 class DataExtent {
  public:
-  // With no outlines the whole grid is covered.
-  DataExtent(const Ground& ground, std::vector<Outline> outlines);
+  DataExtent(int columns, int rows, std::vector<Outline> outlines);
 
-  // Requires a point that the ground spans.
+  // Requires a point that the sheet spans.
   bool Contains(double u, double v) const {
-    if (outlines_.empty()) return true;
     const Block block =
         blocks_(static_cast<int>(u) / kBlockCells, static_cast<int>(v) / kBlockCells);
     return block == Block::kBorder ? AnyOutlineEncloses(u, v) : block == Block::kInside;

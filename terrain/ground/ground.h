@@ -1,158 +1,125 @@
-// Ground: the one surface that every query uses: posts at pixel centres, and two flat triangles a
-// cell, split from its north-west to its south-east post.
+// Ground: the one surface that every query uses. It is one or more sheets, finest first, and at
+// each point the first that knows a height there gives it. Where that changes, the surface may
+// step.
 //
-// Code that walks the ground works in grid coordinates: u counts columns eastward, v counts rows
-// southward, and the raster's first post is at (1, 1). A ring of repeated posts round the raster
-// carries the edge heights through its outer half pixel, so no walk needs a special case there.
+// Everything here takes the working frame.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <cstdint>
-#include <limits>
 #include <memory>
+#include <span>
+#include <vector>
 
-#include "absl/functional/function_ref.h"
-#include "base/grid.h"
-#include "geometry/vector3.h"
-#include "terrain/ground/patched_posts.h"
-#include "terrain/ground/post_layout.h"
+#include "absl/container/inlined_vector.h"
+#include "geometry/bvh.h"
+#include "terrain/ground/sheet.h"
 
 namespace ridgeline {
 
-inline constexpr float kVoid = std::numeric_limits<float>::quiet_NaN();
+inline constexpr size_t kMaxSheets = 4'096;
 
-// A point this near to known ground, in cells, is on it. Without the allowance, rounding would
-// decide whether a line along the rim of a void crosses that void.
-inline constexpr double kRimCells = 1e-6;
-
-// The cullers index posts with 32-bit byte offsets, and keep their position error under a cell.
-inline constexpr int kMaxPostsPerSide = 130'000;
-inline constexpr int64_t kMaxPosts = 1'000'000'000;
-
-// Grid coordinates, and a height in metres in the terrain's datum.
-struct GridPoint {
-  double u = 0;
-  double v = 0;
-  double z = 0;
+// A part of one sheet. The insides of all sheets come before any one's outer half pixel, which is
+// only a guess, and so must not hide another's triangles.
+struct Layer {
+  const Sheet* sheet;
+  GridBox window;
+  bool is_rim;  // whether all but its outer half pixel is an earlier layer
 };
+using Layers = absl::InlinedVector<Layer, 4>;
 
-// The plane of one triangle. Its heights are NaN if the triangle is a void.
-struct Facet {
-  int column = 0;
-  int row = 0;
-  double north_west_m = 0;
-  double rise_per_u = 0;
-  double rise_per_v = 0;
+// The ground under a point.
+struct GroundPoint {
+  static constexpr int kOffTerrain = -1;
 
-  bool is_void() const { return std::isnan(rise_per_u + rise_per_v); }
-  double HeightAt(double u, double v) const {
-    return north_west_m + (u - column) * rise_per_u + (v - row) * rise_per_v;
-  }
+  GridPoint at{NAN, NAN, NAN};  // whose height is NaN over a void
+  int sheet = kOffTerrain;
 };
 
 class Ground {
  public:
-  // `heights` holds metres, or kVoid, and at least one post.
+  // One aligned sheet. `heights` holds metres, or kVoid, and at least one post.
   Ground(const PostLayout& layout, const Grid<float>& heights);
+  explicit Ground(std::vector<Sheet> sheets);
 
-  // It shares these posts, which must have no patches of their own.
-  Ground With(std::shared_ptr<const PatchedPosts> patches) const;
+  // While it is being imported: Sheet::Alter.
+  template <typename Change>
+  void Alter(size_t sheet, Change change) {
+    sheets_[sheet].Alter(change);
+    FindRange();
+  }
+  // Ends the import, if it has not been ended.
+  void Seal();
+  // With patches, or null, for each sheet. It must have none of its own.
+  Ground With(std::span<const std::shared_ptr<const PatchedPosts>> patches) const;
 
-  // While it is being imported: puts at one height the posts for which `is_chosen(column, row)`.
-  void Level(float height_m, absl::FunctionRef<bool(int, int)> is_chosen);
+  const std::vector<Sheet>& sheets() const { return sheets_; }
+  bool is_composite() const { return finder_ != nullptr; }
+  bool is_patched() const { return is_patched_; }
+  // Whether all of its box is known ground.
+  bool is_whole() const { return sheets_[0].bounds().ceiling() != kUnknownLevel; }
+  // Round the terrain. No post is above or below it.
+  const Aabb& box() const { return box_; }
+  double lowest_m() const { return box_.low.z; }
+  double highest_m() const { return box_.high.z; }
 
+  // A north-up grid that just covers the terrain, for whatever needs one: that of the largest sheet
+  // if it is aligned, and otherwise one of square cells as fine as its own.
   const PostLayout& layout() const { return layout_; }
-  // The north-west post, at a height of 0.
+  int columns() const { return columns_; }
+  int rows() const { return rows_; }
+  // Its north-west point, at a height of 0.
   Vector3 origin() const { return {layout_.west_m, layout_.north_m}; }
-  int columns() const { return posts_.columns() - 2; }
-  int rows() const { return posts_.rows() - 2; }
-  // These take grid coordinates, so the ring of repeated posts is included.
-  float PostAt(int column, int row) const {
-    if (patches_ != nullptr) [[unlikely]] {
-      if (const auto* tile = patches_->TileOf(column, row)) return tile->At(column, row);
-    }
-    return posts_(column, row);
-  }
-  // As they were imported, without any patches.
-  const Grid<float>& posts() const { return posts_; }
-  // Null if there are none.
-  const PatchedPosts* patches() const { return patches_.get(); }
-  // Where it is, the bound maps do not hold.
-  bool IsPatchedIn(int column, int row, int side_cells) const {
-    return patches_ != nullptr && patches_->AnyIn(column, row, side_cells);
-  }
-  // No post is outside this range.
-  float lowest_m() const { return lowest_m_; }
-  float highest_m() const { return highest_m_; }
+  // The same for the finest sheet that spans all of an area, if that is finer.
+  PostLayout LayoutOver(const Aabb& area) const;
 
-  GridPoint ToGrid(const Vector3& working) const {
-    return {(working.x - layout_.west_m) * columns_per_m_ + 1,
-            (layout_.north_m - working.y) * rows_per_m_ + 1, working.z};
+  // In order, those that may meet an area.
+  absl::InlinedVector<int, 4> SheetsNear(const Aabb& area) const;
+  Layers LayersNear(const Aabb& area) const;
+
+  GroundPoint Find(const Vector3& point) const {
+    if (is_composite()) return FindAmongSheets(point);
+    const Sheet& only = sheets_[0];
+    const GridPoint at = only.map().Locate(point);
+    return only.Spans(at) ? GroundPoint{{at.u, at.v, only.HeightAt(at.u, at.v)}, 0} : GroundPoint{};
   }
-  Vector3 ToWorking(const GridPoint& point) const {
-    return {layout_.west_m + (point.u - 1) * layout_.spacing_x_m,
-            layout_.north_m - (point.v - 1) * layout_.spacing_y_m, point.z};
+  // Whether it is on the terrain, over known ground or a void.
+  bool Covers(const GroundPoint& point) const {
+    return point.sheet != GroundPoint::kOffTerrain && sheets_[point.sheet].Covers(point.at);
   }
-  double SquaredHorizontalDistance(const GridPoint& a, const GridPoint& b) const {
-    const double east_m = (b.u - a.u) * layout_.spacing_x_m;
-    const double south_m = (b.v - a.v) * layout_.spacing_y_m;
-    return east_m * east_m + south_m * south_m;
+  bool Covers(const Vector3& point) const {
+    if (is_composite()) return Covers(FindAmongSheets(point));
+    const GridPoint at = sheets_[0].map().Locate(point);
+    return sheets_[0].Spans(at) && sheets_[0].Covers(at);
   }
 
-  double Distance(const GridPoint& a, const GridPoint& b) const {
-    return std::hypot(std::sqrt(SquaredHorizontalDistance(a, b)), b.z - a.z);
+  // NaN over a void, and off the terrain.
+  double HeightAt(const Vector3& point) const {
+    const GroundPoint found = Find(point);
+    return Covers(found) ? found.at.z : NAN;
   }
-
-  // False for NaN. The functions below require a point for which this is true.
-  bool Spans(double u, double v) const {
-    constexpr double kFirst = 0.5 - kRimCells;
-    return u >= kFirst && v >= kFirst && u <= last_u_ && v <= last_v_;
+  // NaN over a void. Off the terrain it is the height of the nearest edge.
+  double HeightNearest(const Vector3& point) const {
+    const GroundPoint found = Find(point);
+    return found.sheet == GroundPoint::kOffTerrain ? HeightAtNearestEdge(point) : found.at.z;
   }
-
-  // The triangle under a point; on the rim of a void, the known one.
-  Facet FacetAt(double u, double v) const {
-    const int column = static_cast<int>(u);
-    const int row = static_cast<int>(v);
-    const Facet facet = FacetOf(column, row, u - column >= v - row);
-    if (facet.is_void()) [[unlikely]]
-      return KnownFacetBeside(u, v, facet);
-    return facet;
-  }
-
-  // NaN over a void.
-  double HeightAt(double u, double v) const { return FacetAt(u, v).HeightAt(u, v); }
-
-  // The upward unit normal in the working frame.
-  Vector3 NormalAt(double u, double v) const;
+  // The upward unit normal, or NaN.
+  Vector3 NormalAt(const Vector3& point) const;
 
  private:
-  friend StoredParts;
+  GroundPoint FindAmongSheets(const Vector3& point) const;
+  double HeightAtNearestEdge(const Vector3& point) const;
+  void FindRange();
+  void LayGrid();
+  std::vector<CellBlock> DoubtedOn(size_t number) const;
 
-  // `posts` has its ring already.
-  Ground(const PostLayout& layout, Grid<float> posts, float lowest_m, float highest_m);
-
-  Facet FacetOf(int column, int row, bool north_east_half) const {
-    const double north_west = PostAt(column, row);
-    const double south_east = PostAt(column + 1, row + 1);
-    const double corner = north_east_half ? PostAt(column + 1, row) : PostAt(column, row + 1);
-    const double to_corner = corner - north_west;
-    const double from_corner = south_east - corner;
-    return {column, row, north_west, north_east_half ? to_corner : from_corner,
-            north_east_half ? from_corner : to_corner};
-  }
-  Facet KnownFacetBeside(double u, double v, const Facet& otherwise) const;
-
+  std::vector<Sheet> sheets_;
+  std::shared_ptr<const Bvh> finder_;  // if there are several
+  bool is_patched_ = false;
+  Aabb box_;
   PostLayout layout_;
-  double columns_per_m_;
-  double rows_per_m_;
-  double last_u_;
-  double last_v_;
-  Grid<float> posts_;
-  std::shared_ptr<const PatchedPosts> patches_;
-  float lowest_m_;
-  float highest_m_;
+  int columns_ = 0;
+  int rows_ = 0;
 };
 
 }  // namespace ridgeline

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -45,6 +46,11 @@ struct ImportOptions {
   bool fill_voids = false;
   bool finds_sea = true;
   std::optional<double> sea_level_m;  // Voids and low ground that join the edge are then sea.
+  // Class rasters, or folders or archives of them, and what their values mean, as in
+  // "41=forest,11=water". By default they are those of ESA WorldCover.
+  std::vector<std::string> land_cover;
+  std::string land_cover_classes;
+
   std::vector<FeatureSource> features;
   FeatureDefaults defaults;
   // The heights are those of a surface model, so footprints add nothing to them.
@@ -68,7 +74,8 @@ struct ImportReport {
   DatumSource datum_source = DatumSource::kAssumed;
   int64_t filled_voids = 0;
   double like_sea_m2 = 0;  // if no sea was found: low ground and voids that join the edge
-  std::vector<FeatureReport> features;  // by file
+  std::vector<std::pair<std::string, double>> land_cover_m2;  // by kind
+  std::vector<FeatureReport> features;                        // by file
   std::vector<std::string> warnings;
 };
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "terrain/features/volume.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline {
 namespace {
@@ -25,11 +25,6 @@ constexpr double kMinMarginPixels = 1.0 / 64;
 // width, so together they err by less than 32 · 2⁻²⁴ of that width.
 constexpr double kMarginPerPixel = 32.0 / (1 << 24);
 
-Aabb Intersection(const Aabb& a, const Aabb& b) {
-  return {{std::max(a.low.x, b.low.x), std::max(a.low.y, b.low.y)},
-          {std::min(a.high.x, b.high.x), std::min(a.high.y, b.high.y)}};
-}
-
 double LongerSide(const Aabb& box) {
   return std::max(box.high.x - box.low.x, box.high.y - box.low.y);
 }
@@ -37,7 +32,7 @@ double LongerSide(const Aabb& box) {
 class CoverageMapBuilder {
  public:
   CoverageMapBuilder(const Ground& ground, const FeatureSet& set) : set_(set) {
-    layout_.scope = AabbOf(ground).GrownInPlan(kScopeBeyondTerrainM);
+    layout_.scope = ground.box().GrownInPlan(kScopeBeyondTerrainM);
     for (const Feature& feature : set.features.imported.span()) {
       const Aabb own = set.PlanAabbOf(feature);
       if (!own.MeetsInPlan(layout_.scope)) continue;
@@ -45,7 +40,7 @@ class CoverageMapBuilder {
       drawn_.Extend(own.high);
     }
     if (!drawn_.MeetsInPlan(layout_.scope)) drawn_ = {layout_.scope.low, layout_.scope.low};
-    drawn_ = Intersection(drawn_.GrownInPlan(1), layout_.scope);
+    drawn_ = drawn_.GrownInPlan(1).Within(layout_.scope);
     layout_.origin = drawn_.low;
     layout_.pixel_m = kFinestPixelM;
     while (Tiles(0).x * Tiles(0).y > kMaxTiles) layout_.pixel_m *= 2;
@@ -95,7 +90,7 @@ class CoverageMapBuilder {
     const Feature& feature = set_[item.index];
     const Aabb whole = PlanAabbOf(set_, item);
     if (!whole.MeetsInPlan(drawn_)) return;
-    const Aabb box = Intersection(whole, drawn_);
+    const Aabb box = whole.Within(drawn_);
     int number = 0;
     while (number + 1 < CoverageMap::kLevels &&
            LongerSide(box) > kMaxCellsAcrossAnItem * kMaskSide * PixelM(number)) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "terrain/features/volume.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 #include "terrain/indexes/solid_outlines.h"
 
 namespace ridgeline {
@@ -33,28 +33,26 @@ Aabb BoxOfSolids(const Ground& ground, const FeatureSet& set) {
     box.Extend(own.low);
     box.Extend(own.high);
   }
-  const Aabb grid = AabbOf(ground);
-  return {{std::max(box.low.x, grid.low.x), std::max(box.low.y, grid.low.y)},
-          {std::min(box.high.x, grid.high.x), std::min(box.high.y, grid.high.y)}};
+  return box.Within(ground.box());
 }
 
 // Goes over the outlines twice: to size and bound the cells, and then to fill their blocks.
 class EdgeMapBuilder {
  public:
-  EdgeMapBuilder(const Ground& ground, const BoundMaps& bounds, const Aabb& solids)
-      : ground_(ground), base_m_(bounds.base_m()), cells_(kTileSide * kTileSide) {
+  EdgeMapBuilder(const Ground& ground, const Aabb& solids)
+      : ground_(ground),
+        base_m_(std::isnan(ground.lowest_m()) ? 0 : ground.lowest_m()),
+        cells_(kTileSide * kTileSide) {
     const Vector3 size = solids.high - solids.low;
     const double cell_m = std::max(kCellM, std::sqrt(size.x * size.y / kMaxEdgeTiles) / kTileSide);
-    const std::array spacing_m{ground.layout().spacing_x_m, ground.layout().spacing_y_m};
-    map_.layout.least_cell_m = HUGE_VAL;
-    for (int axis = 0; axis < 2; ++axis) {
-      const int fraction_bits = FractionBits(bounds);
-      const int bits = fraction_bits + std::ilogb(std::sqrt(2.0) * cell_m / spacing_m[axis]);
-      map_.layout.cell_bits[axis] = std::clamp(bits, 0, 30);
-      cells_per_post_[axis] = std::ldexp(1.0, fraction_bits - map_.layout.cell_bits[axis]);
-      map_.layout.least_cell_m =
-          std::min(map_.layout.least_cell_m, spacing_m[axis] / cells_per_post_[axis]);
-    }
+    const Aabb terrain = ground.box().GrownInPlan(cell_m);
+    // As many bits as a positive int32_t leaves, and few enough to be exact as a float.
+    const int spare_bits = 30 - std::ilogb(PlanLength(terrain.high - terrain.low) / cell_m);
+    map_.layout = {.west_m = terrain.low.x,
+                   .north_m = terrain.high.y,
+                   .base_m = base_m_,
+                   .cell_m = cell_m,
+                   .cell_bits = std::clamp(spare_bits, 0, 20)};
     // A spare cell all round lets a culler cut its line to the map without a margin.
     const Vector3 first = ToMap({solids.low.x, solids.high.y});
     map_.layout.first_cell = {static_cast<int>(first.x) - 1, static_cast<int>(first.y) - 1};
@@ -64,7 +62,7 @@ class EdgeMapBuilder {
   }
 
   EdgeMap Build(const FeatureSet& set) && {
-    const double max_radius_m = kMaxRadiusCells * map_.layout.least_cell_m;
+    const double max_radius_m = kMaxRadiusCells * map_.layout.cell_m;
     ForEachSolidOutline(ground_, set, max_radius_m, [this](const auto& solid) { Measure(solid); });
     uint32_t blocks = 0;
     for (EdgeMap::Cell& cell : cells_) {
@@ -81,9 +79,9 @@ class EdgeMapBuilder {
 
  private:
   Vector3 ToMap(const Vector3& working) const {
-    const GridPoint point = ground_.ToGrid(working);
-    return {point.u * cells_per_post_[0] - map_.layout.first_cell[0],
-            point.v * cells_per_post_[1] - map_.layout.first_cell[1]};
+    const EdgeMap::Layout& layout = map_.layout;
+    return {(working.x - layout.west_m) / layout.cell_m - layout.first_cell[0],
+            (layout.north_m - working.y) / layout.cell_m - layout.first_cell[1]};
   }
   int Columns() const { return map_.tiles.columns() * kTileSide; }
   int Rows() const { return map_.tiles.rows() * kTileSide; }
@@ -110,9 +108,7 @@ class EdgeMapBuilder {
     return cells_[index];
   }
 
-  double RadiusCells(const OutlineEdge& edge) const {
-    return edge.radius_m / map_.layout.least_cell_m;
-  }
+  double RadiusCells(const OutlineEdge& edge) const { return edge.radius_m / map_.layout.cell_m; }
 
   // Calls `visit(column, row, a, b)` for each short piece of the edge, in each cell that it nears.
   template <typename Visit>
@@ -226,7 +222,6 @@ class EdgeMapBuilder {
 
   const Ground& ground_;
   const double base_m_;
-  std::array<double, 2> cells_per_post_{};
   EdgeMap map_;
   std::vector<EdgeMap::Cell> cells_;
   std::vector<std::array<int16_t, 8>> sorted_;
@@ -236,10 +231,10 @@ class EdgeMapBuilder {
 
 }  // namespace
 
-EdgeMap EdgeMap::Of(const Ground& ground, const BoundMaps& bounds, const FeatureSet& set) {
+EdgeMap EdgeMap::Of(const Ground& ground, const FeatureSet& set) {
   const Aabb solids = BoxOfSolids(ground, set).GrownInPlan(1);
   if (!(solids.low.x <= solids.high.x && solids.low.y <= solids.high.y)) return {};
-  return EdgeMapBuilder(ground, bounds, solids).Build(set);
+  return EdgeMapBuilder(ground, solids).Build(set);
 }
 
 }  // namespace ridgeline

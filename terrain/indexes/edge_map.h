@@ -5,23 +5,23 @@
 // clear. One that surely crosses an edge below its floor is blocked. Edges keep their shape to a
 // few millimetres, whatever the spacing of the ground's posts.
 //
-// Positions are in the map's own cells, which are a power of two of a SightBatch's fixed-point
-// units on each axis. Heights are metres above level 0 of the BoundMaps.
+// Positions are in the map's own cells, which run east and south from the terrain's north-west
+// corner in the working frame, where outlines are straight. Heights are metres above its base.
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 
 #include "base/array.h"
 #include "base/grid.h"
 #include "terrain/features/features.h"
 #include "terrain/ground/ground.h"
-#include "terrain/indexes/bound_maps.h"
 
 namespace ridgeline {
 
 struct EdgeMap {
-  static constexpr uint32_t kVersion = 1;
+  static constexpr uint32_t kVersion = 2;
   static constexpr int kTileBits = 3;
   static constexpr int kTileSide = 1 << kTileBits;  // in cells
   static constexpr int kBlockEdges = 8;
@@ -35,9 +35,15 @@ struct EdgeMap {
   static constexpr float kNothing = -1e30F;
 
   struct Layout {
-    std::array<int32_t, 2> cell_bits{};   // fixed-point units to a cell, as powers of two
+    double units_per_m() const { return std::ldexp(1 / cell_m, cell_bits); }
+
+    double west_m = 0;
+    double north_m = 0;
+    double base_m = 0;
+    double cell_m = 1;
     std::array<int32_t, 2> first_cell{};  // of the first tile
-    double least_cell_m = 1;              // a cell's shorter side
+    int32_t cell_bits = 0;                // fixed-point units to a cell, as a power of two
+    int32_t unused = 0;                   // so that a database holds no padding
     float ceiling_m = kNothing;
     float widest_cells = 0;  // no footprint is longer across
   };
@@ -70,7 +76,7 @@ struct EdgeMap {
   static constexpr double kPaneDepthM = 0.002;
   static constexpr double kPaneTrimM = 0.006;
 
-  static EdgeMap Of(const Ground& ground, const BoundMaps& bounds, const FeatureSet& set);
+  static EdgeMap Of(const Ground& ground, const FeatureSet& set);
 
   bool empty() const { return cells.empty(); }
   // Null off the map, where there are no solids.

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "terrain/features/volume.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline {
 namespace {

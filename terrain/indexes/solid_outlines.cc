@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "terrain/features/volume.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground_range.h"
 #include "terrain/indexes/edge_map.h"
 #include "terrain/sight_line.h"
 
@@ -101,7 +101,7 @@ void TraceWide(const Ground& ground, const FeatureSet& set, const Volume& volume
 void TraceThin(const Ground& ground, const FeatureSet& set, const Volume& volume,
                SolidOutline& outline) {
   // Only what is near the grid matters, and a wall may run far beyond it.
-  const Aabb near = AabbOf(ground).GrownInPlan(volume.radius_m + 1);
+  const Aabb near = ground.box().GrownInPlan(volume.radius_m + 1);
   const Vector3 step = volume.to - volume.from;
   const Interval kept = Interval{}
                             .Within(WhereBetween(volume.from.x, step.x, near.low.x, near.high.x))

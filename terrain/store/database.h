@@ -14,13 +14,12 @@ namespace ridgeline {
 absl::Status WriteDatabase(const World& world, const std::string& path);
 
 struct OpenedDatabase {
-  std::shared_ptr<const World> world;  // It keeps the mapping.
-  std::vector<std::string> rebuilt;    // the indexes that were missing, or of another version
+  std::shared_ptr<const World> world;
+  std::vector<std::string> rebuilt;  // the indexes that were missing, or of another version
 };
 
-absl::StatusOr<OpenedDatabase> OpenDatabase(const std::string& path,
-                                            Mapping mapping = Mapping::kCopy);
+absl::StatusOr<OpenedDatabase> OpenDatabase(const std::string& path, const Paging& paging = {});
 // `path` is for errors.
-absl::StatusOr<OpenedDatabase> OpenSections(const std::string& path, const MappedSections& file);
+absl::StatusOr<OpenedDatabase> OpenDatabase(const std::string& path, const OpenSections& file);
 
 }  // namespace ridgeline

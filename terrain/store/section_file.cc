@@ -1,7 +1,7 @@
 #include "terrain/store/section_file.h"
 
+#include <cpl_vsi.h>
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,6 +22,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "base/status_macros.h"
 #include "terrain/import/input_file.h"
+#include "terrain/store/page_cache.h"
 
 namespace ridgeline {
 namespace {
@@ -31,6 +32,8 @@ static_assert(std::endian::native == std::endian::little, "Sections are used as 
 // As in PNG, the line ends show a file that was copied as text.
 constexpr std::array<char, 8> kMagic{'\x89', 'R', 'D', 'G', '\r', '\n', '\x1A', '\n'};
 constexpr size_t kAlignment = 128;
+// So little ground is read in a few hundredths of a second.
+constexpr size_t kAlwaysFitsBytes = size_t{64} << 20;
 
 struct Header {
   std::array<char, 8> magic = kMagic;
@@ -42,7 +45,8 @@ struct Header {
 
 struct TableEntry {
   std::array<char, 32> name{};
-  uint32_t version = 0;
+  uint16_t version = 0;
+  uint16_t is_blocked = 0;
   uint32_t columns = 0;
   uint64_t offset = 0;
   uint64_t bytes = 0;
@@ -62,10 +66,6 @@ std::vector<std::byte> Front(const Header& header, std::span<const TableEntry> t
   return bytes;
 }
 
-absl::Status SystemError(const std::string& path, const char* failure) {
-  return absl::UnavailableError(absl::StrCat(path, ": ", failure, ": ", std::strerror(errno)));
-}
-
 template <typename... Parts>
 absl::Status Damaged(const std::string& path, const Parts&... cause) {
   return absl::DataLossError(absl::StrCat(path, ": ", cause...));
@@ -82,17 +82,49 @@ bool WriteAt(int file, size_t offset, std::span<const std::byte> bytes) {
   return true;
 }
 
-// Returns how much it read, which is less than it was asked for if the file ends first.
-std::optional<size_t> ReadInto(int file, std::span<std::byte> bytes) {
-  size_t done = 0;
-  while (done < bytes.size()) {
-    const ssize_t got = read(file, &bytes[done], bytes.size() - done);
-    if (got < 0 && errno == EINTR) continue;
-    if (got < 0) return std::nullopt;
-    if (got == 0) break;
-    done += got;
+// Calls `visit(offset, bytes)` for whole blocks at a time.
+template <typename Visit>
+void ForEachRun(const Section& section, Visit visit) {
+  std::vector<std::byte> run;
+  for (size_t first = 0; first < section.bytes.size(); first += run.size()) {
+    run.resize(std::min(256 * BlockedArray::kBlockBytes, section.bytes.size() - first));
+    if (section.copy) {
+      section.copy(first, run);
+    } else {
+      std::memcpy(run.data(), &section.bytes[first], run.size());
+    }
+    visit(first, std::span(run));
   }
-  return done;
+}
+
+// Returns its checksum, or nothing if the write fails.
+std::optional<uint64_t> WriteBlocked(int file, size_t offset, const Section& section) {
+  constexpr size_t kBlockBytes = BlockedArray::kBlockBytes;
+  XXH3_state_t state{};
+  XXH3_64bits_reset(&state);
+  ForEachRun(section, [&](size_t, std::span<const std::byte> run) {
+    XXH3_64bits_update(&state, run.data(), run.size());
+  });
+  const BlockedArray array{.checksum = XXH3_64bits_digest(&state)};
+  bool ok = true;
+  std::vector<std::byte> stored;
+  ForEachRun(section, [&](size_t first, std::span<const std::byte> run) {
+    stored.clear();
+    for (size_t at = 0; at < run.size(); at += kBlockBytes) {
+      const std::span block = run.subspan(at, std::min(kBlockBytes, run.size() - at));
+      const auto checksum = std::bit_cast<std::array<std::byte, 8>>(
+          array.ChecksumOf((first + at) / kBlockBytes, block));
+      stored.insert(stored.end(), block.begin(), block.end());
+      stored.insert(stored.end(), checksum.begin(), checksum.end());
+    }
+    ok =
+        ok && WriteAt(file, offset + first / kBlockBytes * BlockedArray::kStoredBlockBytes, stored);
+  });
+  return ok ? std::optional(array.checksum) : std::nullopt;
+}
+
+size_t StoredBytes(const TableEntry& entry) {
+  return entry.is_blocked != 0 ? BlockedArray{.bytes = entry.bytes}.stored_bytes() : entry.bytes;
 }
 
 bool WriteAll(int file, const Sections& sections) {
@@ -102,14 +134,21 @@ bool WriteAll(int file, const Sections& sections) {
   for (const auto& [name, section] : sections) {
     TableEntry entry{{},
                      section.version,
+                     static_cast<uint16_t>(section.is_blocked),
                      section.columns,
                      Aligned(header.file_bytes),
-                     section.bytes.size(),
-                     Checksum(section.bytes)};
+                     section.bytes.size()};
     name.copy(entry.name.data(), entry.name.size() - 1);
-    header.file_bytes = entry.offset + entry.bytes;
+    std::optional<uint64_t> checksum;
+    if (section.is_blocked) {
+      checksum = WriteBlocked(file, entry.offset, section);
+    } else if (WriteAt(file, entry.offset, section.bytes)) {
+      checksum = Checksum(section.bytes);
+    }
+    if (!checksum.has_value()) return false;
+    entry.checksum = *checksum;
+    header.file_bytes = entry.offset + StoredBytes(entry);
     table.push_back(entry);
-    if (!WriteAt(file, entry.offset, section.bytes)) return false;
   }
   header.checksum = Checksum(Front(header, table));
   return WriteAt(file, 0, Front(header, table)) &&
@@ -120,15 +159,15 @@ std::filesystem::path FolderOf(const std::string& path) {
   return std::filesystem::absolute(path).parent_path();
 }
 
-absl::StatusOr<std::span<const TableEntry>> ReadTable(const std::string& path,
-                                                      std::span<const std::byte> file) {
-  if (std::memcmp(file.data(), kMagic.data(), std::min(file.size(), kMagic.size())) != 0) {
+absl::StatusOr<std::vector<TableEntry>> ReadTable(const DatabaseFile& file) {
+  const std::string& path = file.path();
+  Header header;
+  const std::span front = std::as_writable_bytes(std::span(&header, 1));
+  RETURN_IF_ERROR(file.Read(0, front.first(std::min(front.size(), file.size()))));
+  if (header.magic != kMagic)
     return Refuse(path, "is not a Ridgeline database; ridgeline-import makes one");
-  }
   if (file.size() < sizeof(Header))
     return Damaged(path, "is truncated: it has only ", file.size(), " bytes");
-  Header header;
-  std::memcpy(&header, file.data(), sizeof(Header));
   if (header.format_version > kFormatVersion) {
     return absl::FailedPreconditionError(
         absl::StrCat(path, ": has format version ", header.format_version,
@@ -136,8 +175,10 @@ absl::StatusOr<std::span<const TableEntry>> ReadTable(const std::string& path,
   }
   const bool has_table =
       sizeof(Header) + size_t{header.sections} * sizeof(TableEntry) <= file.size();
-  const std::span table(reinterpret_cast<const TableEntry*>(file.data() + sizeof(Header)),
-                        has_table ? header.sections : 0);
+  // No world has nearly so many, and a damaged count must not cost gigabytes.
+  constexpr size_t kMaxSections = 1 << 20;
+  std::vector<TableEntry> table(has_table ? std::min<size_t>(header.sections, kMaxSections) : 0);
+  RETURN_IF_ERROR(file.Read(sizeof(Header), std::as_writable_bytes(std::span(table))));
   const uint64_t checksum = std::exchange(header.checksum, 0);
   const bool is_sound = has_table && checksum == Checksum(Front(header, table));
   if (file.size() < header.file_bytes && (is_sound || !has_table)) {
@@ -148,6 +189,59 @@ absl::StatusOr<std::span<const TableEntry>> ReadTable(const std::string& path,
   if (file.size() > header.file_bytes)
     return Damaged(path, "is damaged: it has ", file.size() - header.file_bytes, " bytes too many");
   return table;
+}
+
+std::string NameOf(const TableEntry& entry) {
+  return {entry.name.data(), strnlen(entry.name.data(), entry.name.size())};
+}
+BlockedArray ArrayOf(const TableEntry& entry) {
+  return {NameOf(entry), entry.offset, entry.bytes, entry.checksum};
+}
+
+absl::Status FailsChecksum(const DatabaseFile& file, const TableEntry& entry) {
+  return Damaged(file.path(), "is damaged: its section ", NameOf(entry), " fails its checksum");
+}
+
+// That the sections lie in order, inside the file, with zeros between.
+absl::Status CheckLayout(const DatabaseFile& file, std::span<const TableEntry> table) {
+  size_t end = sizeof(Header) + table.size_bytes();
+  for (const TableEntry& entry : table) {
+    if (entry.offset != Aligned(end) || entry.offset > file.size() || entry.bytes > file.size() ||
+        StoredBytes(entry) > file.size() - entry.offset)
+      return FailsChecksum(file, entry);
+    std::array<std::byte, kAlignment> gap{};
+    RETURN_IF_ERROR(file.Read(end, std::span(gap).first(entry.offset - end)));
+    if (gap != std::array<std::byte, kAlignment>{}) return FailsChecksum(file, entry);
+    end = entry.offset + StoredBytes(entry);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadWhole(const DatabaseFile& file, const TableEntry& entry, Section& section) {
+  const std::shared_ptr<void> memory = AllocateArray(entry.bytes);
+  const std::span bytes(static_cast<std::byte*>(memory.get()), entry.bytes);
+  section.bytes = bytes;
+  section.owner = memory;
+  if (section.is_blocked) return file.Read(ArrayOf(entry), 0, bytes);
+  RETURN_IF_ERROR(file.Read(entry.offset, bytes));
+  return Checksum(bytes) == entry.checksum ? absl::OkStatus() : FailsChecksum(file, entry);
+}
+
+// Null if the blocked sections are to be read whole.
+absl::StatusOr<std::shared_ptr<PageCache>> CacheFor(const std::shared_ptr<const DatabaseFile>& file,
+                                                    std::span<const TableEntry> table,
+                                                    const Paging& paging) {
+  std::vector<BlockedArray> arrays;
+  size_t bytes = 0;
+  for (const TableEntry& entry : table) {
+    if (entry.is_blocked != 0) bytes += arrays.emplace_back(ArrayOf(entry)).bytes;
+  }
+  if (arrays.empty() ||
+      (!paging.even_if_it_fits && bytes <= paging.cache_bytes.value_or(kAlwaysFitsBytes)))
+    return nullptr;
+  // A reload has two caches for a while, and requests need their share.
+  const size_t usual_bytes = std::max<size_t>(CPLGetUsablePhysicalRAM() / 4, kAlwaysFitsBytes / 4);
+  return PageCache::Over(file, std::move(arrays), paging.cache_bytes.value_or(usual_bytes));
 }
 
 }  // namespace
@@ -164,7 +258,8 @@ absl::Status CheckCanWrite(const std::string& path) {
   return Refuse(path, "is there already and is not a Ridgeline database, so it is left alone");
 }
 
-absl::Status WriteSections(const std::string& path, const Sections& sections) {
+absl::Status WriteSections(const std::string& path, const Sections& sections,
+                           const std::function<absl::Status()>& check) {
   RETURN_IF_ERROR(CheckCanWrite(path));
   const std::string draft = absl::StrCat(path, ".", absl::Hex(std::random_device()()), ".partial");
   const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -173,8 +268,9 @@ absl::Status WriteSections(const std::string& path, const Sections& sections) {
     close(file);
     unlink(draft.c_str());
   };
-  if (!WriteAll(file, sections) || rename(draft.c_str(), path.c_str()) != 0)
-    return SystemError(path, "cannot be written");
+  if (!WriteAll(file, sections)) return SystemError(path, "cannot be written");
+  RETURN_IF_ERROR(check());
+  if (rename(draft.c_str(), path.c_str()) != 0) return SystemError(path, "cannot be written");
   // So that the new name too outlasts a power cut. Not every file system can do this.
   if (const int folder = open(FolderOf(path).c_str(), O_RDONLY | O_CLOEXEC); folder >= 0) {
     fsync(folder);
@@ -183,51 +279,24 @@ absl::Status WriteSections(const std::string& path, const Sections& sections) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<MappedSections> MapSections(const std::string& path, Mapping mapping) {
-  RETURN_IF_ERROR(CheckReadable(path));
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return SystemError(path, "cannot be read");
-  const absl::Cleanup tidy = [descriptor] { close(descriptor); };
-  struct stat facts{};
-  const size_t size = fstat(descriptor, &facts) == 0 ? facts.st_size : 0;
-  void* memory =
-      mapping == Mapping::kFile
-          ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor, 0)
-          : mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) return SystemError(path, "cannot be mapped");
-  MappedSections mapped{
-      .mapping = std::shared_ptr<void>(memory, [size](void* start) { munmap(start, size); })};
-
-  std::span file(static_cast<std::byte*>(memory), size);
-  if (mapping == Mapping::kCopy) {
-    madvise(memory, size, MADV_HUGEPAGE);  // Fewer faults now, and fewer TLB misses later.
-    const std::optional<size_t> copied = ReadInto(descriptor, file);
-    if (!copied.has_value()) return SystemError(path, "cannot be read");
-    file = file.first(*copied);
-    mprotect(memory, size, PROT_READ);
-  }
-  ASSIGN_OR_RETURN(mapped.sections, ReadSections(path, file));
-  return mapped;
-}
-
-absl::StatusOr<Sections> ReadSections(const std::string& path, std::span<const std::byte> file) {
-  ASSIGN_OR_RETURN(const std::span<const TableEntry> table, ReadTable(path, file));
-  Sections sections;
-  size_t end = sizeof(Header) + table.size_bytes();
+absl::StatusOr<OpenSections> ReadSections(const std::string& path, const Paging& paging) {
+  ASSIGN_OR_RETURN(const std::shared_ptr<const DatabaseFile> file, DatabaseFile::Open(path));
+  ASSIGN_OR_RETURN(const std::vector<TableEntry> table, ReadTable(*file));
+  RETURN_IF_ERROR(CheckLayout(*file, table));
+  ASSIGN_OR_RETURN(const std::shared_ptr<PageCache> cache, CacheFor(file, table, paging));
+  OpenSections open{.pager = cache};
+  size_t paged = 0;
   for (const TableEntry& entry : table) {
-    const std::string name(entry.name.data(), strnlen(entry.name.data(), entry.name.size()));
-    const bool fits = entry.offset == Aligned(end) && entry.offset <= file.size() &&
-                      entry.bytes <= file.size() - entry.offset;
-    if (!fits ||
-        std::ranges::count(file.subspan(end, entry.offset - end), std::byte{0}) !=
-            std::ssize(file.subspan(end, entry.offset - end)) ||
-        Checksum(file.subspan(entry.offset, entry.bytes)) != entry.checksum) {
-      return Damaged(path, "is damaged: its section ", name, " fails its checksum");
+    Section& section = open.sections[NameOf(entry)] = {
+        .version = entry.version, .columns = entry.columns, .is_blocked = entry.is_blocked != 0};
+    if (section.is_blocked && cache != nullptr) {
+      section.bytes = cache->PlaceOf(paged++);
+      section.owner = cache;
+    } else {
+      RETURN_IF_ERROR(ReadWhole(*file, entry, section));
     }
-    sections[name] = {entry.version, entry.columns, file.subspan(entry.offset, entry.bytes)};
-    end = entry.offset + entry.bytes;
   }
-  return sections;
+  return open;
 }
 
 }  // namespace ridgeline

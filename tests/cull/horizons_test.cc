@@ -67,7 +67,8 @@ TEST(Horizons, HideMostOfWhatHillsBlock) {
                          SamplePoints(*world, 5000, 2, 300, ~TestSeed())};
   ExpectExact(world, Between(sides[0], sides[1], /*above_ground=*/false));
 
-  std::array horizons{Horizons(*world, 300, true), Horizons(*world, 300, true)};
+  std::array horizons{Horizons(world->ground().sheets()[0], 300, true),
+                      Horizons(world->ground().sheets()[0], 300, true)};
   for (size_t side = 0; side < 2; ++side) {
     for (size_t i = 0; i < 300; ++i)
       horizons[side].Set(i, Place(*world, sides[side].view()[i], false).point);

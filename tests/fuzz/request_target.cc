@@ -6,7 +6,7 @@
 
 #include "server/rpc/methods.h"
 #include "server/sessions/scene_room.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 #include "terrain/store/database.h"
 #include "tests/fuzz/targets.h"
 
@@ -192,7 +192,7 @@ void Request(std::string_view input) {
                                 PlayScene};
   Choices choices(input);
   const auto method = kMethods.at(choices.Next() % kMethods.size());
-  Filler filler(choices, AabbOf(server.world->ground()));
+  Filler filler(choices, server.world->ground().box());
   method(server, filler);
 }
 

@@ -70,8 +70,17 @@ TEST_F(GpuCullerTest, SmallTilesGiveTheSameVerdicts) {
   EXPECT_THAT(Verdicts(batch, 16), testing::IsSupersetOf({Verdict::kClear, Verdict::kBlocked}));
 }
 
-TEST_F(GpuCullerTest, RefusesAMapThatNoTilingFits) {
-  EXPECT_THAT(Make(2).status(), IsError(StatusCode::kResourceExhausted, "does not fit"));
+TEST_F(GpuCullerTest, HoldsTheGroundThatFitsAndLeavesTheRestUndecided) {
+  const LineSample sample = SampleLines(*world_, {"", 2, 2, 300}, 5'000, 1);
+  const auto audit = [&](size_t bytes) {
+    const auto culler = Must(MakeGpuCuller(*world_, CullMargin::For(*world_),
+                                           {.ground_bytes = bytes, .max_texture_side = 64}));
+    return Must(AuditCuller(*culler, *world_, {sample.from.view(), sample.to.view(), false}));
+  };
+  const CullAudit part = audit(50'000);
+  EXPECT_EQ(part.wrong, 0);
+  EXPECT_GT(part.settled, 200);
+  EXPECT_LT(part.settled, audit(1'000'000).settled - 1'000);
 }
 
 TEST_F(GpuCullerTest, BatchesInFlightKeepTheirOwnVerdictsAsBuffersGrow) {
@@ -98,7 +107,8 @@ TEST_F(GpuCullerTest, TheSelfCheckNoticesAMissingMargin) {
       GrazingLines(*world_, SampleLines(*world_, kGroundLines, 3000, 1), Curvature(), 1);
   const LineColumns lines{grazing.from.view(), grazing.to.view(), false};
   EXPECT_EQ(Must(AuditCuller(*Must(Make()), *world_, lines)).wrong, 0);
-  EXPECT_GT(Must(AuditCuller(*Must(MakeGpuCuller(*world_, {})), *world_, lines)).wrong, 0);
+  EXPECT_GT(
+      Must(AuditCuller(*Must(MakeGpuCuller(*world_, {.sheets = {{}}})), *world_, lines)).wrong, 0);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "geometry/convex/epa.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground_range.h"
 
 namespace ridgeline {
 namespace {
@@ -42,9 +42,9 @@ CollisionOracle::CollisionOracle(const World& world) : world_(world) {
       add(solid.feature, std::span(solid.points).subspan(i, each));
     }
   }
-  const Ground& ground = world.ground();
+  const Sheet& ground = world.ground().sheets()[0];
   const auto post = [&](int column, int row) {
-    return ground.ToWorking({1.0 * column, 1.0 * row, ground.PostAt(column, row)});
+    return ground.map().ToWorking({1.0 * column, 1.0 * row, ground.PostAt(column, row)});
   };
   for (int row = 1; row < ground.rows(); ++row) {
     for (int column = 1; column < ground.columns(); ++column) {
@@ -56,7 +56,7 @@ CollisionOracle::CollisionOracle(const World& world) : world_(world) {
 
 bool CollisionOracle::CanJudge(const Entity& entity, double within_m) const {
   const PostLayout& posts = world_.ground().layout();
-  const Aabb inner = AabbOf(world_.ground()).GrownInPlan(-posts.spacing_x_m / 2);
+  const Aabb inner = world_.ground().box().GrownInPlan(-posts.spacing_x_m / 2);
   const Aabb reach = Reach(entity, within_m);
   return inner.MeetsInPlan({reach.low, reach.low}) && inner.MeetsInPlan({reach.high, reach.high}) &&
          !GroundUnder(world_.ground(), reach.GrownInPlan(1)).has_void;
@@ -66,7 +66,7 @@ bool CollisionOracle::CanJudge(const Entity& entity, double within_m) const {
 double CollisionOracle::GapAt(const Trial& trial, double t) const {
   const MovingHull body = HullOf(trial.entity).StoppedAt(t);
   if (trial.feature == kNoFeature) {
-    if (body.centre.z < GroundNearest(world_.ground(), body.centre)) return -HUGE_VAL;
+    if (body.centre.z < world_.ground().HeightNearest(body.centre)) return -HUGE_VAL;
   } else if (const Feature& feature = world_.features()[trial.feature];
              feature.shape == Shape::kPolygon && trial.parts[0]->hull.corners.size() == 3) {
     bool inside = false;

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "terrain/features/feature_draft.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 #include "tests/support/towns.h"
 
 namespace ridgeline {
@@ -89,7 +89,7 @@ RandomEditor::RandomEditor(const Countryside& land, uint64_t seed)
 }
 
 Vector3 RandomEditor::Place() {
-  const Aabb area = AabbOf(land_.world->ground());
+  const Aabb area = land_.world->ground().box();
   return {dice_.Between(area.low.x, area.high.x), dice_.Between(area.low.y, area.high.y)};
 }
 
@@ -150,7 +150,7 @@ std::shared_ptr<const World> RandomEditor::Rebuild(const World& edited) const {
       heights(column, row) = static_cast<float>(heights(column, row) + rise_m);
     }
   }
-  return std::make_shared<World>(Ground(layout, heights), std::vector<Outline>(), Georeference(),
+  return std::make_shared<World>(Ground(layout, heights), Georeference(),
                                  Flattened(edited.features()));
 }
 

@@ -23,9 +23,8 @@ scene::Pose PoseAt(const scene::Motion& motion, double time_s) {
 
 Vector3 Absolute(const World& world, const scene::Pose& pose, double raised_m = 0) {
   Vector3 point = pose.position + Vector3{0, 0, raised_m};
-  const GridPoint at = world.ground().ToGrid(point);
-  if (pose.above_ground)
-    point.z += world.Covers(at.u, at.v) ? world.ground().HeightAt(at.u, at.v) : NAN;
+
+  if (pose.above_ground) point.z += world.ground().HeightAt(point);
   return point;
 }
 

@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "absl/strings/str_format.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 #include "tests/support/dice.h"
 #include "tests/support/drafts.h"
 
@@ -14,7 +14,7 @@ namespace {
 class TownDice : public Dice {
  public:
   TownDice(const Terrain& terrain, uint64_t seed)
-      : Dice(seed), ground_(terrain.layout, terrain.heights), area_(AabbOf(ground_)) {}
+      : Dice(seed), ground_(terrain.layout, terrain.heights), area_(ground_.box()) {}
 
   const Ground& ground() const { return ground_; }
   // From a tenth of a millimetre to a third of a metre, either way.
@@ -27,7 +27,7 @@ class TownDice : public Dice {
     return {length_m * std::cos(angle), length_m * std::sin(angle)};
   }
   Vector3 Raised(Vector3 place, double height_m) const {
-    place.z = GroundNearest(ground_, place) + height_m;
+    place.z = ground_.HeightNearest(place) + height_m;
     return place;
   }
 

@@ -46,8 +46,7 @@ std::shared_ptr<const World> Terrain::MakeWorld(const std::vector<FeatureDraft>&
   FeatureBuilder builder(ground);
   for (const FeatureDraft& draft : drafts) builder.Add(draft);
   FeatureSet features = std::move(builder).Finish();
-  return std::make_shared<World>(std::move(ground), std::vector<Outline>(), Georeference(),
-                                 std::move(features));
+  return std::make_shared<World>(std::move(ground), Georeference(), std::move(features));
 }
 
 CullerFactory RealGpu(const std::shared_ptr<const World>& world) {

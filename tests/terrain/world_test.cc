@@ -18,10 +18,9 @@ TEST(Ground, HasTheOraclesHeightEverywhere) {
         return std::uniform_int_distribution(2, 4 * posts + 2)(random) / 4.0;
       };
       const GridPoint point{draw(ground.columns()), draw(ground.rows())};
-      const Vector3 working = ground.ToWorking(point);
-      ASSERT_THAT(
-          ground.HeightAt(point.u, point.v),
-          testing::NanSensitiveDoubleNear(OracleHeight(terrain, working.x, working.y), 1e-5))
+      const Vector3 working = ground.sheets()[0].map().ToWorking(point);
+      ASSERT_THAT(ground.HeightAt(working), testing::NanSensitiveDoubleNear(
+                                                OracleHeight(terrain, working.x, working.y), 1e-5))
           << named.name << " at " << point.u << ", " << point.v;
     }
   }
@@ -32,7 +31,7 @@ TEST(Ground, NormalsPointUpAndDownhillEvenOnTheOutermostPosts) {
       Terrain::FromFunction(4, 4, 10, [](double x, double y) { return 2 * x - 2 * y; }).MakeWorld();
   for (const GridPoint& point :
        {GridPoint{2.3, 2.6}, GridPoint{2.6, 2.3}, GridPoint{1, 1}, GridPoint{4, 4}}) {
-    const Vector3 normal = world->ground().NormalAt(point.u, point.v);
+    const Vector3 normal = world->ground().sheets()[0].NormalAt(point.u, point.v);
     EXPECT_NEAR(normal.x, -2.0 / 3, 1e-12);
     EXPECT_NEAR(normal.y, 2.0 / 3, 1e-12);
     EXPECT_NEAR(normal.z, 1.0 / 3, 1e-12);
@@ -41,8 +40,9 @@ TEST(Ground, NormalsPointUpAndDownhillEvenOnTheOutermostPosts) {
 
 TEST(BoundMaps, WindowsBoundEveryPostThatASpanCanReach) {
   const auto world = AwkwardTerrains().at(1).make(TestSeed()).MakeWorld();
-  const Grid<uint16_t>& posts = world->bounds().posts();
-  for (const WindowMap* windows : {&world->bounds().fine(), &world->bounds().coarse()}) {
+  const BoundMaps& bounds = world->ground().sheets()[0].bounds();
+  const PagedGrid<uint16_t>& posts = bounds.posts();
+  for (const WindowMap* windows : {&bounds.fine(), &bounds.coarse()}) {
     for (int row = 0; row < posts.rows(); ++row) {
       for (int column = 0; column < posts.columns(); ++column) {
         const LevelRange range = windows->At(column, row);
@@ -59,9 +59,8 @@ TEST(BoundMaps, WindowsBoundEveryPostThatASpanCanReach) {
 }
 
 TEST(DataExtent, IsTheUnionOfItsOutlines) {
-  const Terrain terrain = Terrain::Flat(100, 100, 1, 0);
-  const World world(Ground(terrain.layout, terrain.heights),
-                    {{{50, 5}, {95, 50}, {50, 95}, {5, 50}}, {{1, 1}, {60, 1}, {60, 20}, {1, 20}}});
+  const DataExtent extent(
+      100, 100, {{{50, 5}, {95, 50}, {50, 95}, {5, 50}}, {{1, 1}, {60, 1}, {60, 20}, {1, 20}}});
   std::mt19937_64 random(TestSeed());
   std::uniform_real_distribution<double> anywhere(0.5, 100.5);
   for (int i = 0; i < 20'000; ++i) {
@@ -69,7 +68,7 @@ TEST(DataExtent, IsTheUnionOfItsOutlines) {
     const double v = anywhere(random);
     const bool inside =
         std::abs(u - 50) + std::abs(v - 50) < 45 || (u > 1 && u < 60 && v > 1 && v < 20);
-    ASSERT_EQ(world.Covers(u, v), inside) << u << ", " << v;
+    ASSERT_EQ(extent.Contains(u, v), inside) << u << ", " << v;
   }
 }
 
@@ -83,9 +82,9 @@ TEST(World, HashFollowsTheContent) {
   Terrain moved = terrain;
   moved.layout.west_m += 1;
   EXPECT_NE(moved.MakeWorld()->content_hash(), hash);
-  EXPECT_NE(World(Ground(terrain.layout, terrain.heights), {}, {"EPSG:32631", "EPSG:32631"})
-                .content_hash(),
-            hash);
+  EXPECT_NE(
+      World(Ground(terrain.layout, terrain.heights), {"EPSG:32631", "EPSG:32631"}).content_hash(),
+      hash);
 }
 
 TEST(DemoWorld, HasMountainsAndValleysInUnderSevenBytesAPost) {

@@ -17,11 +17,12 @@ void RunElevation(const Arguments& arguments) {
   *request.mutable_frame() = table.frame();
   request.set_want_normals(arguments.normals);
   request.set_want_surfaces(true);
+  request.set_want_files(arguments.files);
 
   CsvWriter output;
   if (table.has_ids()) output.Field("id");
   output.Field(arguments.normals ? "status,elevation_m,nx,ny,nz" : "status,elevation_m")
-      .Field("surface,feature_id")
+      .Field(arguments.files ? "surface,feature_id,file" : "surface,feature_id")
       .EndRow();
   Outcomes outcomes;
   std::vector<std::string> ids;
@@ -31,7 +32,9 @@ void RunElevation(const Arguments& arguments) {
       if (table.has_ids()) output.Text(ids.at(i));
       output.Field(Word(reply.statuses(i))).Number(reply.elevations_m(i), kMetreDecimals);
       if (arguments.normals) WriteDirection(reply.normals(), i, output);
-      output.Field(Word(reply.surface_classes(i))).Text(reply.surface_feature_ids(i)).EndRow();
+      output.Field(Word(reply.surface_classes(i))).Text(reply.surface_feature_ids(i));
+      if (arguments.files) output.Text(i < reply.files_size() ? reply.files(i) : "");
+      output.EndRow();
       outcomes.Add(Word(reply.statuses(i)));
     }
     output.Flush();

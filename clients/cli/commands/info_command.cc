@@ -52,9 +52,17 @@ void RunInfo(const Arguments& arguments) {
       terrain.lon_lat_extent().epsg() != terrain.source_extent().epsg()) {
     PrintExtent("lon/lat", terrain.lon_lat_extent());
   }
-  PrintRow("posts",
-           absl::StrFormat("%d x %d, %g x %g m apart, %d void", terrain.columns(), terrain.rows(),
-                           terrain.spacing_x_m(), terrain.spacing_y_m(), terrain.void_posts()));
+  for (const v1::SheetInfo& sheet : terrain.sheets()) {
+    const bool is_only = terrain.sheets_size() == 1;
+    std::string more = is_only ? absl::StrCat(terrain.void_posts(), " void")
+                               : absl::StrCat("from ", sheet.files().empty() ? "" : sheet.files(0));
+    if (!is_only && sheet.files_size() > 1)
+      absl::StrAppend(&more, " and ", sheet.files_size() - 1, " more");
+    PrintRow("posts",
+             absl::StrFormat("%d x %d, %.4g x %.4g m apart, %s", sheet.columns(), sheet.rows(),
+                             sheet.spacing_x_m(), sheet.spacing_y_m(), more));
+  }
+  if (terrain.sheets_size() != 1) PrintRow("voids", absl::StrCat(terrain.void_posts(), " posts"));
   PrintRow("heights",
            absl::StrFormat("%.1f to %.1f m", terrain.min_elevation_m(), terrain.max_elevation_m()));
   if (terrain.has_sea_level_m()) PrintRow("sea", absl::StrFormat("at %g m", terrain.sea_level_m()));

@@ -71,7 +71,8 @@ void AddMoverOptions(CLI::App& command, v1::Mover& mover) {
       .add_option_function<std::vector<std::string>>(
           "--speed",
           [&mover](const std::vector<std::string>& settings) { AddSpeeds(settings, mover); },
-          "On ground, forest, ford, path, track, road, main_road or waterway; 0 keeps off it")
+          "On ground, forest, ford, path, track, road, main_road, waterway, scrub, wetland or "
+          "snow; 0 keeps off it")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("SURFACE=M/S,...");

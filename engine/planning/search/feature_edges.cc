@@ -8,7 +8,7 @@
 #include "absl/container/inlined_vector.h"
 #include "cpu_exact/route/mesh_slice.h"
 #include "terrain/features/volume.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline {
 namespace {
@@ -271,6 +271,7 @@ void FindOutlineEdges(const World& world, const Travel& travel, const EdgeSearch
   for (const BvhItem item :
        ItemsIn(world.index().plans, area.GrownInPlan(2 * offset_m + kWidestM / 2))) {
     const Feature& feature = set[item.index];
+    if (feature.is_land_cover()) continue;
     if (feature.shape != Shape::kMesh && MustGoRound(set, item.index, mover)) {
       OutlineFeature(set, item, offset_m, outliner);
     } else if (mover.floats && feature.shape == Shape::kPolygon &&

@@ -11,7 +11,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "base/status_macros.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline {
 namespace {
@@ -26,7 +26,7 @@ class Lattice {
   Lattice(const Evaluator& evaluator, double cell_m)
       : ground_(evaluator.world().ground()),
         flight_(*evaluator.mover().flight),
-        origin_(ground_.ToWorking({1, 1})),
+        origin_(ground_.origin()),
         cell_m_(cell_m),
         level_m_(std::clamp(flight_.ceiling_m / 4, cell_m / 1024, cell_m)) {}
 
@@ -58,7 +58,7 @@ class Lattice {
  private:
   // Half a level is left for the ground to dip between cells.
   double TopAt(const Vector3& place) const {
-    return std::min(GroundNearest(ground_, place) + flight_.ceiling_m - level_m_ / 2,
+    return std::min(ground_.HeightNearest(place) + flight_.ceiling_m - level_m_ / 2,
                     flight_.max_altitude_m);
   }
 

@@ -8,7 +8,7 @@
 
 #include "base/status_macros.h"
 #include "engine/planning/straighten.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline {
 namespace {
@@ -68,7 +68,7 @@ class Scatter {
 
   double HeightNear(const Vector3& place, double within_m, double share) const {
     const Mover& mover = evaluator_.mover();
-    const double ground_m = GroundNearest(evaluator_.world().ground(), place);
+    const double ground_m = evaluator_.world().ground().HeightNearest(place);
     const double lowest_m = ground_m + mover.width_m / 2;
     const double highest_m =
         std::min(ground_m + mover.flight->ceiling_m, mover.flight->max_altitude_m);

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline {
 namespace {
@@ -37,7 +37,7 @@ int CeilWithin(double steps, int most) {
 Overview::Overview(const World& world, const Mover& mover, const Vector3& start,
                    const Vector3& goal)
     : world_(world), mover_(mover), step_m_(PlanLength(goal - start) / kStepsBetweenEnds) {
-  const Aabb terrain = AabbOf(world.ground());
+  const Aabb terrain = world.ground().box();
   Aabb area = AabbOf({{start, goal}}).GrownInPlan(kSurround * PlanLength(goal - start));
   area.low = {std::max(area.low.x, terrain.low.x), std::max(area.low.y, terrain.low.y)};
   area.high = {std::min(area.high.x, terrain.high.x), std::min(area.high.y, terrain.high.y)};
@@ -70,7 +70,7 @@ void Overview::MarkGround() {
   for (int row = 0; row < marks_.rows(); ++row) {
     for (int column = 0; column < marks_.columns(); ++column) {
       const Vector3 place = origin_ + step_m_ * Vector3{1.0 * column, 1.0 * row};
-      marks_(column, row) = {static_cast<float>(GroundNearest(world_.ground(), place)),
+      marks_(column, row) = {static_cast<float>(world_.ground().HeightNearest(place)),
                              speed_m_per_s};
     }
   }
@@ -83,7 +83,9 @@ void Overview::MarkFeatures(const Aabb& area) {
   world_.index().plans.SearchInPlan(area, [&](BvhItem item) {
     const Feature& feature = set[item.index];
     if ((MaskOf(feature.feature_class) & mover_.classes) == 0 || work_ > kMaxWork) return;
-    if (feature.shape == Shape::kLine) {
+    if (feature.is_land_cover()) {
+      MarkCover(feature.cover());
+    } else if (feature.shape == Shape::kLine) {
       if (feature.has(Feature::kHighway)) segments.push_back(item);
     } else if (feature.shape == Shape::kPolygon && feature.feature_class == FeatureClass::kForest) {
       MarkForest(feature);
@@ -102,6 +104,17 @@ void Overview::MarkFeatures(const Aabb& area) {
       MarkSegment(segment, area, known->second);
     } else if (is_new) {
       MarkDeck(set[segment.index], known->second);
+    }
+  }
+}
+
+void Overview::MarkCover(Cover kind) {
+  const float speed_m_per_s = SpeedOn(mover_, SurfaceOf(kind, mover_));
+  for (int row = 0; row < marks_.rows(); ++row) {
+    for (int column = 0; column < marks_.columns(); ++column) {
+      if (world_.features().land_cover.IsAt(kind,
+                                            origin_ + step_m_ * Vector3{1.0 * column, 1.0 * row}))
+        marks_(column, row).speed_m_per_s = speed_m_per_s;
     }
   }
 }
@@ -171,7 +184,7 @@ void Overview::MarkWay(const Vector3& place, float speed_m_per_s) {
   const Vector3 aside = ToSteps(place) - Vector3{1.0 * column, 1.0 * row};
   const auto off = static_cast<float>(PlanDot(aside, aside));
   if (std::pair(speed_m_per_s, -off) <= std::pair(mark.speed_m_per_s, -mark.way_off)) return;
-  mark = {static_cast<float>(GroundNearest(world_.ground(), place)), speed_m_per_s, off};
+  mark = {static_cast<float>(world_.ground().HeightNearest(place)), speed_m_per_s, off};
 }
 
 // What is too steep to go straight up is taken in zigzags.

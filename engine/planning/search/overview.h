@@ -61,6 +61,7 @@ class Overview {
   Vector3 ToSteps(const Vector3& place) const;
   void MarkGround();
   void MarkFeatures(const Aabb& area);
+  void MarkCover(Cover kind);
   void MarkForest(const Feature& forest);
   void MarkSegment(BvhItem segment, const Aabb& area, float speed_m_per_s);
   void MarkDeck(const Feature& deck, float speed_m_per_s);

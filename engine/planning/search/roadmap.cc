@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "base/status_macros.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline {
 namespace {
@@ -46,7 +46,7 @@ struct Junction {
 }  // namespace
 
 Roadmap::Roadmap(Evaluator& evaluator, const RoadmapPlan& plan)
-    : evaluator_(evaluator), plan_(plan), origin_(evaluator.world().ground().ToWorking({1, 1})) {}
+    : evaluator_(evaluator), plan_(plan), origin_(evaluator.world().ground().origin()) {}
 
 absl::StatusOr<Roadmap::Tile*> Roadmap::Survey(int column, int row) {
   if (const auto found = tiles_.find({column, row}); found != tiles_.end())
@@ -54,10 +54,9 @@ absl::StatusOr<Roadmap::Tile*> Roadmap::Survey(int column, int row) {
   auto tile = std::make_unique<Tile>(Tile{.column = column, .row = row});
   const World& world = evaluator_.world();
   for (uint32_t i = 0; plan_.parts == RoadmapPlan::Parts::kAll && i < kCells; ++i) {
-    const GridPoint at = world.ground().ToGrid(CentreOf(
-        column * kSide + static_cast<int>(i % kSide), row * kSide + static_cast<int>(i / kSide)));
-    tile->heights_m[i] =
-        world.Covers(at.u, at.v) ? static_cast<float>(world.ground().HeightAt(at.u, at.v)) : kVoid;
+    const Vector3 at = CentreOf(column * kSide + static_cast<int>(i % kSide),
+                                row * kSide + static_cast<int>(i / kSide));
+    tile->heights_m[i] = static_cast<float>(world.ground().HeightAt(at));
   }
   RETURN_IF_ERROR(FindStops(*tile));
   SetReaches(*tile);
@@ -110,7 +109,7 @@ absl::Status Roadmap::FindStops(Tile& tile) {
     return std::exchange(has_ramp[CellNumber(column, row)], true);
   };
   const auto keep = [&](FeaturePoint feature_point, const Junction& junction) {
-    const double ground_m = GroundNearest(world.ground(), feature_point.place);
+    const double ground_m = world.ground().HeightNearest(feature_point.place);
     const bool is_on_ground = junction.IsOnGround(feature_point.place.z - ground_m);
     if (is_on_ground) feature_point.place.z = ground_m;
     tile.stop_numbers.emplace(feature_point.key(), tile.stops.size());

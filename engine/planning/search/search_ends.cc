@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "base/status_macros.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 
 namespace ridgeline {
 namespace {
@@ -33,9 +33,9 @@ std::vector<WayPoint> WaysNear(const Roadmap& roadmap, const Evaluator& evaluato
   world.index().plans.SearchInPlan(Aabb{point, point}.GrownInPlan(within_m), [&](BvhItem item) {
     if (!IsOpenWay(world, evaluator.mover(), waterways, item)) return;
     const WayPoint own = NearestOnSegment(world.features(), item, point);
-    const GridPoint at = world.ground().ToGrid(own.place);
+
     WayPoint& nearest = of_way[item.index];
-    if (world.Covers(at.u, at.v) && order(own) < order(nearest)) nearest = own;
+    if (world.ground().Covers(own.place) && order(own) < order(nearest)) nearest = own;
   });
   std::vector<WayPoint> points;
   for (const auto& [way, nearest] : of_way) {
@@ -95,7 +95,7 @@ absl::StatusOr<std::optional<SearchEnds>> Join(Roadmap& roadmap, Evaluator& eval
         end.on_way.has_value() && world.features()[WayOf(end)].footing == Footing::kDeck;
     return end.place +
            Vector3{0, 0,
-                   is_on_deck ? end.on_way->place.z : GroundNearest(world.ground(), end.place)};
+                   is_on_deck ? end.on_way->place.z : world.ground().HeightNearest(end.place)};
   };
   SearchEnds ends{with_height(starts.front()), with_height(goals.front())};
   ends.start_way = WayOf(starts.front());

@@ -5,6 +5,17 @@
 
 namespace ridgeline::scene {
 
+namespace {
+
+bool IsAloft(const MovingPoint& point, const Ground& ground) {
+  const auto& [at, sheet] = point.under;
+  const BoundMaps& bounds = ground.sheets()[sheet].bounds();
+  return bounds.ToLevels(point.at.z) >
+         bounds.fine().At(static_cast<int>(at.u), static_cast<int>(at.v)).ceiling;
+}
+
+}  // namespace
+
 std::vector<uint32_t> EndpointSet::Dismiss(std::span<const Entity* const> members) {
   std::vector<bool> stays(size());
   for (const Entity* entity : members) {
@@ -75,14 +86,9 @@ void EndpointSet::Follow(Endpoint& end, const World& world) const {
       end.entity->PointAbove(observes ? spec.sensor_height_m : spec.target_height_m, world);
   const Vector3& position = end.entity->end().position;
   end.is_placed = placed.status == PointStatus::kOk;
-  end.point = {placed.point, end.entity->speed_bound()};
+  end.point = {placed.point, end.entity->speed_bound(), world.ground().Find(placed.point)};
   end.working = {position.x, position.y, end.is_placed ? placed.point.z : NAN};
-  const BoundMaps& bounds = world.bounds();
-  end.is_aloft = end.is_placed &&
-                 bounds.ToLevels(placed.point.z) >
-                     bounds.fine()
-                         .At(static_cast<int>(placed.point.u), static_cast<int>(placed.point.v))
-                         .ceiling;
+  end.is_aloft = end.is_placed && IsAloft(end.point, world.ground());
   if (observes) end.range_m = spec.sensor_range_m;
 }
 

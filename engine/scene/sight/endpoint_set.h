@@ -67,10 +67,9 @@ class EndpointSet {
 };
 
 // The matrix call's own test.
-inline bool IsInRange(const Ground& ground, const Endpoint& observer, const Endpoint& target) {
-  const double rise_m = target.point.at.z - observer.point.at.z;
-  return ground.SquaredHorizontalDistance(observer.point.at, target.point.at) + rise_m * rise_m <=
-         observer.range_m * observer.range_m;
+inline bool IsInRange(const Endpoint& observer, const Endpoint& target) {
+  const Vector3 step = target.point.at - observer.point.at;
+  return Dot(step, step) <= observer.range_m * observer.range_m;
 }
 
 }  // namespace ridgeline::scene

@@ -32,7 +32,7 @@ void Occluders::Update(const Tick& tick, const Groups& groups) {
   }
   for (; old != before.end(); ++old) changed.push_back(old->disc());
 
-  const Aabb scope = AabbOf(tick.world.ground()).GrownInPlan(1);
+  const Aabb scope = tick.world.ground().box().GrownInPlan(1);
   changed_ = DiscGrid(changed, scope);
   if (changed.empty()) return;
   std::vector<Disc> all(blockers_.size());
@@ -40,14 +40,13 @@ void Occluders::Update(const Tick& tick, const Groups& groups) {
   all_ = DiscGrid(all, scope);
 }
 
-bool Occluders::Blocks(const Ground& ground, const Endpoint& observer, const Endpoint& target,
+bool Occluders::Blocks(const Endpoint& observer, const Endpoint& target,
                        Curvature curvature) const {
   return all_.AnyAlong(observer.working, target.working, [&](uint32_t number) {
     const auto& [id, centre, core] = blockers_[number];
     return id != observer.id && id != target.id &&
-           ridgeline::Blocks(
-               core, centre,
-               {ground, LineBetween(ground, observer.point.at, target.point.at, curvature)});
+           ridgeline::Blocks(core, centre,
+                             SightRay(LineBetween(observer.point.at, target.point.at, curvature)));
   });
 }
 

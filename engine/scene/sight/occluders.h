@@ -19,8 +19,7 @@ class Occluders {
                              [](uint32_t /*number*/) { return true; });
   }
   // By any but the line's own two.
-  bool Blocks(const Ground& ground, const Endpoint& observer, const Endpoint& target,
-              Curvature curvature) const;
+  bool Blocks(const Endpoint& observer, const Endpoint& target, Curvature curvature) const;
 
  private:
   struct Blocker {

@@ -30,8 +30,8 @@ bool PairForecast::IsClearOnTheWay(const Endpoint& still, const Endpoint& mover,
       -TimeToClose(still, mover, range_m) - TemporalBound::kSlackS < seconds) {
     return false;
   }
-  return IsClearInside(world_, {still.point.at, mover.point.at, world_.ground().ToGrid(to)},
-                       question_.curvature, lines_.proofs());
+  return IsClearInside(world_, {still.point.at, mover.point.at, to}, question_.curvature,
+                       lines_.proofs());
 }
 
 }  // namespace ridgeline::scene

@@ -22,7 +22,7 @@ class PairForecast {
 
   // Empty if they are in range.
   std::optional<double> OutOfRangeFor(const Endpoint& observer, const Endpoint& target) const {
-    if (observer.range_m == HUGE_VAL || IsInRange(world_.ground(), observer, target)) {
+    if (observer.range_m == HUGE_VAL || IsInRange(observer, target)) {
       return std::nullopt;
     }
     return TimeToClose(observer, target, observer.range_m);

@@ -37,7 +37,7 @@ struct SweptPair {
 };
 
 // What one slice works with.
-struct Worksheet {
+struct Workworklist {
   std::vector<uint32_t> due;
   std::vector<uint32_t> hidden;
   std::vector<MovingPoint> hidden_ends;
@@ -67,7 +67,7 @@ class RecheckJob final : public Job {
       }
     }
     for (const uint32_t slot : state.targets.movers()) rows_.push_back({slot, false});
-    sheets_.resize(rows_.size());
+    worklists_.resize(rows_.size());
     size_t pairs = 0;
     for (const Row row : rows_) pairs += Facing(row).size();
     weight_ = 1 + pairs / std::max<size_t>(4 * rows_.size(), 1);
@@ -75,24 +75,25 @@ class RecheckJob final : public Job {
 
   size_t queries() const override { return rows_.size(); }
   size_t weight() const override { return weight_; }
-  size_t bytes() const override { return rows_.size() * sizeof(Worksheet); }
+  size_t bytes() const override { return rows_.size() * sizeof(Workworklist); }
 
   void Prepare(const Slice& slice, Workspace& workspace) override {
-    Worksheet& sheet = sheets_[slice.begin];
+    Workworklist& worklist = worklists_[slice.begin];
     for (const Row row : std::span(rows_).subspan(slice.begin, slice.size())) {
-      sheet.due.clear();
-      SetOf(row)[row.slot].moves() ? TakeExpired(row, sheet.due) : FindEdited(row, sheet.due);
-      LookOver(row, sheet);
+      worklist.due.clear();
+      SetOf(row)[row.slot].moves() ? TakeExpired(row, worklist.due) : FindEdited(row, worklist.due);
+      LookOver(row, worklist);
     }
-    const size_t end_line = slice.first_line + sheet.lines.size() + sheet.swept_pairs.size();
+    const size_t end_line = slice.first_line + worklist.lines.size() + worklist.swept_pairs.size();
     workspace.from.Grow(end_line);
     workspace.to.Grow(end_line);
-    for (size_t i = 0; i < sheet.lines.size(); ++i) {
-      workspace.from.Set(slice.first_line + i, state_.observers[sheet.lines[i].observer].working);
-      workspace.to.Set(slice.first_line + i, state_.targets[sheet.lines[i].target].working);
+    for (size_t i = 0; i < worklist.lines.size(); ++i) {
+      workspace.from.Set(slice.first_line + i,
+                         state_.observers[worklist.lines[i].observer].working);
+      workspace.to.Set(slice.first_line + i, state_.targets[worklist.lines[i].target].working);
     }
-    for (size_t line = end_line - sheet.swept_pairs.size();
-         const SweptPair& swept : sheet.swept_pairs) {
+    for (size_t line = end_line - worklist.swept_pairs.size();
+         const SweptPair& swept : worklist.swept_pairs) {
       workspace.from.Set(line, SetOf(swept.row).run(swept.row.slot).end());
       workspace.to.Set(line++, Facing(swept.row)[swept.other].working);
     }
@@ -104,8 +105,8 @@ class RecheckJob final : public Job {
   }
 
   void Complete(const Slice& slice, Workspace& workspace) override {
-    Worksheet& sheet = sheets_[slice.begin];
-    for (size_t i = 0, line = slice.first_line; i < sheet.lines.size(); ++i, ++line) {
+    Workworklist& worklist = worklists_[slice.begin];
+    for (size_t i = 0, line = slice.first_line; i < worklist.lines.size(); ++i, ++line) {
       Verdict verdict = workspace.lines.verdicts[line];
       // Neither end is buried, or the pair would not have become a line.
       if (verdict == Verdict::kBlockedOrBuried) verdict = Verdict::kBlocked;
@@ -118,18 +119,18 @@ class RecheckJob final : public Job {
                                 workspace.tally)
                          .status == SightStatus::kVisible;
       }
-      Settle(sheet.lines[i], is_visible, sheet);
+      Settle(worklist.lines[i], is_visible, worklist);
     }
-    const size_t lasting = KeepSweptLines(&workspace.lines.verdicts[slice.first_line], sheet);
-    proved_ += sheet.proved + lasting;
-    tested_ += sheet.lines.size() - lasting;
-    sheet = {.wrong = std::move(sheet.wrong)};
+    const size_t lasting = KeepSweptLines(&workspace.lines.verdicts[slice.first_line], worklist);
+    proved_ += worklist.proved + lasting;
+    tested_ += worklist.lines.size() - lasting;
+    worklist = {.wrong = std::move(worklist.wrong)};
   }
 
   void Finish(absl::Status status) override {
     std::vector<Slots> wrong;
-    for (const Worksheet& sheet : sheets_) {
-      wrong.insert(wrong.end(), sheet.wrong.begin(), sheet.wrong.end());
+    for (const Workworklist& worklist : worklists_) {
+      wrong.insert(wrong.end(), worklist.wrong.begin(), worklist.wrong.end());
     }
     tick_.tally.proved += proved_;
     tick_.tally.tested += tested_;
@@ -147,14 +148,14 @@ class RecheckJob final : public Job {
            (!other.moves() || (row.observes && own.moves()));
   }
 
-  void Settle(Slots pair, bool is_clear, Worksheet& sheet) const {
-    if (state_.clear.Has(pair) != is_clear) sheet.wrong.push_back(pair);
+  void Settle(Slots pair, bool is_clear, Workworklist& worklist) const {
+    if (state_.clear.Has(pair) != is_clear) worklist.wrong.push_back(pair);
   }
 
-  // Returns how many of the sheet's swept lines had both their edges proved clear, and so last.
-  size_t KeepSweptLines(const Verdict* verdicts, const Worksheet& sheet) const {
+  // Returns how many of the worklist's swept lines had both their edges proved clear, and so last.
+  size_t KeepSweptLines(const Verdict* verdicts, const Workworklist& worklist) const {
     size_t lasting = 0;
-    for (size_t last_line = sheet.lines.size(); const SweptPair& swept : sheet.swept_pairs) {
+    for (size_t last_line = worklist.lines.size(); const SweptPair& swept : worklist.swept_pairs) {
       const bool lasts =
           verdicts[last_line++] == Verdict::kClear && verdicts[swept.first_line] == Verdict::kClear;
       Expire(swept.row, swept.other, lasts ? LeftOfRun(swept.row) : 0);
@@ -203,40 +204,40 @@ class RecheckJob final : public Job {
     for (const uint32_t slot : others.dirty()) expiries.Hasten(slot, ExpiryQueue::kAtOnce);
   }
 
-  void LookOver(Row row, Worksheet& sheet) const {
+  void LookOver(Row row, Workworklist& worklist) const {
     const Endpoint& own = SetOf(row)[row.slot];
     const EndpointSet& others = Facing(row);
-    sheet.hidden.clear();
-    sheet.hidden_ends.clear();
-    for (const uint32_t slot : sheet.due) {
+    worklist.hidden.clear();
+    worklist.hidden_ends.clear();
+    for (const uint32_t slot : worklist.due) {
       const Endpoint& other = others[slot];
       if (!AnswersFor(row, own, other)) continue;
       const Endpoint& observer = row.observes ? own : other;
       const Endpoint& target = row.observes ? other : own;
       if (const std::optional<double> away_s = forecast_.OutOfRangeFor(observer, target)) {
-        Keep(row, slot, false, *away_s, sheet);
+        Keep(row, slot, false, *away_s, worklist);
       } else if (state_.clear.Has(row.With(slot))) {
         const double life_s = forecast_.ClearFor(observer, target);
-        if (life_s > 0 || !TrySweptLine(row, slot, sheet))
-          KeepOrTest(row, slot, true, life_s, sheet);
+        if (life_s > 0 || !TrySweptLine(row, slot, worklist))
+          KeepOrTest(row, slot, true, life_s, worklist);
       } else {
-        sheet.hidden.push_back(slot);
-        sheet.hidden_ends.push_back(other.point);
+        worklist.hidden.push_back(slot);
+        worklist.hidden_ends.push_back(other.point);
       }
     }
-    sheet.fractions.resize(sheet.hidden.size());
-    forecast_.lines().Aim(own.point, sheet.hidden_ends, sheet.fractions);
-    for (size_t i = 0; i < sheet.hidden.size(); ++i) {
-      const float t = sheet.fractions[i];
+    worklist.fractions.resize(worklist.hidden.size());
+    forecast_.lines().Aim(own.point, worklist.hidden_ends, worklist.fractions);
+    for (size_t i = 0; i < worklist.hidden.size(); ++i) {
+      const float t = worklist.fractions[i];
       const double life_s =
-          t < 0 ? 0 : forecast_.lines().BlockedFor(own.point, sheet.hidden_ends[i], t);
-      KeepOrTest(row, sheet.hidden[i], false, life_s, sheet);
+          t < 0 ? 0 : forecast_.lines().BlockedFor(own.point, worklist.hidden_ends[i], t);
+      KeepOrTest(row, worklist.hidden[i], false, life_s, worklist);
     }
   }
 
   double LeftOfRun(Row row) const { return SetOf(row).run(row.slot).end_s() - tick_.time.to_s; }
 
-  bool TrySweptLine(Row row, uint32_t slot, Worksheet& sheet) const {
+  bool TrySweptLine(Row row, uint32_t slot, Workworklist& worklist) const {
     // One that has failed is likely to fail again.
     constexpr uint64_t kTicksBetweenTries = 4;
     const StraightRun& run = SetOf(row).run(row.slot);
@@ -248,22 +249,23 @@ class RecheckJob final : public Job {
     if (!forecast_.IsClearOnTheWay(other, SetOf(row)[row.slot], run.end(), LeftOfRun(row))) {
       return false;
     }
-    sheet.swept_pairs.push_back({row, slot, static_cast<uint32_t>(sheet.lines.size())});
-    sheet.lines.push_back(row.With(slot));
+    worklist.swept_pairs.push_back({row, slot, static_cast<uint32_t>(worklist.lines.size())});
+    worklist.lines.push_back(row.With(slot));
     return true;
   }
 
   // A proof too short to last until the next tick still gives this one's verdict.
-  void KeepOrTest(Row row, uint32_t other, bool is_clear, double life_s, Worksheet& sheet) const {
-    if (life_s > 0) return Keep(row, other, is_clear, life_s, sheet);
-    sheet.lines.push_back(row.With(other));
+  void KeepOrTest(Row row, uint32_t other, bool is_clear, double life_s,
+                  Workworklist& worklist) const {
+    if (life_s > 0) return Keep(row, other, is_clear, life_s, worklist);
+    worklist.lines.push_back(row.With(other));
     Expire(row, other, 0);
   }
 
-  void Keep(Row row, uint32_t other, bool is_clear, double life_s, Worksheet& sheet) const {
-    Settle(row.With(other), is_clear, sheet);
+  void Keep(Row row, uint32_t other, bool is_clear, double life_s, Workworklist& worklist) const {
+    Settle(row.With(other), is_clear, worklist);
     Expire(row, other, life_s - TemporalBound::kSlackS);
-    ++sheet.proved;
+    ++worklist.proved;
   }
 
   void Expire(Row row, uint32_t other, double life_s) const {
@@ -288,7 +290,7 @@ class RecheckJob final : public Job {
 
   std::vector<Row> rows_;
   size_t weight_ = 1;
-  std::vector<Worksheet> sheets_;  // by a slice's first row
+  std::vector<Workworklist> worklists_;  // by a slice's first row
   std::atomic<size_t> proved_ = 0;
   std::atomic<size_t> tested_ = 0;
 };

@@ -149,7 +149,7 @@ class SightWatch final : public Watch {
       const auto is_watched = [&](Slots pair) {
         const Endpoint& observer = state_.observers[pair.observer];
         const Endpoint& target = state_.targets[pair.target];
-        return observer.id != target.id && IsInRange(tick.world.ground(), observer, target);
+        return observer.id != target.id && IsInRange(observer, target);
       };
       // Few pairs are clear, so only the bits that are set are looked at.
       state_.clear.ForEachOf(observers[row], [&](Slots pair) {
@@ -188,7 +188,7 @@ class SightWatch final : public Watch {
     const auto look = [&](size_t begin, size_t end) {
       for (uint32_t observer = begin; observer < end; ++observer) {
         state_.clear.ForEachOf(observer, [&](Slots pair) {
-          const bool is_occluded = IsOccluded(tick.world.ground(), pair);
+          const bool is_occluded = IsOccluded(pair);
           if (occluded_.Has(pair) != is_occluded) occluded_.Flip(pair);
           if (seen_.Has(pair) == is_occluded) wrong[observer].push_back(pair);
         });
@@ -209,7 +209,7 @@ class SightWatch final : public Watch {
     return status;
   }
 
-  bool IsOccluded(const Ground& ground, Slots pair) const {
+  bool IsOccluded(Slots pair) const {
     const Endpoint& observer = state_.observers[pair.observer];
     const Endpoint& target = state_.targets[pair.target];
     const auto is_same = [](const Endpoint& end) {
@@ -218,7 +218,7 @@ class SightWatch final : public Watch {
     const bool was_occluded = occluded_.Has(pair);
     const bool is_known = (was_occluded || seen_.Has(pair)) && is_same(observer) && is_same(target);
     if (is_known && !occluders_.MayHaveChanged(observer, target)) return was_occluded;
-    return occluders_.Blocks(ground, observer, target, question_.curvature);
+    return occluders_.Blocks(observer, target, question_.curvature);
   }
 
   const SightQuestion question_;

@@ -35,6 +35,7 @@ class StraightRun {
   Vector3 begin_;
   Vector3 end_;
   Vector3 velocity_;
+  double astray_m_ = 0;
   // A tick's own time. On a clock that reads billions, `end_s_` is too coarse to measure from.
   double begin_s_ = 0;
   double end_s_ = -HUGE_VAL;

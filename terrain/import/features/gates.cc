@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "geometry/bvh.h"
+#include "geometry/interval.h"
 #include "terrain/features/highways.h"
 
 namespace ridgeline {

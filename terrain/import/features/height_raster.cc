@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 #include "terrain/import/import_terrain.h"
 
 namespace ridgeline {
@@ -99,11 +99,11 @@ std::optional<double> HeightRaster::HeightOf(const FeatureDraft& draft) const {
       is_level ? draft.base_m.value_or(LowestGround(*ground_, draft.paths).value_or(NAN)) : 0;
   std::vector<double> heights_m;
   for (size_t i = 0; i < places.size(); ++i) {
-    const GridPoint at = raster_->ground().ToGrid(on_raster[i]);
-    if (!raster_->Covers(at.u, at.v)) continue;
-    const double pixel = raster_->ground().posts()(static_cast<int>(std::lround(at.u)),
-                                                   static_cast<int>(std::lround(at.v)));
-    const double ground_m = GroundNearest(*ground_, places[i]);
+    const GroundPoint under = raster_->ground().Find(on_raster[i]);
+    if (!raster_->ground().Covers(under)) continue;
+    const double pixel = raster_->ground().sheets()[under.sheet].PostAt(
+        static_cast<int>(std::lround(under.at.u)), static_cast<int>(std::lround(under.at.v)));
+    const double ground_m = ground_->HeightNearest(places[i]);
     const double top_m = above_ground_ ? ground_m + pixel : pixel;
     if (top_m - ground_m >= kMinHeightM)
       heights_m.push_back(top_m - (is_level ? base_m : ground_m));
@@ -123,7 +123,7 @@ RoofSamples HeightRaster::SampleOver(const Aabb& box, double otherwise_m) const 
   // The samples fall on the raster's posts, if its axes are those of the working frame.
   Vector3 corner = box.low;
   to_raster_.Apply({&corner, 1});
-  const GridPoint at = raster.ToGrid(corner);
+  const GridPoint at = SheetMap(raster.layout(), 1, 1).ToGrid(corner);
   const int side = static_cast<int>(std::bit_ceil(static_cast<unsigned>(span_m / spacing_m) + 2));
   RoofSamples samples{box.low - pixel_m * Vector3{at.u - std::floor(at.u), std::ceil(at.v) - at.v},
                       spacing_m, Grid<double>(side + 1, side + 1, otherwise_m)};
@@ -132,11 +132,9 @@ RoofSamples HeightRaster::SampleOver(const Aabb& box, double otherwise_m) const 
     for (int column = 0; column <= side; ++column) places[column] = samples.PlaceOf(column, row);
     to_raster_.Apply(places);
     for (int column = 0; column <= side; ++column) {
-      const GridPoint pixel = raster.ToGrid(places[column]);
-      if (!raster_->Covers(pixel.u, pixel.v)) continue;
       const double top_m =
-          raster.HeightAt(pixel.u, pixel.v) +
-          (above_ground_ ? GroundNearest(*ground_, samples.PlaceOf(column, row)) : 0);
+          raster.HeightAt(places[column]) +
+          (above_ground_ ? ground_->HeightNearest(samples.PlaceOf(column, row)) : 0);
       if (!std::isnan(top_m)) samples.heights(column, row) = top_m;
     }
   }

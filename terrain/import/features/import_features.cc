@@ -150,8 +150,8 @@ absl::StatusOr<std::vector<Map>> ReadMaps(const Site& site, const ImportOptions&
 }
 
 absl::StatusOr<FeatureSet> StandFeatures(const Site& site, const ImportOptions& options,
-                                         std::vector<FeatureDraft> sea, std::vector<Map> maps,
-                                         ImportReport& report) {
+                                         std::vector<FeatureDraft> from_rasters,
+                                         std::vector<Map> maps, ImportReport& report) {
   std::vector<std::vector<FeatureDraft>> files(maps.size());
   for (size_t i = 0; i < files.size(); ++i) {
     const FeatureSource& source = options.features[i];
@@ -169,9 +169,9 @@ absl::StatusOr<FeatureSet> StandFeatures(const Site& site, const ImportOptions& 
     const std::string id = draft.id;
     ids.Number(id, builder.Add(std::move(draft)));
   };
-  FeatureReport of_sea("");
-  for (FeatureDraft& draft : sea) {
-    if (ids.Admit(draft, /*is_osm=*/false, of_sea)) add(draft);
+  FeatureReport unheard("");
+  for (FeatureDraft& draft : from_rasters) {
+    if (ids.Admit(draft, /*is_osm=*/false, unheard)) add(draft);
   }
   for (size_t i = 0; i < files.size(); ++i) {
     const std::string& path = options.features[i].path;

@@ -20,7 +20,7 @@ absl::StatusOr<std::vector<Map>> ReadMaps(const Site& site, const ImportOptions&
 
 // Once the ground is final: the sea, and then the features of those maps and of any meshes.
 absl::StatusOr<FeatureSet> StandFeatures(const Site& site, const ImportOptions& options,
-                                         std::vector<FeatureDraft> sea, std::vector<Map> maps,
-                                         ImportReport& report);
+                                         std::vector<FeatureDraft> from_rasters,
+                                         std::vector<Map> maps, ImportReport& report);
 
 }  // namespace ridgeline

@@ -8,27 +8,20 @@
 
 #include "absl/status/statusor.h"
 #include "terrain/frames/gdal_support.h"
-#include "terrain/ground/data_extent.h"
+#include "terrain/ground/ground.h"
 #include "terrain/import/features/defaults.h"
 #include "terrain/import/features/feature_source.h"
 
 namespace ridgeline {
 
 struct Site {
-  bool Covers(const Vector3& working) const {
-    const GridPoint point = ground.ToGrid(working);
-    return ground.Spans(point.u, point.v) && footprint.Contains(point.u, point.v);
-  }
-
   // For a transformation that has the working frame at that end.
   Place Centre(Place::In end) const {
-    const Vector3 centre =
-        ground.ToWorking({(ground.columns() + 1) / 2.0, (ground.rows() + 1) / 2.0});
+    const Vector3 centre = Between(ground.box().low, ground.box().high, 0.5);
     return {end, centre.x, centre.y};
   }
 
   const Ground& ground;
-  DataExtent footprint;
   // Both are empty for local metres.
   OGRSpatialReference source_crs;
   OGRSpatialReference working_crs;

@@ -8,7 +8,7 @@
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground_range.h"
 #include "terrain/import/features/building_parts.h"
 #include "terrain/import/features/height_raster.h"
 #include "terrain/import/input_file.h"
@@ -240,7 +240,7 @@ bool FitToSite(const Site& site, FeatureDraft& draft, FeatureReport& report) {
   std::erase_if(draft.paths, [](const DraftPath& path) { return path.vertices.empty(); });
   size_t on = 0;
   size_t off = 0;
-  const auto count = [&](const Vector3& vertex) { ++(site.Covers(vertex) ? on : off); };
+  const auto count = [&](const Vector3& vertex) { ++(site.ground.Covers(vertex) ? on : off); };
   for (const DraftPath& path : draft.paths) std::ranges::for_each(path.vertices, count);
   std::ranges::for_each(draft.mesh.vertices, count);
   if (draft.shape == Shape::kMesh && on == 0) draft.paths = {{ConvexHull(draft.mesh.vertices)}};

@@ -10,7 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/text.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground_range.h"
 #include "terrain/import/input_file.h"
 #include "terrain/import/maps/polygons.h"
 #include "terrain/import/maps/read_map.h"
@@ -91,12 +91,12 @@ absl::Status PlaceByHand(const Site& site, const FeatureSource& source, Model& m
   // A step that is short in degrees, and not lost to rounding in metres.
   const double step = std::abs(source.place->y) <= 90 ? 1e-5 : 1;
   std::array ends{*source.place, *source.place + Vector3{0, step}};
-  if (!to_site.Apply(ends) || !site.Covers(ends[0])) {
+  if (!to_site.Apply(ends) || !site.ground.Covers(ends[0])) {
     return Refuse(source.path, "--place ", source.place->x, ",", source.place->y,
                   " is off the terrain; x is the easting or longitude, in the terrain's CRS or "
                   "--features-crs");
   }
-  const Vector3 place = ends[0] + Vector3{0, 0, GroundNearest(site.ground, ends[0])};
+  const Vector3 place = ends[0] + Vector3{0, 0, site.ground.HeightNearest(ends[0])};
   if (std::isnan(place.z))
     return Refuse(source.path, "--place is on a void; --fill-voids interpolates it");
 
@@ -169,7 +169,7 @@ void ShapeAsTree(const Site& site, const std::vector<Vector3>& corners, FeatureD
                  FeatureReport& report) {
   const Aabb box = AabbOf(corners);
   const Vector3 centre = Between(box.low, box.high, 0.5);
-  const double ground_m = GroundNearest(site.ground, centre);
+  const double ground_m = site.ground.HeightNearest(centre);
   // One that is over a void or in another datum is stood on the ground.
   const double base_m = box.high.z > ground_m ? ground_m : box.low.z;
   draft.shape = Shape::kCircle;
@@ -190,7 +190,7 @@ void ShapeAsTree(const Site& site, const std::vector<Vector3>& corners, FeatureD
 
 void ShapeAsForest(const Site& site, const ModelObject& object, FeatureDraft& draft) {
   for (const Vector3& corner : CornersOf(object))
-    draft.height_m = std::fmax(draft.height_m, corner.z - GroundNearest(site.ground, corner));
+    draft.height_m = std::fmax(draft.height_m, corner.z - site.ground.HeightNearest(corner));
   if (draft.height_m > 0) draft.paths = PlanOf(object);
   draft.substance = Substance::kFoliage;
   draft.extinction_per_m = site.defaults.forest_extinction;

@@ -15,7 +15,6 @@ namespace {
 using Eigen::AlignedBox2d;
 using Eigen::Vector2d;
 
-constexpr double kMaxPixelsReadWhole = 1 << 26;
 constexpr int kPointsOnAnEdge = 64;
 
 // 360 degrees, or else 0.
@@ -110,32 +109,6 @@ absl::StatusOr<std::vector<RasterFile>> CropTo(const Bounds& bounds,
       "--bounds miss the terrain, which spans %.9g,%.9g,%.9g,%.9g in %s; longitudes or eastings "
       "come first, and --bounds-crs names another CRS",
       extent.min().x(), extent.min().y(), extent.max().x(), extent.max().y(), NameOf(first.crs)));
-}
-
-void Thin(std::vector<Mosaic>& mosaics, WorkingFrame& frame, ImportReport& report) {
-  for (size_t i = 0; i < mosaics.size(); ++i) {
-    const double pixels_in_cell = frame.layout.spacing_x_m / frame.sources[i].longest_pixel_m;
-    const auto stride = static_cast<int>(pixels_in_cell / 2 + 1e-6);
-    if (stride < 2 ||
-        static_cast<double>(mosaics[i].columns()) * mosaics[i].rows() <= kMaxPixelsReadWhole)
-      continue;
-    std::vector<RasterFile> parts;
-    for (const auto& [file, pixels] : mosaics[i].tiles()) {
-      // Counted through the whole mosaic, so that its tiles still share a lattice.
-      const Eigen::Vector2i first =
-          pixels.min().unaryExpr([stride](int at) { return (stride - at % stride) % stride; });
-      const Eigen::AlignedBox2i kept(first, pixels.sizes());
-      if (!kept.isEmpty()) parts.push_back(file.Part(kept, stride));
-    }
-    std::vector<Mosaic> thinned = Mosaic::Group(parts);
-    if (thinned.size() != 1) continue;
-    mosaics[i] = std::move(thinned.front());
-    frame.sources[i].stride = stride;
-    report.warnings.push_back(absl::StrFormat(
-        "%s: for this cell size only one pixel in %d is read each way, and the resampling error is "
-        "measured at those",
-        parts.front().path, stride));
-  }
 }
 
 }  // namespace ridgeline

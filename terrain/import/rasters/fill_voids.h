@@ -1,16 +1,17 @@
 // What --fill-voids does.
 #pragma once
 
-#include <cstdint>
+#include <vector>
 
 #include "absl/status/statusor.h"
-#include "base/grid.h"
+#include "terrain/ground/ground.h"
 #include "terrain/import/import_terrain.h"
 
 namespace ridgeline {
 
-// Interpolates each kVoid post from the known ones round it, and returns how many it filled. Posts
-// that are kUncovered are neither filled nor used.
-absl::StatusOr<int64_t> FillVoids(Grid<float>& heights, const Progress& progress);
+// Interpolates each void post from the known ones round it, unless a coarser sheet lies under it.
+// Returns, for each sheet, which posts it filled, and counts them in the report.
+absl::StatusOr<std::vector<Grid<bool>>> FillVoids(Ground& ground, const Progress& progress,
+                                                  ImportReport& report);
 
 }  // namespace ridgeline

@@ -4,8 +4,10 @@
 #include <cmath>
 #include <numbers>
 
+#include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "terrain/ground/ground.h"
+#include "terrain/import/input_file.h"
 
 namespace ridgeline {
 namespace {
@@ -132,6 +134,36 @@ float Mosaic::Interpolate(double x, double y, int reach) const {
   return static_cast<float>(blend(y - row, [&](int south) {
     return blend(x - column, [&](int east) { return HeightAt(column + east, row + south, reach); });
   }));
+}
+
+std::array<Eigen::Vector2d, 9> CornersEdgesAndCentre(const Eigen::Vector2d& size) {
+  std::array<Eigen::Vector2d, 9> points;
+  for (int row = 0; row < 3; ++row) {
+    for (int column = 0; column < 3; ++column) {
+      points[row * 3 + column] = size.cwiseProduct(Eigen::Vector2d(column, row)) / 2;
+    }
+  }
+  return points;
+}
+
+Eigen::Vector2d LastPixel(const Mosaic& mosaic) {
+  return {mosaic.columns() - 1, mosaic.rows() - 1};
+}
+
+Plane PixelsOf(const Mosaic& mosaic) {
+  return {mosaic.crs(), mosaic.pixel_to_crs(), LastPixel(mosaic) / 2};
+}
+
+absl::Status NotOnEarth(const Mosaic& mosaic) {
+  return absl::InvalidArgumentError(absl::StrCat(
+      mosaic.tiles().front().file.path, ": its extent cannot be mapped from ", NameOf(mosaic.crs()),
+      " to one flat frame; check the CRS (--terrain-crs), or load a part with --bounds"));
+}
+
+absl::StatusOr<PixelMap> MapFrom(const Mosaic& mosaic, const Plane& to) {
+  absl::StatusOr<PixelMap> map = PixelMap::Between(PixelsOf(mosaic), to);
+  if (!map.ok()) return Refuse(mosaic.tiles().front().file.path, map.status().message());
+  return map;
 }
 
 }  // namespace ridgeline

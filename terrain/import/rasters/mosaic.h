@@ -2,11 +2,13 @@
 #pragma once
 
 #include <Eigen/Geometry>
+#include <array>
 #include <limits>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "base/grid.h"
+#include "terrain/frames/pixel_map.h"
 #include "terrain/import/rasters/raster_file.h"
 
 namespace ridgeline {
@@ -14,8 +16,8 @@ namespace ridgeline {
 // During import, a height that no file speaks for, as opposed to one that a file says is a void.
 inline constexpr float kUncovered = std::numeric_limits<float>::infinity();
 
-// Files whose pixels lie on one lattice, joined into one raster so that interpolation runs across
-// their seams.
+// Files whose pixels lie on one lattice, so that triangles and interpolation run across their
+// seams.
 class Mosaic {
  public:
   struct Tile {
@@ -32,7 +34,7 @@ class Mosaic {
   int columns() const { return extent_.sizes().x() + 1; }
   int rows() const { return extent_.sizes().y() + 1; }
 
-  // The functions after this one need it to have succeeded.
+  // For resampling, as are the functions after this one, which need it to have succeeded.
   absl::Status Read(const ImportOptions& options, ImportReport& report);
 
   const Grid<float>& heights() const { return heights_; }
@@ -57,5 +59,13 @@ class Mosaic {
   std::vector<Eigen::AlignedBox2i> all_tiles_;
   std::vector<std::vector<Eigen::AlignedBox2i>> tiles_by_block_;
 };
+
+Eigen::Vector2d LastPixel(const Mosaic& mosaic);
+Plane PixelsOf(const Mosaic& mosaic);
+// An error names the mosaic's first file.
+absl::StatusOr<PixelMap> MapFrom(const Mosaic& mosaic, const Plane& to);
+absl::Status NotOnEarth(const Mosaic& mosaic);
+// Of the box from (0, 0) to `size`.
+std::array<Eigen::Vector2d, 9> CornersEdgesAndCentre(const Eigen::Vector2d& size);
 
 }  // namespace ridgeline

@@ -15,6 +15,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "base/text.h"
 #include "terrain/frames/gdal_support.h"
 #include "terrain/import/rasters/false_heights.h"
 #include "terrain/import/rasters/height_datum.h"
@@ -202,6 +203,11 @@ RasterFile RasterFile::Part(const Eigen::AlignedBox2i& pixels, int step) const {
   return part;
 }
 
+std::string RasterFile::name() const {
+  constexpr size_t kMaxBytes = 255;
+  return AsUtf8(std::filesystem::path(path).filename().string(), kMaxBytes);
+}
+
 absl::StatusOr<RasterFile> InspectRaster(const std::string& path, const ImportOptions& options,
                                          ImportReport& report) {
   const GdalMessages messages;
@@ -214,6 +220,8 @@ absl::StatusOr<RasterFile> InspectRaster(const std::string& path, const ImportOp
   file.rows = dataset->GetRasterYSize();
   const std::string_view format = dataset->GetDriverName();
   file.zeros_are_sea = format == "SRTMHGT" || format == "DTED";
+  file.has_whole_values =
+      GDALDataTypeIsInteger(dataset->GetRasterBand(1)->GetRasterDataType()) != 0;
   RETURN_IF_ERROR(ReadPlacement(*dataset, file, report));
   RETURN_IF_ERROR(ReadCrs(*dataset, options, file, report));
   RETURN_IF_ERROR(ReadHeightUnit(*dataset->GetRasterBand(1), options, file, report));
@@ -223,8 +231,8 @@ absl::StatusOr<RasterFile> InspectRaster(const std::string& path, const ImportOp
   return file;
 }
 
-absl::Status ReadHeights(const RasterFile& file, int column, int row, Grid<float>& heights,
-                         const Progress& progress, ImportReport& report) {
+absl::Status ReadValues(const RasterFile& file, int column, int row, Grid<float>& heights,
+                        const Progress& progress) {
   const GdalMessages messages;
   ASSIGN_OR_RETURN(const GDALDatasetUniquePtr dataset, OpenRaster(file.path, messages));
   GDALRasterBand& band = *dataset->GetRasterBand(1);
@@ -264,6 +272,12 @@ absl::Status ReadHeights(const RasterFile& file, int column, int row, Grid<float
               &heights(column, row + first + y));
     }
   }
+  return absl::OkStatus();
+}
+
+absl::Status ReadHeights(const RasterFile& file, int column, int row, Grid<float>& heights,
+                         const Progress& progress, ImportReport& report) {
+  RETURN_IF_ERROR(ReadValues(file, column, row, heights, progress));
   if (const int64_t voided = VoidFalseHeights(file, column, row, heights); voided > 0) {
     Warn(report, file.path, voided,
          " values are customary marks such as -9999, or impossible heights or spikes, but are not "

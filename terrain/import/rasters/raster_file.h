@@ -4,6 +4,7 @@
 #include <ogr_spatialref.h>
 
 #include <Eigen/Geometry>
+#include <cmath>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -16,6 +17,8 @@ namespace ridgeline {
 struct RasterFile {
   // From the first of `pixels`, every `step`th up to the last.
   RasterFile Part(const Eigen::AlignedBox2i& pixels, int step = 1) const;
+  // Without its folder, which is no business of a client's.
+  std::string name() const;
   float HeightOf(double value) const {
     return static_cast<float>(value * metres_per_value + offset_m);
   }
@@ -30,16 +33,25 @@ struct RasterFile {
   VerticalDatum datum = VerticalDatum::kEgm96;
   DatumSource datum_source = DatumSource::kAssumed;
   bool zeros_are_sea = false;  // by its format's specification
+  bool has_whole_values = false;
   double metres_per_value = 1;
   double offset_m = 0;
 };
+
+// Orders rasters by their pixels' sizes. Those within a percent of each other count as equal, so
+// that the order given decides.
+inline double Coarseness(double pixel_m, double first_pixel_m) {
+  return std::round(50 * std::log(pixel_m / first_pixel_m));
+}
 
 // Reads the header only.
 absl::StatusOr<RasterFile> InspectRaster(const std::string& path, const ImportOptions& options,
                                          ImportReport& report);
 
-// Writes the file's known heights into `heights` from (column, row) on, wherever that is still
-// void.
+// Writes the file's known values into `heights` from (column, row) on, wherever that is still void.
+absl::Status ReadValues(const RasterFile& file, int column, int row, Grid<float>& heights,
+                        const Progress& progress);
+// The same, less any that cannot be heights.
 absl::Status ReadHeights(const RasterFile& file, int column, int row, Grid<float>& heights,
                          const Progress& progress, ImportReport& report);
 

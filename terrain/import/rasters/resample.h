@@ -1,28 +1,15 @@
-// Moves heights from the files' pixels to the working frame's posts.
+// Resampling, for --cell-size and for rasters that no sheet's map can follow, as at a pole.
 #pragma once
 
 #include <vector>
 
-#include "absl/status/statusor.h"
-#include "terrain/ground/data_extent.h"
-#include "terrain/import/rasters/mosaic.h"
-#include "terrain/import/rasters/working_frame.h"
+#include "terrain/import/rasters/lattice.h"
 
 namespace ridgeline {
 
-struct Posts {
-  Grid<float> heights;
-  std::vector<Outline> outlines;  // none if the files fill the grid
-  Grid<bool> filled;              // which were voids, if those have been filled
-};
-
-// Posts just beyond the files take their edge heights, so that the ground is known right up to the
-// outlines.
-absl::StatusOr<Posts> MakePosts(const std::vector<Mosaic>& mosaics, const WorkingFrame& frame,
-                                const ImportOptions& options, ImportReport& report);
-
-absl::StatusOr<ResamplingError> MeasureError(const std::vector<Mosaic>& mosaics,
-                                             const WorkingFrame& frame, const Ground& ground,
-                                             const Progress& progress);
+// Reads the mosaics, and notes the error in the report. Posts just beyond the files take their edge
+// heights, so that the ground is known right up to the outlines.
+absl::StatusOr<Sheet> Resample(std::vector<Mosaic> mosaics, const Lattice& lattice,
+                               const ImportOptions& options, ImportReport& report);
 
 }  // namespace ridgeline

@@ -101,7 +101,7 @@ absl::StatusOr<std::vector<Vector3>> ReadPoints(const std::string& path) {
 }
 
 // Evenly spaced coordinates along one axis.
-struct Lattice {
+struct XyzAxis {
   int64_t IndexOf(double at) const { return std::llround((at - first) / step); }
 
   double first = 0;
@@ -109,7 +109,7 @@ struct Lattice {
   int count = 0;
 };
 
-std::optional<Lattice> LatticeOf(const std::vector<Vector3>& points, double Vector3::* axis) {
+std::optional<XyzAxis> LatticeOf(const std::vector<Vector3>& points, double Vector3::* axis) {
   absl::flat_hash_set<double> distinct;
   for (const Vector3& point : points) distinct.insert(point.*axis);
   std::vector<double> places(distinct.begin(), distinct.end());
@@ -131,7 +131,7 @@ std::optional<Lattice> LatticeOf(const std::vector<Vector3>& points, double Vect
     length += gap;
   }
   if (!(steps < kMaxPostsPerSide)) return std::nullopt;
-  const Lattice lattice{places.front(), span / steps, static_cast<int>(steps) + 1};
+  const XyzAxis lattice{places.front(), span / steps, static_cast<int>(steps) + 1};
   const bool fits = std::ranges::all_of(places, [&](double at) {
     return std::abs(std::remainder(at - lattice.first, lattice.step)) <=
            kLatticeToleranceSteps * lattice.step;
@@ -140,7 +140,7 @@ std::optional<Lattice> LatticeOf(const std::vector<Vector3>& points, double Vect
 }
 
 // Scattered points fit a lattice too, that of their last decimal, but have no neighbours on it.
-bool AreScattered(const std::vector<Vector3>& points, const Lattice& x, const Lattice& y) {
+bool AreScattered(const std::vector<Vector3>& points, const XyzAxis& x, const XyzAxis& y) {
   if (int64_t{x.count} * y.count <= 4 * std::ssize(points)) return false;
   std::vector<int64_t> cells;
   cells.reserve(points.size());
@@ -172,8 +172,8 @@ void ReadSidecars(const std::string& path, GDALDataset& dataset) {
 
 absl::StatusOr<GDALDatasetUniquePtr> ReadXyzGrid(const std::string& path) {
   ASSIGN_OR_RETURN(const std::vector<Vector3> points, ReadPoints(path));
-  const std::optional<Lattice> x = LatticeOf(points, &Vector3::x);
-  const std::optional<Lattice> y = LatticeOf(points, &Vector3::y);
+  const std::optional<XyzAxis> x = LatticeOf(points, &Vector3::x);
+  const std::optional<XyzAxis> y = LatticeOf(points, &Vector3::y);
   if (!x.has_value() || !y.has_value() || AreScattered(points, *x, *y))
     return Refuse(path, "its points do not form a regular grid; gdal_grid makes one of them");
   GDALDatasetUniquePtr dataset;

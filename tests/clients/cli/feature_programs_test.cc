@@ -184,12 +184,12 @@ TEST_F(FeaturePrograms, AnImportThatFailsLeavesTheOldDatabaseAndNothingElse) {
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(scratch_.Path("")), {}), 3);
 }
 
-TEST_F(FeaturePrograms, AServerWhoseMappedDatabaseIsWrittenOverSaysSo) {
+TEST_F(FeaturePrograms, AServerWhosePagedDatabaseIsCutSaysSoAndGoesOn) {
   ASSERT_EQ(Import({"--features", map_}).exit_status, 0);
   ServerProcess server({"--database", database_, "--culler", "cpu", "--map-database"});
   std::filesystem::resize_file(database_, 0);
-  EXPECT_NE(server.Ask({"elevation"}, "x,y\n500010,10\n").exit_status, 0);
-  EXPECT_THAT(server.Wait().err, HasSubstr("the database file was written over"));
+  EXPECT_THAT(server.Ask({"elevation"}, "x,y\n500010,10\n"), FailsInOneLineWith(database_));
+  EXPECT_EQ(server.Ask({"info"}, "").exit_status, 0);
 }
 
 TEST_F(FeaturePrograms, FlagsThatCannotWorkAreRefused) {

@@ -8,7 +8,7 @@
 #include "cull/simd_culler.h"
 #include "engine/collision/contact_buffer.h"
 #include "loadtest/gpu_check/broad_phase_audit.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 #include "tests/support/collision_oracle.h"
 #include "tests/support/drafts.h"
 #include "tests/support/gate.h"
@@ -144,7 +144,7 @@ std::vector<Entity> Traffic(const World& world, const CollisionOracle& oracle, d
   std::vector<Entity> entities;
   while (entities.size() < 500) {
     Vector3 at = vertices[random() % vertices.size()] + 5 * Vector3{either(random), either(random)};
-    at.z = GroundNearest(world.ground(), at) + 14 * std::pow(either(random), 2);
+    at.z = world.ground().HeightNearest(at) + 14 * std::pow(either(random), 2);
     const Entity entity = RandomEntity(random, at, 6, entities.size() % 4 == 0 ? 0 : 8);
     if (at.is_finite() && oracle.CanJudge(entity, within_m)) entities.push_back(entity);
   }
@@ -190,7 +190,7 @@ TEST(Drops, OnPostsAndEdgesGiveWhatBruteForceFinds) {
   std::vector<Entity> drops;
   for (int i = 0; i < 200; ++i) {
     Vector3 at = 15 * Vector3{10.0 + random() % 300, 10.0 + random() % 300};
-    at.z = GroundNearest(world->ground(), at) + 50;
+    at.z = world->ground().HeightNearest(at) + 50;
     drops.push_back(MovingTo(RandomEntity(random, at, 4), at - Vector3{0, 0, 100}));
     drops.back().layers = 0;
   }
@@ -221,7 +221,7 @@ TEST(Walls, AWideOnesTopFollowsEveryBendOfTheGround) {
     if (beyond_m > 0) {
       EXPECT_EQ(tops_m[i], -HUGE_VAL);
     } else if (beyond_m < -1e-3) {
-      EXPECT_NEAR(tops_m[i], GroundNearest(world->ground(), hail[i].from) + 3, 1e-5);
+      EXPECT_NEAR(tops_m[i], world->ground().HeightNearest(hail[i].from) + 3, 1e-5);
     }
   }
 }

@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "loadtest/geos_crossings.h"
 #include "loadtest/gpu_check/pair_audit.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 #include "tests/support/route_oracle.h"
 #include "tests/support/routes.h"
 #include "tests/support/towns.h"
@@ -54,7 +54,7 @@ class RouteProperties : public testing::Test {
   // With fords, forests and roads over whatever the awkward town has.
   std::vector<FeatureDraft> Countryside(const Terrain& terrain) {
     std::vector<FeatureDraft> drafts = AwkwardTown(terrain, TestSeed());
-    const Aabb box = AabbOf(Ground(terrain.layout, terrain.heights));
+    const Aabb box = Ground(terrain.layout, terrain.heights).box();
     const auto place = [&] {
       return Vector3{Draw(box.low.x, box.high.x), Draw(box.low.y, box.high.y)};
     };

@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "terrain/features/feature_draft.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 #include "tests/support/collisions.h"
 #include "tests/support/routes.h"
 #include "tests/support/trials.h"
@@ -31,7 +31,7 @@ std::vector<std::string> Answers(Engine& engine, const std::shared_ptr<const Wor
   const auto between = [&](double low, double high) {
     return std::uniform_real_distribution(low, high)(random);
   };
-  const Aabb area = AabbOf(world->ground());
+  const Aabb area = world->ground().box();
   LineSample lines;
   Points legs;
   std::vector<Entity> bodies;
@@ -249,15 +249,16 @@ TEST(EditedWorlds, AnEditCopiesOnlyTheTilesUnderIt) {
       Must(Unedited(original).With({.put_patches = {{"a", {{{500, 500}}, 60, 0, 5}}}}));
   const EditedWorld second = Must(first.With({.put_patches = {{"b", {{{4'300, 500}}, 60, 0, 5}}}}));
   const Ground& ground = second.world()->ground();
-  EXPECT_EQ(&ground.posts()(0, 0), &original->ground().posts()(0, 0));
-  EXPECT_EQ(&second.world()->bounds(), &original->bounds());
+  EXPECT_EQ(ground.sheets()[0].bounds().posts().data(),
+            original->ground().sheets()[0].bounds().posts().data());
   int copied = 0;
   int shared = 0;
   for (int row = 0; row < ground.rows(); row += PatchedPosts::kTileSide) {
     for (int column = 0; column < ground.columns(); column += PatchedPosts::kTileSide) {
-      const auto* tile = ground.patches()->TileOf(column, row);
+      const auto* tile = ground.sheets()[0].patches()->TileOf(column, row);
       if (tile != nullptr)
-        ++(tile == first.world()->ground().patches()->TileOf(column, row) ? shared : copied);
+        ++(tile == first.world()->ground().sheets()[0].patches()->TileOf(column, row) ? shared
+                                                                                      : copied);
     }
   }
   EXPECT_EQ(std::pair(copied, shared), std::pair(1, 1));

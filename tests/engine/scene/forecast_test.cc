@@ -10,11 +10,12 @@
 #include "engine/scene/temporal_bound.h"
 #include "geometry/disc_grid.h"
 #include "geometry/sector_index.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 #include "tests/support/collisions.h"
 #include "tests/support/dice.h"
 #include "tests/support/drafts.h"
 #include "tests/support/edits.h"
+#include "tests/support/sheet_oracle.h"
 #include "tests/support/trials.h"
 
 namespace ridgeline {
@@ -29,12 +30,15 @@ class Skipping : public testing::Test {
 
   MovingPoint Somewhere(const World& world, double max_height_m) {
     const Ground& ground = world.ground();
-    GridPoint at{dice_.Between(1, ground.columns()), dice_.Between(1, ground.rows())};
-    at.z = ground.HeightAt(at.u, at.v) + dice_.Between(0, max_height_m);
+    const SheetMap& map = ground.sheets().back().map();
+    Vector3 at = map.ToWorking({dice_.Between(1, map.columns()), dice_.Between(1, map.rows())});
+    at.z = ground.HeightAt(at) + dice_.Between(0, max_height_m);
     const bool is_still = dice_.Below(3) == 0;
-    return {at, is_still ? SpeedBound()
-                         : SpeedBound{dice_.Between(0, 30),
-                                      dice_.Below(2) == 0 ? 0 : dice_.Between(0, 8)}};
+    return {at,
+            is_still
+                ? SpeedBound()
+                : SpeedBound{dice_.Between(0, 30), dice_.Below(2) == 0 ? 0 : dice_.Between(0, 8)},
+            ground.Find(at)};
   }
 
   // Moves both ends as far as they may go, and counts the lines that then have another status.
@@ -47,14 +51,12 @@ class Skipping : public testing::Test {
       std::array<PlacedPoint, 2> placed;
       for (size_t i = 0; i < 2; ++i) {
         const auto [plan, climb] = ends[i].speed_bound;
-        moved[i] = world.ground().ToWorking(ends[i].at) +
-                   seconds * plan * (attempt % 2 == 0 ? shared : Heading()) +
+        moved[i] = ends[i].at + seconds * plan * (attempt % 2 == 0 ? shared : Heading()) +
                    Vector3{0, 0, seconds * (promised == SightStatus::kBlocked ? climb : -climb)};
         placed[i] = Place(world, moved[i], /*above_ground=*/false);
       }
       if (StatusFromEnds(placed[0].status, placed[1].status).has_value()) continue;
-      const SightLine line =
-          LineBetween(world.ground(), placed[0].point, placed[1].point, curvature);
+      const SightLine line = LineBetween(placed[0].point, placed[1].point, curvature);
       const SightTest test{kAllClasses,
                            SampleSteps(moved[0], moved[1], {.sample_spacing_m = spacing_m}), false};
       surprises += TestSight(world, line, test).status == promised ? 0 : 1;
@@ -98,23 +100,23 @@ class Skipping : public testing::Test {
       const Curvature curvature(dice_.Between(-10, 1));
       SweptSight swept{Somewhere(world, 40).at, Somewhere(world, 1).at};
       if (std::isnan(swept.apex.z + swept.first.z)) continue;
-      const Vector3 from = ground.ToWorking(swept.first);
+      const Vector3 from = swept.first;
       scene::StraightRun run;
       run.Follow(from, {0, {from}, 10 * Heading()}, {0, 1}, ground);
       if (run.end_s() < 1) continue;
       // Rounding may put its end just over the triangle's edge.
-      swept.last = ground.ToGrid(Between(from, run.end(), dice_.Between(1 - 1e-11, 1 + 1e-11)));
+      swept.last = Between(from, run.end(), dice_.Between(1 - 1e-11, 1 + 1e-11));
       const auto is_visible = [&](double t, double lowered_m = 0) {
-        const GridPoint apex{swept.apex.u, swept.apex.v, swept.apex.z - lowered_m};
-        GridPoint end = ground.ToGrid(Between(from, run.end(), t));
+        const Vector3 apex{swept.apex.x, swept.apex.y, swept.apex.z - lowered_m};
+        Vector3 end = Between(from, run.end(), t);
         end.z = std::lerp(swept.first.z, swept.last.z, t) - lowered_m;
-        const SightLine line = LineBetween(ground, apex, end, curvature);
+        const SightLine line = LineBetween(apex, end, curvature);
         return TestSight(world, line, {kAllClasses, 0, false}).status == SightStatus::kVisible;
       };
       // The path is raised until its ends are only just in sight, where a swept line is likeliest
       // to fail.
-      const auto raise = [&](GridPoint& end, double t) {
-        const double ground_m = ground.HeightAt(end.u, end.v);
+      const auto raise = [&](Vector3& end, double t) {
+        const double ground_m = ground.HeightAt(end);
         end.z = ground_m + 512;
         for (int halving = 1; halving <= 16; ++halving) {
           end.z += std::ldexp(is_visible(t, 0.002) ? -512 : 512, -halving);
@@ -144,6 +146,21 @@ TEST_F(Skipping, ForecastsHoldHoweverTheEndsMove) {
   EXPECT_THAT(CheckForecasts(*Hills()), testing::Pair(testing::Gt(500), testing::Gt(100)));
 }
 
+TEST_F(Skipping, ProofsHoldOnBentSheetsAndRoundInsets) {
+  int clear = 0;
+  int swept = 0;
+  for (const NamedSheets& named : AwkwardSheets()) {
+    SCOPED_TRACE(named.name);
+    const std::shared_ptr<const World> world = named.make(TestSeed()).MakeWorld();
+    const std::pair<int, int> proved = CheckForecasts(*world);
+    EXPECT_GT(proved.first, 100);
+    clear += proved.second;
+    swept += CheckSweptLines(*world, 1'500).first;
+  }
+  EXPECT_GT(clear, 10);
+  EXPECT_GT(swept, 100);
+}
+
 TEST_F(Skipping, ForecastsHoldOnPatchedGround) {
   const Countryside land(4, TestSeed());
   RandomEditor editor(land, TestSeed());
@@ -167,11 +184,13 @@ TEST_F(Skipping, APostBesideItsPathSpoilsASweptLineHoweverThePathsEndIsRounded) 
   Terrain terrain = Terrain::Flat(20, 20, 30, 0);
   terrain.heights(9, 5) = 3;
   const std::shared_ptr<const World> world = terrain.MakeWorld();
-  const Ground& ground = world->ground();
-  ASSERT_EQ(ground.HeightAt(10, 6), 3);
-  const auto over = [&](double u, double v) { return GridPoint{u, v, ground.HeightAt(u, v) + 2}; };
-  const auto status_of = [&](const GridPoint& end) {
-    return TestSight(*world, LineBetween(ground, over(2, 13), end, {}), {}).status;
+  const Sheet& sheet = world->ground().sheets()[0];
+  ASSERT_EQ(sheet.HeightAt(10, 6), 3);
+  const auto over = [&](double u, double v) {
+    return sheet.map().ToWorking({u, v, sheet.HeightAt(u, v) + 2});
+  };
+  const auto status_of = [&](const Vector3& end) {
+    return TestSight(*world, LineBetween(over(2, 13), end, {}), {}).status;
   };
   ASSERT_EQ(status_of(over(10.8, 5.9)), SightStatus::kVisible);
   ASSERT_EQ(status_of(over(10.48, 5.66)), SightStatus::kBlocked);
@@ -187,7 +206,7 @@ TEST_F(Skipping, NoSweptLineIsProvedForSampledSightOrThroughWhatDimsIt) {
   const std::shared_ptr<const World> world =
       Terrain::Flat(20, 20, 30, 0).MakeWorld({Forest("wood", {Rectangle(200, 0, 230, 200)}, 9, 1)});
   const auto is_proved = [&](double y, const SightOptions& options) {
-    const auto at = [&](double x, double y) { return world->ground().ToGrid({x, y, 2}); };
+    const auto at = [&](double x, double y) { return Vector3{x, y, 2}; };
     return IsClearInside(*world, {at(50, y), at(400, y), at(400, y + 1)}, {}, {*world, options});
   };
   EXPECT_TRUE(is_proved(100, {.min_transmittance = 0}));

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "engine/scene/live_scene.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 #include "tests/support/collisions.h"
 #include "tests/support/dice.h"
 #include "tests/support/edits.h"
@@ -19,7 +19,7 @@ using scene::Motion;
 class Players {
  public:
   Players(const World& world, const SceneModel& model, uint64_t seed)
-      : model_(model), area_(AabbOf(world.ground())), dice_(seed) {}
+      : model_(model), area_(world.ground().box()), dice_(seed) {}
 
   bool OneIn(uint64_t count) { return dice_.Below(count) == 0; }
   // Seconds to the next tick.

@@ -75,11 +75,11 @@ INSTANTIATE_TEST_SUITE_P(Sight, AwkwardLines, testing::ValuesIn(AwkwardTerrains(
 // The trials above must be able to catch a culler that lies.
 class BrokenMargin : public testing::TestWithParam<CullerMode> {
  protected:
-  static std::vector<std::string> MistakesWithout(float CullMargin::* term,
+  static std::vector<std::string> MistakesWithout(float CullMargin::OverGround::* term,
                                                   const Terrain& terrain) {
     const auto world = terrain.MakeWorld();
     CullMargin margin = CullMargin::For(*world);
-    margin.*term = 0;
+    margin.sheets[0].*term = 0;
     TestEngine engine(world, [&]() -> absl::StatusOr<std::unique_ptr<Culler>> {
       if (GetParam() == CullerMode::kGpu) return MakeGpuCuller(*world, margin);
       return std::make_unique<SimdCuller>(*world, margin);
@@ -90,16 +90,18 @@ class BrokenMargin : public testing::TestWithParam<CullerMode> {
 };
 
 TEST_P(BrokenMargin, IsCaughtWithoutItsFixedTerm) {
-  EXPECT_THAT(MistakesWithout(&CullMargin::fixed, Terrain::Flat(40, 30, 25, 0)), Not(IsEmpty()));
+  EXPECT_THAT(MistakesWithout(&CullMargin::OverGround::fixed, Terrain::Flat(40, 30, 25, 0)),
+              Not(IsEmpty()));
 }
 
 TEST_P(BrokenMargin, IsCaughtWithoutItsHeightTerm) {
-  EXPECT_THAT(MistakesWithout(&CullMargin::per_level, Terrain::Flat(40, 30, 25, 0)),
+  EXPECT_THAT(MistakesWithout(&CullMargin::OverGround::per_level, Terrain::Flat(40, 30, 25, 0)),
               Not(IsEmpty()));
 }
 
 TEST_P(BrokenMargin, IsCaughtWithoutItsCurvatureTerm) {
-  EXPECT_THAT(MistakesWithout(&CullMargin::per_sag, CoarseSea(TestSeed())), Not(IsEmpty()));
+  EXPECT_THAT(MistakesWithout(&CullMargin::OverGround::per_sag, CoarseSea(TestSeed())),
+              Not(IsEmpty()));
 }
 
 INSTANTIATE_TEST_SUITE_P(Sight, BrokenMargin, testing::Values(CullerMode::kGpu, CullerMode::kCpu));

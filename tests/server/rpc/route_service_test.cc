@@ -4,7 +4,7 @@
 
 #include "terrain/demo/demo_town.h"
 #include "terrain/demo/demo_world.h"
-#include "terrain/ground/walk.h"
+#include "terrain/ground/ground.h"
 #include "tests/support/routes.h"
 #include "tests/support/served.h"
 
@@ -162,7 +162,7 @@ TEST_F(RouteService, PointsConvertBetweenHeightReferences) {
   const v1::Points absolute = Must(client_.ConvertPoints(request)).points();
   EXPECT_THAT(absolute.x(), ElementsAre(5000, -9000, testing::IsNan()));
   EXPECT_THAT(absolute.z(),
-              ElementsAre(GroundNearest(served_.engine->world().ground(), {5000, 5000}) + 2,
+              ElementsAre(served_.engine->world().ground().HeightNearest({5000, 5000}) + 2,
                           testing::IsNan(), testing::IsNan()));
   *request.mutable_points() = absolute;
   request.mutable_frame()->Swap(request.mutable_target_frame());

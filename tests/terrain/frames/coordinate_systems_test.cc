@@ -1,8 +1,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "geometry/polynomial_map.h"
 #include "terrain/frames/extents.h"
-#include "terrain/frames/fitted_transform.h"
 #include "tests/support/dice.h"
 #include "tests/support/files.h"
 #include "tests/support/imported.h"
@@ -59,19 +59,19 @@ TEST_F(CoordinateSystemsTest, FittedDegreesAreProjsOnTheTerrainAndOffIt) {
   EXPECT_GT(fitted.x[2], 1e100);
   size_t differ = 0;
   for (size_t i = 3; i < degrees.size(); ++i) {
-    ASSERT_LT(PlanLength(fitted.view()[i] - exact.view()[i]), 2 * FittedTransform::kMaxErrorM);
+    ASSERT_LT(PlanLength(fitted.view()[i] - exact.view()[i]), 2 * CoordinateSystems::kMaxFitErrorM);
     ASSERT_EQ(fitted.z[i], 7);
     differ += fitted.x[i] != exact.x[i] ? 1 : 0;
   }
   EXPECT_GT(differ, 0) << "the polynomials were not used";
 }
 
-TEST(FittedTransforms, ARoughOrBrokenTransformIsNotFitted) {
+TEST(PolynomialMaps, ARoughOrBrokenTransformIsNotFitted) {
   const auto fits = [](auto east) {
     const auto exact = [&](std::span<double> x, std::span<double> y) {
       for (size_t i = 0; i < x.size(); ++i) x[i] = east(x[i], y[i]);
     };
-    return FittedTransform::Of(exact, {{0, 0}, {1, 1}}).has_value();
+    return PolynomialMap::Fit(exact, {{0, 0}, {1, 1}}, 2e-8).error <= 2e-8;
   };
   EXPECT_TRUE(fits([](double x, double y) { return 6e6 * std::sin(x / 57) * std::cos(y / 57); }));
   EXPECT_FALSE(fits([](double x, double) { return 1e5 * x + 1e-5 * std::abs(x - 0.3); }));

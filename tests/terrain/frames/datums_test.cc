@@ -188,7 +188,7 @@ TEST_F(Datums, WhatIsTooWideForOneFrameIsRefusedAndAPartOfItLoads) {
                 0.5);
   }
   EXPECT_THAT(ErrorOf({.files = {Ramp("EPSG:3857", 0, 0, 667'916)}}), too_wide);
-  EXPECT_THAT(ErrorOf({.files = {Ramp("EPSG:32631", 5e5, 5e6), Ramp("EPSG:32635", 5e5, 5e6)}}),
+  EXPECT_THAT(ErrorOf({.files = {Ramp("EPSG:32631", 5e5, 5e6), Ramp("EPSG:32637", 5e5, 5e6)}}),
               too_wide);
 }
 

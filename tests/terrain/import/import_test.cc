@@ -62,7 +62,7 @@ TEST_F(ImportTest, RotatedAndSouthUpRastersLieWhereTheySay) {
   rotated.geotransform = {kEast, 8, 6, kNorth, 6, -8};
   Imported turned({.files = {Write(rotated)}});
   ExpectSlopeAt(turned, 140, -20);
-  EXPECT_TRUE(turned.terrain.report.resampling.has_value());
+  EXPECT_FALSE(turned.terrain.report.resampling.has_value());
   EXPECT_EQ(turned.Status(kEast + 10, kNorth + 100), PointStatus::kOutside);
   EXPECT_EQ(turned.terrain.world->void_posts(), 0);
 }
@@ -91,7 +91,7 @@ TEST_F(ImportTest, WhereTilesOverlapTheFinerWinsAndThenTheEarlier) {
   RasterSpec later = UtmTile(100, 0);
   later.height = [](double, double) { return 9; };
   Imported imported({.files = {Write(UtmTile(0, 0)), Write(fine), Write(later)}});
-  EXPECT_EQ(imported.terrain.world->ground().layout().spacing_x_m, 2);
+  EXPECT_EQ(imported.terrain.world->ground().sheets().size(), 2);
   EXPECT_EQ(imported.Height(kEast + 70, kNorth - 70), 7);
   ExpectSlopeAt(imported, 150, -150);
   EXPECT_EQ(imported.Height(kEast + 250, kNorth - 70), 9);
@@ -141,14 +141,13 @@ TEST_F(ImportTest, FormatsThatGdalPadsWithZerosAreCheckedForLength) {
   }
 }
 
-TEST_F(ImportTest, DegreesAreResampledNoCoarserWithTheErrorReported) {
+TEST_F(ImportTest, DegreesAreResampledOnlyOnRequestWithTheErrorReported) {
   const auto waves = [](double lon, double lat) {
     return 500 + 100 * std::sin(200 * lon) * std::cos(150 * lat);
   };
   Imported imported(
-      {.files = {Write({200, 100, {10, 0.001, 0, 60.1, 0, -0.001}, "EPSG:4326", waves})}});
-  EXPECT_THAT(imported.terrain.world->ground().layout().spacing_x_m,
-              testing::AllOf(testing::Gt(55), testing::Le(55.7)));
+      {.files = {Write({200, 100, {10, 0.001, 0, 60.1, 0, -0.001}, "EPSG:4326", waves})},
+       .cell_size_m = 55});
   EXPECT_EQ(imported.terrain.world->void_posts(), 0);
 
   double worst_m = 0;

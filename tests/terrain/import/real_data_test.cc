@@ -106,12 +106,8 @@ TEST(RealFiles, EveryRastersHeightsAreWhereItsPixelsAre) {
         squares += std::isnan(error) ? 0 : error * error;
       }
     }
-    const Ground& ground = imported.terrain.world->ground();
-    const double allowed_m = imported.terrain.report.resampling.has_value()
-                                 ? 0.1 * (ground.highest_m() - ground.lowest_m())
-                                 : 1e-3;
     EXPECT_GE(compared, 2) << name;
-    EXPECT_LE(std::sqrt(squares / compared), allowed_m) << name;
+    EXPECT_LE(std::sqrt(squares / compared), 1e-3) << name;
   }
 }
 

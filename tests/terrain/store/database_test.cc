@@ -41,7 +41,7 @@ class Database : public testing::Test {
  protected:
   // A copy of `original`, with sound checksums, after `change` has had its sections.
   std::string Rewritten(const std::string& original, const std::function<void(Sections&)>& change) {
-    MappedSections file = Must(MapSections(original));
+    OpenSections file = Must(ReadSections(original));
     change(file.sections);
     EXPECT_TRUE(WriteSections(scratch_.Path("changed.rdb"), file.sections).ok());
     return scratch_.Path("changed.rdb");
@@ -99,8 +99,7 @@ TEST_F(Database, StaleIndexesAreRebuiltAndUnknownSectionsPassedOver) {
   };
   EXPECT_THAT(rebuilt_after([](Sections& all) { all.at("trees.solids.nodes") = {.version = 999}; }),
               ElementsAre("trees"));
-  EXPECT_THAT(rebuilt_after([](Sections& all) { all.erase("bounds.fine"); }),
-              ElementsAre("bounds", "edges"));
+  EXPECT_THAT(rebuilt_after([](Sections& all) { all.erase("edges.cells"); }), ElementsAre("edges"));
   EXPECT_THAT(rebuilt_after([](Sections& all) { all["from.the.future"] = all.at("census"); }),
               IsEmpty());
 }
@@ -195,9 +194,49 @@ TEST_F(Database, AFileOfFormat1OpensWhole) {
       return !section.first.starts_with("ground") && !section.first.starts_with("features");
     });
   })));
-  EXPECT_THAT(fresh.rebuilt,
-              UnorderedElementsAre("bounds", "trees", "edges", "stencils", "census"));
+  EXPECT_THAT(fresh.rebuilt, UnorderedElementsAre("trees", "edges", "stencils", "census"));
   ExpectSameAnswers(world, fresh.world);
+}
+
+// Likewise.
+TEST_F(Database, AFileOfFormat2OpensWhole) {
+  const std::string path = RIDGELINE_ROOT "/tests/data/version2/world.rdb";
+  const OpenedDatabase fresh = Must(OpenDatabase(Rewritten(path, [](Sections& all) {
+    std::erase_if(all, [](const auto& section) {
+      return section.first.starts_with("trees") || section.first.starts_with("edges") ||
+             section.first.starts_with("stencils") || section.first == "census";
+    });
+  })));
+  EXPECT_EQ(fresh.rebuilt.size(), 4);
+  for (const bool is_paged : {false, true}) {
+    const auto world = Must(OpenDatabase(path, {.even_if_it_fits = is_paged})).world;
+    EXPECT_EQ(world->content_hash(), "131a24b809b42ae15af724201da5e5f6");
+    ExpectSameAnswers(world, fresh.world);
+
+    const Points places = PointsOf({{3.00035, 0.00085},
+                                    {2.999975, 0.000525},
+                                    {3.00055, 0.00155},
+                                    {3.00015, 0.00135},
+                                    {3.00025, 0.00135},
+                                    {3.00015, 0.00125}});
+    const ElevationAnswer ground =
+        Must(TestEngine(world, CullerMode::kCpu)
+                 ->Ask(ElevationQuery{
+                     .points = places.view(), .want_surfaces = true, .want_files = true}));
+    EXPECT_NEAR(ground.elevations_m[0], 20, 1e-4);
+    EXPECT_NEAR(ground.elevations_m[1], 12.75, 1e-4);
+    EXPECT_EQ(ground.files[1], "inset.asc");
+    EXPECT_EQ(ground.statuses[2], PointStatus::kNoData);
+    const FeatureSet& set = world->features();
+    const auto id_of = [&](uint32_t feature) { return set.TextOf(set[feature]).id; };
+    EXPECT_EQ(id_of(ground.surfaces[3]), "cover/forest");
+    EXPECT_EQ(id_of(ground.surfaces[4]), "cover/water");
+    EXPECT_EQ(id_of(ground.surfaces[5]), "cover/scrub");
+    ASSERT_EQ(set.rules.turns.size(), 1);
+    EXPECT_EQ(id_of(set.rules.turns[0].from), "way/1");
+    EXPECT_EQ(id_of(set.rules.turn_steps[0].onto), "way/2");
+    EXPECT_EQ(set.rules.LimitOf(set.rules.turns[0].from).height_m, 3.5);
+  }
 }
 
 }  // namespace

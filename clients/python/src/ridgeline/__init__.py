@@ -46,7 +46,7 @@ from ridgeline.scene_changes import Changes
 from ridgeline.scene_reports import CollisionEvent, News, SceneState, Tick
 from ridgeline.sight import Hits, PairDetails, Sight, SightMatrix, SightOptions
 from ridgeline.streams import CollisionStream, CostStream, SightStream
-from ridgeline.terrain import Elevations, Extent, Feature, Info, Mesh
+from ridgeline.terrain import Elevations, Extent, Feature, Info, Mesh, Sheet
 from ridgeline.travel import AvoidedArea, Mover, Threats
 from ridgeline.viewshed import Viewshed
 
@@ -105,6 +105,7 @@ __all__ = [
     "Samples",
     "Scene",
     "SceneState",
+    "Sheet",
     "Sight",
     "SightMatrix",
     "SightOptions",

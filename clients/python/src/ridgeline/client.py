@@ -108,10 +108,15 @@ class Client:
         return read_info(self._connection.call("GetInfo", [request], reply_type)[0])
 
     def elevation(
-        self, points: ArrayLike, *, normals: bool = False, surfaces: bool = False
+        self,
+        points: ArrayLike,
+        *,
+        normals: bool = False,
+        surfaces: bool = False,
+        files: bool = False,
     ) -> Elevations:
-        """The ground's height under each x, y; on request its normal, and what covers it."""
-        query = ask_elevation(self._setting(), points, normals, surfaces)
+        """The ground's height under each x, y; on request its normal, cover and file."""
+        query = ask_elevation(self._setting(), points, normals, surfaces, files)
         return self._run("GetElevation", query)
 
     def convert(self, points: ArrayLike, crs: Crs, heights: HeightReference | str) -> Floats:

@@ -158,6 +158,9 @@ class Surface(NamedEnum):
     ROAD = 6
     MAIN_ROAD = 7
     WATERWAY = 8
+    SCRUB = 9
+    WETLAND = 10
+    SNOW = 11
 
 
 class Fording(NamedEnum):

@@ -28,6 +28,17 @@ class Extent:
 
 
 @dataclass(frozen=True)
+class Sheet:
+    """One rectangle of posts, as its files have them."""
+
+    columns: int
+    rows: int
+    spacing_m: tuple[float, float]
+    files: list[str]
+    resampled: bool
+
+
+@dataclass(frozen=True)
 class Info:
     terrain_hash: str
     server_version: str
@@ -39,7 +50,7 @@ class Info:
     rows: int
     spacing_m: tuple[float, float]
     first_post_m: tuple[float, float]
-    """The north-west one, in the working frame."""
+    """The north-west point of that grid, which is north-up in the working frame."""
     min_elevation_m: float
     max_elevation_m: float
     void_posts: int
@@ -50,6 +61,8 @@ class Info:
     threads: int
     limits: dict[str, float]
     sea_level_m: float | None
+    sheets: list[Sheet]
+    """Finest first. At each point, the first that knows a height gives it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +73,8 @@ class Elevations(Answer):
     normals: Floats | None
     surface_class: Codes | None
     surface_feature_id: Texts | None
+    file: Texts | None
+    """The terrain file that gave each height."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,11 +140,15 @@ def read_info(reply: service_pb2.GetInfoResponse) -> Info:
         threads=reply.threads,
         limits={f.name: getattr(reply.limits, f.name) for f in reply.limits.DESCRIPTOR.fields},
         sea_level_m=terrain.sea_level_m if terrain.HasField("sea_level_m") else None,
+        sheets=[
+            Sheet(s.columns, s.rows, (s.spacing_x_m, s.spacing_y_m), list(s.files), s.resampled)
+            for s in terrain.sheets
+        ],
     )
 
 
 def ask_elevation(
-    setting: Setting, points: ArrayLike, normals: bool, surfaces: bool
+    setting: Setting, points: ArrayLike, normals: bool, surfaces: bool, files: bool
 ) -> Query[Elevations]:
     rows = columns.as_points("points", points, needs_z=False)
 
@@ -142,6 +161,7 @@ def ask_elevation(
             columns.rows(reply.normals) if normals else None,
             columns.codes(reply.surface_classes) if surfaces else None,
             columns.texts(reply.surface_feature_ids) if surfaces else None,
+            columns.texts(reply.files) if files else None,
         )
 
     parts = [
@@ -150,6 +170,7 @@ def ask_elevation(
             points=columns.to_points(rows[part]),
             want_normals=normals,
             want_surfaces=surfaces,
+            want_files=files,
         )
         for part in columns.slices(len(rows), setting.sizes.items)
     ]

@@ -5,21 +5,19 @@
 #include <vector>
 
 #include "terrain/features/feature_builder.h"
-#include "terrain/ground/data_extent.h"
+#include "terrain/ground/ground.h"
 #include "terrain/import/import_terrain.h"
 
 namespace ridgeline {
 
 struct SeaSigns {
   std::vector<DraftPath> coastlines;
-  bool zeros_are_sea = false;  // as in SRTM and DTED
   std::optional<double> level_m;
   bool is_datum_sea_level = true;
-  Grid<bool> filled;  // the posts that were voids, if any were filled
+  std::vector<Grid<bool>> filled;  // by sheet: the posts that were voids, if any were filled
 };
 
 // Levels the ground under the sea, and returns its features.
-std::vector<FeatureDraft> FindSea(const SeaSigns& signs, const DataExtent& footprint,
-                                  Ground& ground, ImportReport& report);
+std::vector<FeatureDraft> FindSea(const SeaSigns& signs, Ground& ground, ImportReport& report);
 
 }  // namespace ridgeline

@@ -1,4 +1,4 @@
-#include "terrain/import/coast.h"
+#include "terrain/import/sea/coast.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,0 +1,124 @@
+#include "terrain/ground/sheet.h"
+
+#include <set>
+#include <utility>
+
+namespace ridgeline {
+namespace {
+
+// On the outermost posts the raster's own slope is wanted, not that of the level ring outside.
+double NudgeOffRing(double coordinate, int last_post) {
+  if (std::abs(coordinate - 1) <= kRimCells) return 1 + kRimCells;
+  if (std::abs(coordinate - last_post) <= kRimCells) return last_post - kRimCells / 2;
+  return coordinate;
+}
+
+}  // namespace
+
+Sheet::Sheet(SheetMap map, Provenance provenance)
+    : map_(std::move(map)),
+      spanned_(map_.edges().Grown(map_.rim_cells())),
+      provenance_(std::make_shared<const Provenance>(std::move(provenance))) {
+  if (!provenance_->ends_at_outlines) return;
+  std::vector<Outline> outlines;
+  outlines.reserve(provenance_->files.size());
+  for (const Provenance::File& file : provenance_->files) outlines.push_back(file.outline);
+  extent_ = std::make_shared<const DataExtent>(columns(), rows(), std::move(outlines));
+}
+
+Sheet::Sheet(SheetMap map, Grid<float> posts, Provenance provenance)
+    : Sheet(std::move(map), std::move(provenance)) {
+  heights_ = PagedGrid(std::move(posts));
+  TidyPosts();
+}
+
+void Sheet::RepeatEdges(Grid<float>& posts) {
+  const int last_column = posts.columns() - 1;
+  const int last_row = posts.rows() - 1;
+  for (int row = 1; row < last_row; ++row) {
+    posts(0, row) = posts(1, row);
+    posts(last_column, row) = posts(last_column - 1, row);
+  }
+  std::copy_n(&posts(0, 1), posts.columns(), &posts(0, 0));
+  std::copy_n(&posts(0, last_row - 1), posts.columns(), &posts(0, last_row));
+}
+
+void Sheet::TidyPosts() {
+  float lowest_m = HUGE_VALF;
+  float highest_m = -HUGE_VALF;
+  for (float& height_m : heights_.unshared().values()) {
+    // One bit pattern for voids keeps the content hash a function of the heights.
+    if (std::isnan(height_m)) height_m = kVoid;
+    lowest_m = std::min(lowest_m, height_m);
+    highest_m = std::max(highest_m, height_m);
+  }
+  lowest_m_ = lowest_m <= highest_m ? lowest_m : kVoid;
+  highest_m_ = lowest_m <= highest_m ? highest_m : kVoid;
+}
+
+void Sheet::Seal(std::span<const CellBlock> doubted) {
+  bounds_ = BoundMaps({heights_.unshared(), lowest_m_, highest_m_, provenance_->step_m}, doubted);
+  if (!bounds_.is_exact()) return;
+  heights_ = {};
+  if (std::isnan(lowest_m_)) return;
+  highest_m_ = bounds_.HeightOf(static_cast<uint16_t>(std::lround(bounds_.ToLevels(highest_m_))));
+}
+
+Sheet Sheet::With(std::shared_ptr<const PatchedPosts> patches) const {
+  Sheet patched = *this;
+  if (patches != nullptr) patches->ExtendRange(patched.lowest_m_, patched.highest_m_);
+  patched.patches_ = std::move(patches);
+  return patched;
+}
+
+GridBox Sheet::inside() const {
+  const auto beyond = [this](size_t side) { return provenance_->goes_on[side] ? 0.5 : 0; };
+  return {1 - beyond(0), 1 - beyond(1), columns() + beyond(2), rows() + beyond(3)};
+}
+
+size_t Sheet::bytes() const {
+  return heights_.bytes() + bounds_.bytes() + (extent_ == nullptr ? 0 : extent_->bytes());
+}
+
+Facet Sheet::KnownFacetBeside(double u, double v, const Facet& otherwise) const {
+  for (int row = static_cast<int>(v - kRimCells); row <= v + kRimCells; ++row) {
+    for (int column = static_cast<int>(u - kRimCells); column <= u + kRimCells; ++column) {
+      const double past_diagonal = (u - column) - (v - row);
+      for (const bool north_east_half : {true, false}) {
+        if ((north_east_half ? past_diagonal : -past_diagonal) < -kRimCells) continue;
+        const Facet facet = FacetOf(column, row, north_east_half);
+        if (!facet.is_void()) return facet;
+      }
+    }
+  }
+  return otherwise;
+}
+
+std::vector<std::string_view> Sheet::FileNames() const {
+  std::vector<std::string_view> names;
+  std::set<std::string_view> seen{""};
+  for (const Provenance::File& file : provenance_->files) {
+    if (seen.insert(file.name).second) names.emplace_back(file.name);
+  }
+  return names;
+}
+
+std::string_view Sheet::FileAt(const GridPoint& point) const {
+  const GridPoint within = covers_all() ? map_.edges().Grown(-0.01).Clamp(point) : point;
+  for (const auto& [name, outline] : provenance_->files) {
+    if (Encloses(outline, within.u, within.v)) return name;
+  }
+  return {};
+}
+
+Vector3 Sheet::NormalAt(double u, double v) const {
+  Facet facet = FacetAt(NudgeOffRing(u, columns()), NudgeOffRing(v, rows()));
+  if (facet.is_void()) facet = FacetAt(u, v);
+  const auto [east, north] = map_.StepsAt(map_.ToWorking({u, v}));
+  const auto fall = [&facet](const GridPoint& step) {
+    return -(facet.rise_per_u * step.u + facet.rise_per_v * step.v);
+  };
+  return Normalised({fall(east), fall(north), 1});
+}
+
+}  // namespace ridgeline
