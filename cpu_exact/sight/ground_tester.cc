@@ -193,9 +193,12 @@ class GroundTest::Strips {
     const int north = static_cast<int>(std::min(a.v, b.v) + kRimCells);
     const int east = static_cast<int>(std::max(a.u, b.u) - kRimCells) + 1;
     const int south = static_cast<int>(std::max(a.v, b.v) - kRimCells) + 1;
+    // After the first void, another tells nothing unless a later layer shows through it.
+    const bool skips_voids = test_.void_fraction_ <= 1 && later_.empty();
     for (int row = north; row <= south; ++row) {
       for (int column = west; column <= east; ++column) {
-        if (!(lowest_m > sheet_.PostAt(column, row))) return false;
+        const float post_m = sheet_.PostAt(column, row);
+        if (skips_voids ? lowest_m <= post_m : !(lowest_m > post_m)) return false;
       }
     }
     // A line along a grid line has no cell of its own, and only the pieces can tell if it is known.

@@ -7,13 +7,14 @@
 
 #include "cpu_exact/placement.h"
 #include "geometry/coverage_mask.h"
+#include "terrain/edits/ground_patch.h"
 
 namespace ridgeline {
 namespace {
 
 // With fewer, too few lines share each cache line of posts to repay the sorting.
 constexpr size_t kMinLines = 131'072;
-constexpr double kPostsInCache = 1.5e6;
+constexpr int64_t kPostsInCache = 1'500'000;
 // Lines that keep higher than this read little of the terrain.
 constexpr double kLowM = 64;
 constexpr size_t kSamples = 64;
@@ -44,16 +45,13 @@ bool LineOrder::Pays(const World& world, const SightQuery& query) {
   for (size_t i = 0; i < 2 * kSamples; ++i) {
     const Vector3 end = (i < kSamples ? from : to).view()[i % kSamples];
     const PlacedPoint placed = Place(world, end, query.frame.above_ground());
-
     if (placed.status != PointStatus::kOk || placed.point.z > world.ground().HeightAt(end) + kLowM)
       continue;
     area.Extend(end);
     ++low_ends;
   }
   if (low_ends < kSamples / 2) return false;
-  const Vector3 size = area.high - area.low;
-  const PostLayout posts = world.ground().LayoutOver(area);
-  return size.x / posts.spacing_x_m * size.y / posts.spacing_y_m > kPostsInCache;
+  return PostsIn(world.ground(), area) > kPostsInCache;
 }
 
 LineOrder::LineOrder(const PointColumns& from, const PointColumns& to)

@@ -88,11 +88,11 @@ std::vector<Rings> PolygonsOf(const FeatureSet& set, const Feature& building) {
   return polygons;
 }
 
-// Walls go down to the lowest ground under them, and there is a floor only if it is raised.
 Vector3 MiddleOf(const SheetMap& map) {
   return map.ToWorking({(map.columns() + 1) / 2.0, (map.rows() + 1) / 2.0});
 }
 
+// Walls go down to the lowest ground under them, and there is a floor only if it is raised.
 void AddPrism(const Ground& ground, const Feature& building, const Rings& polygon,
               const std::function<void(const std::array<Vector3, 3>&)>& add) {
   const auto at = [](const Vector3& place, double z) { return Vector3{place.x, place.y, z}; };
@@ -249,8 +249,9 @@ void EmbreePeer::AddGround(bool as_grid) {
   Mesh mesh;
   for (int v = 1; v <= sheet.rows(); ++v) {
     for (int u = 1; u <= sheet.columns(); ++u) {
-      // Embree leaves out what has a corner that is NaN.
-      const Vector3 post = sheet.map().ToWorking({1.0 * u, 1.0 * v, sheet.PostAt(u, v)});
+      Vector3 post = sheet.map().ToWorking({1.0 * u, 1.0 * v, sheet.PostAt(u, v)});
+      // Embree leaves out a triangle that has a corner that is NaN, or all of a grid.
+      if (as_grid && std::isnan(post.z)) post.z = sheet.lowest_m();
       mesh.vertices.push_back(MakeSegment(post, post, 0).start);
       if (as_grid || u == sheet.columns() || v == sheet.rows()) continue;
       const uint32_t north_west = (v - 1) * columns + (u - 1);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "loadtest/bench/bench.h"
@@ -9,6 +10,7 @@
 #include "loadtest/posts.h"
 #include "loadtest/town_lines.h"
 #include "terrain/frames/coordinate_systems.h"
+#include "terrain/ground/walk.h"
 
 namespace ridgeline::bench {
 namespace {
@@ -126,6 +128,17 @@ LineSample SampleKnownLines(const World& world, const Settings& settings) {
   return known;
 }
 
+// A void is a hole in the peer's mesh, and a line may go under the ground by one and out by
+// another.
+bool MayTunnel(const Ground& ground, const Vector3& from, const Vector3& to) {
+  int voids = 0;
+  bool was_void = false;
+  WalkSegment(ground, from, to, {}, [&](const GroundPiece& piece) {
+    if (!std::exchange(was_void, piece.is_void()) && piece.is_void()) ++voids;
+  });
+  return voids >= 2;
+}
+
 double Megabytes(auto bytes) { return static_cast<double>(bytes) / 1e6; }
 
 // Our rate with longitudes and latitudes, as a share of that in the working frame.
@@ -162,7 +175,8 @@ Result RunSample(Site& site, const LineSample& sample) {
         answer.statuses[i] == SightStatus::kVisible ||
         (answer.statuses[i] == SightStatus::kNoData && site.world().void_posts() > 0);
     if ((!we_see && answer.statuses[i] != SightStatus::kBlocked) ||
-        Disagree(site.world(), query.from[i], query.to[i], we_see, blocked[i] == 0)) {
+        (Disagree(site.world(), query.from[i], query.to[i], we_see, blocked[i] == 0) &&
+         (we_see || !MayTunnel(site.world().ground(), query.from[i], query.to[i])))) {
       ++result.disagreements;
     }
   }

@@ -98,7 +98,7 @@ class Sheet {
   size_t bytes() const;
 
   // These take grid coordinates, so the ring is included.
-  float PostAt(int column, int row) const {
+  [[gnu::always_inline]] float PostAt(int column, int row) const {
     if (patches_ != nullptr) [[unlikely]] {
       if (const auto* tile = patches_->TileOf(column, row)) return tile->At(column, row);
     }

@@ -3,6 +3,8 @@
 
 #include "cpu_exact/placement.h"
 #include "cpu_exact/sight/sight_tester.h"
+#include "cull/sight/cull_input.h"
+#include "cull/simd_culler.h"
 #include "cull/temporal/sight_forecast.h"
 #include "cull/temporal/swept_sight.h"
 #include "engine/scene/sight/expiry_queue.h"
@@ -20,6 +22,15 @@
 
 namespace ridgeline {
 namespace {
+
+bool AreCulledClear(const World& world, const SweptSight& swept, Curvature curvature) {
+  const Points from = PointsOf({swept.apex, swept.apex});
+  const Points to = PointsOf({swept.first, swept.last});
+  CullBatch batch;
+  AppendLines(world, {from.view(), to.view(), false, curvature}, batch.lines);
+  return SimdCuller(world, CullMargin::For(world)).Cull(batch).ok() &&
+         batch.lines.verdicts == std::vector(2, Verdict::kClear);
+}
 
 class Skipping : public testing::Test {
  protected:
@@ -125,6 +136,8 @@ class Skipping : public testing::Test {
         return end.z > ground_m && is_visible(t, 0.002);
       };
       if (!raise(swept.first, 0) || !raise(swept.last, 1)) continue;
+      // Only a culler's proofs of those two keep the sweep off other sheets.
+      if (ground.is_composite() && !AreCulledClear(world, swept, curvature)) continue;
       bool is_clear = true;
       for (int step = 1; step < 24; ++step) is_clear = is_clear && is_visible(step / 24.0);
       const bool is_proved = IsClearInside(world, swept, curvature, {world, {}});
