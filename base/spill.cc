@@ -30,7 +30,11 @@ size_t ResidentFileBytes() {
 
 Spill::Spill(std::string folder)
     : folder_(std::move(folder)),
-      trimmer_([this](const std::stop_token& stopped) { Trim(stopped); }) {
+      most_resident_bytes_(ResidentFileBytes() + kMaxSpillResidentBytes),
+      trimmer_([this](const std::stop_token& stopped) {
+        for (; !stopped.stop_requested(); Trim())
+          std::this_thread::sleep_for(std::chrono::milliseconds(4));
+      }) {
   current_spill = this;
 }
 
@@ -62,17 +66,18 @@ std::shared_ptr<void> Spill::Allocate(size_t bytes) {
 }
 
 // Dropping a shared page loses nothing, so the code that uses the arrays need not know of this.
-void Spill::Trim(const std::stop_token& stopped) {
-  const size_t most = ResidentFileBytes() + kMaxSpillResidentBytes;
-  while (!stopped.stop_requested()) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(4));
-    if (ResidentFileBytes() < most) continue;
-    const MutexLock lock(mutex_);
-    for (const auto& [mapping, bytes] : mappings_) {
-      if (const std::shared_ptr<void> memory = mapping.lock())
-        madvise(memory.get(), bytes, MADV_DONTNEED);
-    }
+void Spill::Trim() {
+  if (ResidentFileBytes() < most_resident_bytes_) return;
+  const MutexLock lock(mutex_);
+  for (const auto& [mapping, bytes] : mappings_) {
+    if (const std::shared_ptr<void> memory = mapping.lock())
+      madvise(memory.get(), bytes, MADV_DONTNEED);
   }
+}
+
+void Spill::KeepUp() {
+  thread_local uint32_t calls = 0;
+  if (IsInUse() && ++calls % 64 == 0) current_spill->Trim();
 }
 
 }  // namespace ridgeline

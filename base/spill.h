@@ -27,11 +27,15 @@ class Spill {
   // Null if this thread has none, or that is too little for a file. Throws std::system_error where
   // the heap would throw std::bad_alloc.
   static std::shared_ptr<void> Allocate(size_t bytes);
+  // A thread of its own drops the pages. A pass that could outrun it, as one down a column can,
+  // calls this for each row.
+  static void KeepUp();
 
  private:
-  void Trim(const std::stop_token& stopped);
+  void Trim();
 
   const std::string folder_;
+  const size_t most_resident_bytes_;
   Mutex mutex_;
   std::vector<std::pair<std::weak_ptr<void>, size_t>> mappings_ ABSL_GUARDED_BY(mutex_);
   std::jthread trimmer_;

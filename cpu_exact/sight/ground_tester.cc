@@ -211,7 +211,12 @@ class GroundTest::Strips {
     return strip == end_ ? end : std::clamp((strip - major_start_) / major_length_, begin, end);
   }
 
-  bool StripBlocks(int strip) {
+  [[gnu::noinline]] bool LaterLayersBlock(const Interval& part) {
+    return test_.walk_.Walk(later_, part);
+  }
+
+  // Left to itself, the compiler calls out for each triangle's posts.
+  [[gnu::flatten]] bool StripBlocks(int strip) {
     const Interval part{StartOf(strip), StartOf(strip + 1)};
     if (PassesOverPosts(part)) {
       test_.entry_t_.reset();
@@ -224,7 +229,7 @@ class GroundTest::Strips {
     ForEachTrianglePart(chord_, part, [&](const Interval& piece) { cuts[++count] = piece.end; });
     return AnyInOrder(count, [&](int i) {
       const GroundPiece piece = PieceOver(sheet_, chord_, {cuts[i], cuts[i + 1]});
-      return piece.is_void() ? test_.walk_.Walk(later_, {piece.begin, piece.end})
+      return piece.is_void() ? LaterLayersBlock({piece.begin, piece.end})
                              : test_.PieceBlocks(piece);
     });
   }

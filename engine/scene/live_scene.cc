@@ -47,7 +47,11 @@ absl::Status CheckIsNew(uint64_t tick) {
 }  // namespace
 
 absl::Status LiveScene::Apply(Change change) {
-  RETURN_IF_ERROR(Validate(context_, frame_, time_s_, change));
+  RETURN_IF_ERROR(damage_);
+  const uint64_t failed_reads = world()->failed_reads();
+  const absl::Status valid = Validate(context_, frame_, time_s_, change);
+  RETURN_IF_ERROR(world()->CheckReadsSince(failed_reads));
+  RETURN_IF_ERROR(valid);
   return ApplyPlaced(std::move(change));
 }
 
@@ -149,6 +153,7 @@ void LiveScene::Step(const TimeSpan& time, Report& report, Look look) {
 }
 
 absl::Status LiveScene::CheckAdvance(double to_s) const {
+  RETURN_IF_ERROR(damage_);
   RETURN_IF_ERROR(CheckTime("advance_to_s", to_s));
   if (to_s >= time_s_) return absl::OkStatus();
   return absl::InvalidArgumentError(
@@ -157,7 +162,6 @@ absl::Status LiveScene::CheckAdvance(double to_s) const {
 
 absl::StatusOr<Report> LiveScene::Advance(double to_s) {
   RETURN_IF_ERROR(CheckAdvance(to_s));
-  RETURN_IF_ERROR(damage_);
   const uint64_t failed_reads = world()->failed_reads();
   Report report{++tick_, to_s, edit_number_};
   for (const auto& [name, watch] : std::exchange(retired_, {})) {
@@ -180,7 +184,8 @@ Report LiveScene::Snapshot() const {
   Report report{tick_, time_s_, seen_edit_number_, {}, {misplaced_.begin(), misplaced_.end()}};
   const auto add = [&](const std::string& name, const Watch* watch) {
     Answer answer{name};
-    if (watch != nullptr) watch->Snapshot(answer);
+    answer.status = damage_;
+    if (watch != nullptr && damage_.ok()) watch->Snapshot(answer);
     Add(std::move(answer), report);
   };
   for (const auto& [name, watch] : retired_) add(name, watch.get());
@@ -190,8 +195,11 @@ Report LiveScene::Snapshot() const {
 
 absl::Status LiveScene::RestoreEdits(WorldEdit edits, uint64_t number) {
   RETURN_IF_ERROR(CheckIsNew(tick_));
+  const uint64_t failed_reads = world()->failed_reads();
   RETURN_IF_ERROR(Validate(context_, frame_, edits));
-  ASSIGN_OR_RETURN(world_, EditedWorld(world_.original()).With(edits, edit_limits()));
+  absl::StatusOr<EditedWorld> edited = EditedWorld(world_.original()).With(edits, edit_limits());
+  RETURN_IF_ERROR(world()->CheckReadsSince(failed_reads));
+  ASSIGN_OR_RETURN(world_, std::move(edited));
   edit_number_ = number;
   return absl::OkStatus();
 }
@@ -201,6 +209,7 @@ absl::Status LiveScene::RestoreClock(
   RETURN_IF_ERROR(CheckIsNew(tick_));
   RETURN_IF_ERROR(CheckTime("time_s", time_s));
   tick_ = tick;
+  const uint64_t failed_reads = world()->failed_reads();
   Report unsent;
   Step({time_s, time_s}, unsent, [&](const Tick& step, const std::string& name, Watch& watch) {
     const auto found = in_force.find(name);
@@ -208,7 +217,8 @@ absl::Status LiveScene::RestoreClock(
     watch.Restore(step, found == in_force.end() ? std::span<const Collision>() : found->second)
         .IgnoreError();
   });
-  return absl::OkStatus();
+  damage_ = world()->CheckReadsSince(failed_reads);
+  return damage_;
 }
 
 }  // namespace ridgeline::scene

@@ -197,7 +197,7 @@ void SceneRoom::FinishRecovery() {
       }
     }
   }
-  // The time was checked when its member joined.
+  // The time was checked when its member joined, and Work finds any damage.
   if (latest.tick() > 0)
     scene_->RestoreClock(latest.tick(), latest.time_s(), CollisionsOf(latest)).IgnoreError();
   PublishView();

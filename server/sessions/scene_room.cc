@@ -10,6 +10,12 @@
 #include "terrain/world.h"
 
 namespace ridgeline {
+namespace {
+
+// A scene that has read a damaged page of the database can never tick again, and so it ends.
+absl::Status HealthOf(const scene::Scene& scene) { return scene.CheckAdvance(scene.time_s()); }
+
+}  // namespace
 
 SceneRoom::SceneRoom(Engine& engine, Metrics& metrics, CallControl control, Publish publish)
     : engine_(engine),
@@ -34,13 +40,14 @@ SceneRoom::Clock::time_point SceneRoom::Work() {
   }
   if (members_.contains(driver_) && Serve(driver_, members_.at(driver_))) has_done_something = true;
 
+  const absl::Status health = HealthOf(*scene_);
   Clock::time_point next = recovery_.has_value() ? recovery_->deadline : Clock::time_point::max();
   for (auto named = members_.begin(); named != members_.end(); ++named) {
     Member& member = named->second;
-    if (now >= member.expires || member.is_leaving) {
+    if (now >= member.expires || member.is_leaving || !health.ok()) {
       const std::shared_ptr<SceneLink> link = member.link;
       Dismiss(named);
-      if (link != nullptr) link->End(absl::OkStatus());
+      if (link != nullptr) link->End(health);
       return now;
     }
     if (member.needs_snapshot && member.link != nullptr && !recovery_.has_value() &&
@@ -54,6 +61,7 @@ SceneRoom::Clock::time_point SceneRoom::Work() {
 
 bool SceneRoom::Serve(const std::string& name, Member& member) {
   if (member.turns.empty() || member.is_leaving || recovery_.has_value()) return false;
+  if (!HealthOf(*scene_).ok()) return false;
   Turn& turn = member.turns.front();
   const v1::SceneRequest& request = turn.request;
   ApplyOnce(name, turn);
@@ -61,7 +69,7 @@ bool SceneRoom::Serve(const std::string& name, Member& member) {
     if (name != driver_ || !AllAreReady()) return false;
     Tick(request.advance_to_s());
   }
-  if (control_.cancelled.stop_requested()) return false;
+  if (control_.cancelled.stop_requested() || !HealthOf(*scene_).ok()) return false;
   if (member.needs_snapshot || (turn.applied->ok() && request.want_snapshot()))
     SendSnapshot(member);
   v1::SceneResponse response;

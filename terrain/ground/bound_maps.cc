@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/spill.h"
+
 namespace ridgeline {
 namespace {
 
@@ -45,8 +47,14 @@ Grid<uint16_t> RoundPosts(const Grid<float>& heights, const LevelScale& scale,
       CellBlock{{std::max(column - 1, 0), std::max(row - 1, 0)}, {column, row}}.ForEachPost(doubt);
     }
   }
-  for (const CellBlock& block : doubted) block.ForEachPost(doubt);
+  for (const CellBlock& block : doubted) {
+    block.ForEachPost([&](int column, int row) {
+      if (column == block.first[0]) Spill::KeepUp();
+      doubt(column, row);
+    });
+  }
   for (int row = 0; row < levels.rows(); ++row) {
+    Spill::KeepUp();
     for (int column = row < rows ? columns : 0; column < levels.columns(); ++column)
       levels(column, row) = levels(std::min(column, columns - 1), std::min(row, rows - 1));
   }

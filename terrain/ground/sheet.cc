@@ -3,6 +3,8 @@
 #include <set>
 #include <utility>
 
+#include "base/spill.h"
+
 namespace ridgeline {
 namespace {
 
@@ -36,6 +38,7 @@ void Sheet::RepeatEdges(Grid<float>& posts) {
   const int last_column = posts.columns() - 1;
   const int last_row = posts.rows() - 1;
   for (int row = 1; row < last_row; ++row) {
+    Spill::KeepUp();
     posts(0, row) = posts(1, row);
     posts(last_column, row) = posts(last_column - 1, row);
   }
@@ -46,11 +49,15 @@ void Sheet::RepeatEdges(Grid<float>& posts) {
 void Sheet::TidyPosts() {
   float lowest_m = HUGE_VALF;
   float highest_m = -HUGE_VALF;
-  for (float& height_m : heights_.unshared().values()) {
-    // One bit pattern for voids keeps the content hash a function of the heights.
-    if (std::isnan(height_m)) height_m = kVoid;
-    lowest_m = std::min(lowest_m, height_m);
-    highest_m = std::max(highest_m, height_m);
+  Grid<float>& posts = heights_.unshared();
+  for (int row = 0; row < posts.rows(); ++row) {
+    Spill::KeepUp();
+    for (float& height_m : std::span(&posts(0, row), posts.columns())) {
+      // One bit pattern for voids keeps the content hash a function of the heights.
+      if (std::isnan(height_m)) height_m = kVoid;
+      lowest_m = std::min(lowest_m, height_m);
+      highest_m = std::max(highest_m, height_m);
+    }
   }
   lowest_m_ = lowest_m <= highest_m ? lowest_m : kVoid;
   highest_m_ = lowest_m <= highest_m ? highest_m : kVoid;

@@ -19,6 +19,7 @@
 #include "terrain/import/rasters/mosaic.h"
 #include "terrain/import/rasters/read_cover.h"
 #include "terrain/import/rasters/read_ground.h"
+#include "terrain/import/rasters/read_sheets.h"
 #include "terrain/import/rasters/tile_folder.h"
 #include "terrain/import/rasters/working_frame.h"
 #include "terrain/import/sea/find_sea.h"
@@ -101,6 +102,7 @@ absl::StatusOr<ImportedTerrain> ImportTerrain(const ImportOptions& options) {
   std::vector<Grid<bool>> filled;
   if (options.fill_voids) {
     ASSIGN_OR_RETURN(filled, FillVoids(ground, options.progress, report));
+    JoinSheets(ground);
   }
 
   ASSIGN_OR_RETURN(ImportedCover cover, ReadCover(ground, frame, options, report));
@@ -116,6 +118,7 @@ absl::StatusOr<ImportedTerrain> ImportTerrain(const ImportOptions& options) {
   if (options.finds_sea) {
     options.progress("finding the sea", 0);
     from_rasters = FindSea(SignsOfSea(options, files, maps, std::move(filled)), ground, report);
+    if (!from_rasters.empty()) JoinSheets(ground);
   }
   std::ranges::move(cover.drafts, std::back_inserter(from_rasters));
   ASSIGN_OR_RETURN(FeatureSet features,

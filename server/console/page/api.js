@@ -12,6 +12,7 @@
  * @property {Extent} [lonLatExtent]
  * @property {number} spacingXM
  * @property {number} spacingYM
+ * @property {{spacingXM: number, spacingYM: number}[]} sheets finest first
  * @property {number} firstPostXM
  * @property {number} firstPostYM
  * @property {number} minElevationM

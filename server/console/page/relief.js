@@ -34,8 +34,9 @@ function gridFor({ terrain, limits }, camera) {
   const mostColumns = Math.max(Math.min(MOST_CELLS_A_SIDE, Number(limits.maxItems) - 4), 1);
   const cell =
     camera.metresPerPixel * Math.max(1, Math.max(camera.width, camera.height) / mostColumns);
-  const stepX = terrain.spacingXM * Math.ceil(cell / terrain.spacingXM);
-  const stepY = terrain.spacingYM * Math.ceil(cell / terrain.spacingYM);
+  const { spacingXM, spacingYM } = terrain.sheets.length > 1 ? terrain.sheets[0] : terrain;
+  const stepX = spacingXM * Math.ceil(cell / spacingXM);
+  const stepY = spacingYM * Math.ceil(cell / spacingYM);
   const west =
     terrain.firstPostXM + stepX * Math.floor((box.west - terrain.firstPostXM) / stepX - 1);
   const north =

@@ -24,15 +24,18 @@ constexpr int kSquareMargin = 256;
 Grid<bool> VoidsOf(const Ground& ground, int number) {
   const Sheet& sheet = ground.sheets()[number];
   const GridBox ring = sheet.map().edges().Grown(0.5);
-  const auto is_over_coarser = [&](const GridPoint& post) {
-    const Vector3 place = sheet.map().ToWorking(post);
+  const auto is_on_coarser = [&](const GridPoint& point) {
+    const Vector3 place = sheet.map().ToWorking(ring.Clamp(point));
     return std::ranges::any_of(ground.SheetsNear({place, place}), [&](int other) {
       const Sheet& coarser = ground.sheets()[other];
       const GridPoint at = coarser.map().Locate(place);
-      // With room for the void triangles round the post.
-      const double room = 1.5 * sheet.map().widest_cell_m() / coarser.map().least_cell_m();
-      return other > number && coarser.map().edges().Grown(-room).Holds(at) && coarser.Covers(at);
+      return other > number && coarser.Spans(at) && coarser.Covers(at);
     });
+  };
+  // With the void triangles round the post.
+  const auto is_over_coarser = [&](const GridPoint& post) {
+    return std::ranges::all_of(GridBox{post.u, post.v, post.u, post.v}.Grown(1).Corners(),
+                               is_on_coarser);
   };
   const auto is_on_terrain = [&](const GridPoint& post) {
     return sheet.covers_all() ||

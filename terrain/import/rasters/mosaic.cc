@@ -14,6 +14,7 @@ namespace {
 
 // Headers round their corners and pixel sizes; a thousandth of a pixel is no misplacement.
 constexpr double kLatticeTolerancePixels = 1e-3;
+constexpr double kFarthestPixels = 1e8;  // well within an int
 // A weight this small is rounding, and must not let a void spread to the post beside it.
 constexpr double kNoWeight = 1e-6;
 
@@ -52,7 +53,7 @@ bool Mosaic::Adopt(const RasterFile& file) {
     const Eigen::Matrix2d interval = to_anchor.linear() - Eigen::Matrix2d::Identity();
     const double misfit = (to_anchor.translation() - offset).norm() +
                           (interval.cwiseAbs() * Eigen::Vector2d(file.columns, file.rows)).norm();
-    if (misfit > kLatticeTolerancePixels || offset.norm() > kMaxPostsPerSide) return false;
+    if (misfit > kLatticeTolerancePixels || offset.norm() > kFarthestPixels) return false;
     first = offset.cast<int>();
   }
   tiles_.push_back({file, {first, first + last}});

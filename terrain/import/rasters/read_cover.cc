@@ -121,6 +121,23 @@ absl::Status ReadTile(const Mosaic::Tile& tile, const SheetPlan& plan, const Leg
   return absl::OkStatus();
 }
 
+double PixelM2(const CoverRaster& raster) {
+  return raster.map.layout().spacing_x_m * raster.map.layout().spacing_y_m;
+}
+
+// Where the finer raster has a class, it alone counts.
+void HideUnder(const CoverRaster& finer, CoverRaster& raster) {
+  raster.map.CellsUnder(finer.map.box()).ForEachPost([&](int column, int row) {
+    const GridPoint post{1.0 * column, 1.0 * row};
+    if (!raster.map.edges().Holds(post)) return;
+    const GridPoint at = finer.map.Locate(raster.map.ToWorking(post));
+    const GridPoint nearest{std::round(at.u), std::round(at.v)};
+    if (finer.map.edges().Holds(nearest) &&
+        finer.PixelAt(static_cast<int>(nearest.u), static_cast<int>(nearest.v)) != Cover::kNone)
+      raster.pixels.unshared()(column - 1, row - 1) = Cover::kNone;
+  });
+}
+
 FeatureDraft DraftOfCover(Cover kind, const Aabb& box, const FeatureDefaults& defaults) {
   const std::string name(kCoverNames[static_cast<size_t>(kind)]);
   FeatureDraft draft{
@@ -151,21 +168,29 @@ absl::StatusOr<ImportedCover> ReadCover(const Ground& ground, const WorkingFrame
   double count = 0;
   for (const RasterFile& file : files) count += 1.0 * file.columns * file.rows;
   RETURN_IF_ERROR(CheckMemory("the land cover", count));
-  std::array<double, kCoverNames.size()> areas_m2{};
+  std::vector<CoverRaster>& rasters = imported.cover.rasters;
   Aabb box;
   for (const Mosaic& mosaic : Mosaic::Group(files)) {
     ASSIGN_OR_RETURN(const std::vector<SheetPlan> plans, PlanSheets(mosaic, frame));
     if (plans.empty()) return NotOnEarth(mosaic);
     for (const SheetPlan& plan : plans) {
-      Grid<Cover> pixels(plan.map.columns(), plan.map.rows(), Cover::kOpen);
+      Grid<Cover> pixels(plan.map.columns(), plan.map.rows(), Cover::kNone);
       // Backward, so that the earlier tile wins.
       for (const size_t i : std::views::reverse(plan.tiles))
         RETURN_IF_ERROR(ReadTile(mosaic.tiles()[i], plan, legend, options.progress, pixels));
-      const double pixel_m2 = plan.map.layout().spacing_x_m * plan.map.layout().spacing_y_m;
-      for (const Cover kind : pixels.values()) areas_m2[static_cast<size_t>(kind)] += pixel_m2;
       box.Extend(plan.map.box().low);
       box.Extend(plan.map.box().high);
-      imported.cover.rasters.push_back({plan.map, PagedGrid(std::move(pixels))});
+      rasters.push_back({plan.map, PagedGrid(std::move(pixels))});
+    }
+  }
+  std::ranges::stable_sort(rasters, {}, PixelM2);
+  std::array<double, kCoverNames.size()> areas_m2{};
+  for (size_t i = rasters.size(); i-- > 0;) {
+    for (const CoverRaster& finer : std::span(rasters).first(i)) HideUnder(finer, rasters[i]);
+    const double pixel_m2 = PixelM2(rasters[i]);
+    for (Cover& kind : rasters[i].pixels.unshared().values()) {
+      if (kind != Cover::kNone) areas_m2[static_cast<size_t>(kind)] += pixel_m2;
+      kind = std::max(kind, Cover::kOpen);
     }
   }
   for (size_t kind = 0; kind < areas_m2.size(); ++kind) {

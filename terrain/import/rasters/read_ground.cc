@@ -103,7 +103,9 @@ absl::StatusOr<Ground> ReadGround(const std::vector<Mosaic>& mosaics, const Work
   std::vector<Sheet> sheets;
   sheets.reserve(ranked.size());
   for (auto& [pixel_m, sheet] : ranked) sheets.push_back(std::move(sheet));
-  return Ground(std::move(sheets));
+  Ground ground(std::move(sheets));
+  JoinSheets(ground);
+  return ground;
 }
 
 }  // namespace ridgeline

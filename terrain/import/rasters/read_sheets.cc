@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
+#include <optional>
 #include <utility>
 
+#include "base/spill.h"
 #include "base/status_macros.h"
 
 namespace ridgeline {
@@ -15,17 +16,12 @@ using Eigen::Vector2i;
 
 // A sheet's posts with their ring, as yet in the order of the mosaic's pixels.
 struct Unflipped {
-  float& At(const Vector2i& pixel) {
-    return posts(pixel.x() - pixels.min().x() + 1, pixel.y() - pixels.min().y() + 1);
-  }
-
   AlignedBox2i pixels;
   Grid<float> posts;
   std::array<bool, 4> goes_on{};
 };
 
-// So that triangles run across the seam between two sheets.
-void TakeRingFrom(Unflipped& other, Unflipped& sheet) {
+void MarkSeamWith(const Unflipped& other, Unflipped& sheet) {
   const Vector2i low = sheet.pixels.min().array() - 1;
   const Vector2i high = sheet.pixels.max().array() + 1;
   const std::array<AlignedBox2i, 4> sides{{{low, Vector2i(low.x(), high.y())},
@@ -39,10 +35,6 @@ void TakeRingFrom(Unflipped& other, Unflipped& sheet) {
     const int along = side % 2 == 0 ? 1 : 0;
     sheet.goes_on[side] = sheet.goes_on[side] ||
                           (shared.max()[along] > low[along] && shared.min()[along] < high[along]);
-    for (int y = shared.min().y(); y <= shared.max().y(); ++y) {
-      for (int x = shared.min().x(); x <= shared.max().x(); ++x)
-        sheet.At({x, y}) = other.At({x, y});
-    }
   }
 }
 
@@ -59,9 +51,11 @@ void Flip(const std::array<bool, 2>& flips, Unflipped& sheet) {
 
 Provenance ProvenanceOf(const Mosaic& mosaic, const SheetPlan& plan) {
   const RasterFile& first = mosaic.tiles()[plan.tiles.front()].file;
-  Provenance provenance{.step_m = std::abs(first.metres_per_value),
-                        .is_in_whole_steps = first.has_whole_values,
-                        .zeros_are_sea = first.zeros_are_sea};
+  Provenance provenance{.step_m = std::abs(first.metres_per_value), .is_in_whole_steps = true};
+  for (const size_t i : plan.tiles) {
+    provenance.is_in_whole_steps &= mosaic.tiles()[i].file.has_whole_values;
+    provenance.zeros_are_sea |= mosaic.tiles()[i].file.zeros_are_sea;
+  }
   // A tile answers among its own posts, before any does in its outer half pixel.
   for (const double beyond : {1e-3, 0.5}) {
     for (const size_t i : plan.tiles) {
@@ -75,7 +69,52 @@ Provenance ProvenanceOf(const Mosaic& mosaic, const SheetPlan& plan) {
   return provenance;
 }
 
+bool HasSeam(const Sheet& sheet) { return sheet.provenance().goes_on != std::array<bool, 4>{}; }
+
+// The real post of a neighbouring sheet that a post of a ring stands for.
+std::optional<float> PostAcrossSeam(const Ground& ground, const Sheet& sheet,
+                                    const GridPoint& post) {
+  constexpr double kSameCells = 0.05;
+  const Vector3 place = sheet.map().ToWorking(post);
+  for (const int number : ground.SheetsNear({place, place})) {
+    const Sheet& other = ground.sheets()[number];
+    const GridPoint at = other.map().Locate(place);
+    const GridPoint nearest{std::round(at.u), std::round(at.v)};
+    // A lattice of another spacing may have a post there too, but not at the next.
+    const GridPoint next = sheet.map().ToGrid(other.map().ToWorking({at.u + 1, at.v + 1}));
+    if (HasSeam(other) && other.map().edges().Holds(nearest) &&
+        std::hypot(at.u - nearest.u, at.v - nearest.v) < kSameCells &&
+        std::hypot(next.u - post.u - 1, next.v - post.v - 1) < kSameCells)
+      return other.PostAt(static_cast<int>(nearest.u), static_cast<int>(nearest.v));
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+void JoinSheets(Ground& ground) {
+  for (size_t i = 0; i < ground.sheets().size(); ++i) {
+    const Sheet& sheet = ground.sheets()[i];
+    if (!HasSeam(sheet)) continue;
+    ground.Alter(i, [&](Grid<float>& posts) {
+      for (const CellBlock& edge : sheet.map().OutermostCells()) {
+        edge.ForEachPost([&](int column, int row) {
+          const GridPoint post{1.0 * column, 1.0 * row};
+          Spill::KeepUp();
+          // Where a seam ends at the terrain's edge, the corner repeats the neighbour's edge.
+          const GridPoint own = sheet.map().edges().Grown(-0.5).Clamp(post);
+          for (const GridPoint& source : {post, {own.u, post.v}, {post.u, own.v}}) {
+            if (sheet.map().edges().Holds(source)) continue;
+            if (const std::optional<float> height_m = PostAcrossSeam(ground, sheet, source)) {
+              posts(column, row) = *height_m;
+              return;
+            }
+          }
+        });
+      }
+    });
+  }
+}
 
 absl::StatusOr<std::vector<Sheet>> ReadSheets(const Mosaic& mosaic,
                                               const std::vector<SheetPlan>& plans,
@@ -100,7 +139,7 @@ absl::StatusOr<std::vector<Sheet>> ReadSheets(const Mosaic& mosaic,
     Sheet::RepeatEdges(sheet.posts);
   }
   for (Unflipped& sheet : read) {
-    for (Unflipped& other : std::views::reverse(read)) TakeRingFrom(other, sheet);
+    for (const Unflipped& other : read) MarkSeamWith(other, sheet);
   }
   std::vector<Sheet> sheets;
   for (size_t i = 0; i < plans.size(); ++i) {

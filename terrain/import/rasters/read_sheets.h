@@ -11,4 +11,8 @@ absl::StatusOr<std::vector<Sheet>> ReadSheets(const Mosaic& mosaic,
                                               const std::vector<SheetPlan>& plans,
                                               const Progress& progress, ImportReport& report);
 
+// Gives each ring its neighbours' posts, so that triangles run across the seams. It is needed again
+// whenever posts are altered.
+void JoinSheets(Ground& ground);
+
 }  // namespace ridgeline

@@ -145,8 +145,8 @@ absl::StatusOr<Sheet> Resample(std::vector<Mosaic> mosaics, const Lattice& latti
   Sheet::RepeatEdges(posts);
   Provenance provenance{.ends_at_outlines = true};
   for (const size_t i : FinestFirst(lattice)) {
-    provenance.zeros_are_sea =
-        provenance.zeros_are_sea || mosaics[i].tiles().front().file.zeros_are_sea;
+    for (const Mosaic::Tile& tile : mosaics[i].tiles())
+      provenance.zeros_are_sea |= tile.file.zeros_are_sea;
     const std::vector<Outline>& outlines = lattice.sources[i].outlines;
     for (size_t tile = 0; tile < outlines.size(); ++tile)
       provenance.files.push_back({lattice.sources[i].names[tile], outlines[tile]});

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "base/spill.h"
 #include "terrain/import/maps/polygons.h"
 
 namespace ridgeline {
@@ -63,18 +64,20 @@ bool SheetSea::Covers(Post post) const {
   return sheet_.Spans(at) && sheet_.Covers(at);
 }
 
-// It must be a corner of some triangle of the terrain. A void that another sheet knows is left to
-// that.
+// It must be a corner of some triangle of the terrain. A void is left to a coarser sheet that knows
+// it, and is no sea under a finer one's land.
 bool SheetSea::MayBeSea(Post post) const {
   if (!Covers(post) && !AnyAround(post, [this](Post other) { return Covers(other); })) return false;
   return !ground_.is_composite() || !std::isnan(HeightOf(post)) ||
-         !AnyOtherAt(PlaceOf(post), [](const SheetSea& other, Post nearest) {
-           return !std::isnan(other.HeightOf(nearest));
+         !AnyOtherAt(PlaceOf(post), [this](const SheetSea& other, Post nearest) {
+           return other.HeightOf(nearest) >
+                  (other.number_ > number_ ? -HUGE_VAL : level_m_ + kSwellM);
          });
 }
 
 // As the files gave it.
 float SheetSea::HeightOf(Post post) const {
+  if (post.column == 1 || post.column == sheet_.columns()) Spill::KeepUp();
   const bool is_filled = !signs_.filled.empty() && signs_.filled[number_](post.column, post.row);
   return is_filled ? kVoid : sheet_.PostAt(post.column, post.row);
 }

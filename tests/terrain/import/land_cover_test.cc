@@ -87,6 +87,16 @@ TEST_F(WithLandCover, APixelCostsAByteHoweverBrokenTheCover) {
   EXPECT_LT(Must(ImportTerrain(chequered)).world->bytes(), before + 1'100'000);
 }
 
+TEST_F(WithLandCover, TheFinerOfTwoRastersCountsWhereItHasAClass) {
+  ImportOptions options = Options([](double, double) { return 10; });
+  options.land_cover.push_back(WriteRaster(
+      scratch_.Path("fine.tif"),
+      {100, 100, {0, 4, 0, 400, 0, -4}, "", [](double x, double) { return x < 200 ? 30 : NAN; }}));
+  Imported imported(options);
+  EXPECT_EQ(imported.Sight({100, 10, 2}, {100, 390, 2}, {}), SightStatus::kVisible);
+  EXPECT_EQ(imported.Sight({300, 10, 2}, {300, 390, 2}, {}), SightStatus::kObscured);
+}
+
 TEST_F(WithLandCover, AnotherProductNeedsItsClassesNamed) {
   ImportOptions options = Options([](double x, double) { return x < 500 ? 41 : 11; });
   const auto error = [&] { return std::string(ImportTerrain(options).status().message()); };
