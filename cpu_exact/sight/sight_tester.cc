@@ -1,7 +1,9 @@
 #include "cpu_exact/sight/sight_tester.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
+#include <utility>
 
 #include "cpu_exact/feature_lookup.h"
 #include "cpu_exact/sight/ground_tester.h"
@@ -24,6 +26,42 @@ uint32_t BuildingInTerrainAt(const World& world, const Vector3& place) {
   return kNoFeature;
 }
 
+// Where the sheet changes, a hit that lies on neither is on the step between them.
+std::optional<Vector3> StepNormalAt(const Ground& ground, const Vector3& hit, const Vector3& step) {
+  constexpr double kAsideM = 0.05;
+  if (!ground.is_composite() || PlanLength(step) == 0) return std::nullopt;
+  const Vector3 ahead = PlanDirection(step);
+  const GroundPoint before = ground.Find(hit - kAsideM * ahead);
+  const GroundPoint after = ground.Find(hit + kAsideM * ahead);
+  if (before.sheet == after.sheet || std::isnan(before.at.z + after.at.z)) return std::nullopt;
+  for (const int number : {before.sheet, after.sheet}) {
+    const Sheet& sheet = ground.sheets()[number];
+    const GridPoint at = sheet.map().edges().Clamp(sheet.map().ToGrid(hit));
+    if (std::abs(sheet.HeightAt(at.u, at.v) - hit.z) < 2 * kTouchDepthM) return std::nullopt;
+  }
+  // A sheet ends on a whole or half column or row, or its void does on a diagonal.
+  Vector3 normal;
+  double nearest_m = HUGE_VAL;
+  for (const int number : {before.sheet, after.sheet}) {
+    const SheetMap& map = ground.sheets()[number].map();
+    const GridPoint at = map.ToGrid(hit);
+    const auto [east, north] = map.StepsAt(hit);
+    for (const auto& [u, v] : {std::pair(2, 0), {0, 2}, {1, -1}}) {
+      const Vector3 across{u * east.u + v * east.v, u * north.u + v * north.v};
+      // Such lines run on beyond their edges, but only an edge has a sheet on each side.
+      const Vector3 aside = kAsideM * PlanDirection({-across.y, across.x});
+      const Vector3 back = hit - kAsideM * ahead;
+      const double away_m = std::abs(std::remainder(u * at.u + v * at.v, 1)) / PlanLength(across);
+      if (away_m >= nearest_m ||
+          ground.Find(back + 3 * aside).sheet != ground.Find(back - 3 * aside).sheet)
+        continue;
+      nearest_m = away_m;
+      normal = PlanDirection(PlanDot(across, ahead) > 0 ? -1 * across : across);
+    }
+  }
+  return nearest_m < kAsideM ? normal : -1 * ahead;
+}
+
 }  // namespace
 
 SightResult TestSight(const World& world, const SightLine& line, const SightTest& test) {
@@ -39,7 +77,8 @@ SightResult TestSight(const World& world, const SightLine& line, const SightTest
   }
   if (grounded) {
     const Vector3 point = line.At(result.hit.fraction);
-    result.hit.normal = world.ground().NormalAt(point);
+    result.hit.normal = StepNormalAt(world.ground(), point, line.to - line.from)
+                            .value_or(world.ground().NormalAt(point));
     result.hit.feature = SeaAt(world, point);
     if (result.hit.feature == kNoFeature) result.hit.feature = BuildingInTerrainAt(world, point);
   }

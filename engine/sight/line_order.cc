@@ -37,7 +37,7 @@ Aabb AabbOf(const Points& points) {
 }  // namespace
 
 bool LineOrder::Pays(const World& world, const SightQuery& query) {
-  if (query.from.size() < kMinLines || query.want_hits) return false;
+  if (query.from.size() < kMinLines) return false;
   const Points from = query.frame.ToWorking(SampleOf(query.from).view());
   const Points to = query.frame.ToWorking(SampleOf(query.to).view());
   Aabb area;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_format.h"
@@ -88,12 +89,20 @@ class SightJob final : public Job {
     if (clear + blocked == verdicts.size()) return;
 
     const LineColumns lines = WorkingLines(slice, workspace);
+    const auto number_of = [&](size_t i) {
+      return order_ == nullptr ? slice.begin + i : order_->NumberAt(slice.begin + i);
+    };
+    Points hits;
+    hits.Assign(query_.want_hits ? verdicts.size() : 0, NAN);
     for (size_t i = 0; i < verdicts.size(); ++i) {
       if (judge_.Suffices(verdicts[i])) continue;
-      Record(judge_.Judge(lines.from[i], lines.to[i], verdicts[i], workspace.tally),
-             order_ == nullptr ? slice.begin + i : order_->NumberAt(slice.begin + i));
+      const Judgement judgement =
+          judge_.Judge(lines.from[i], lines.to[i], verdicts[i], workspace.tally);
+      if (const std::optional<Vector3> hit = Record(judgement, number_of(i))) hits.Set(i, *hit);
     }
-    if (query_.want_hits) query_.frame.FromWorking(answer_.hits, slice.begin, slice.end);
+    if (!query_.want_hits) return;
+    query_.frame.FromWorking(hits);
+    for (size_t i = 0; i < hits.size(); ++i) answer_.hits.Set(number_of(i), hits.view()[i]);
   }
 
   void Finish(absl::Status status) override { Deliver(done_, status, answer_); }
@@ -107,16 +116,16 @@ class SightJob final : public Job {
             query_.frame.above_ground(), query_.curvature, query_.options};
   }
 
-  // Leaves any hit in the working frame.
-  void Record(const Judgement& judgement, size_t query) {
+  // Returns any hit that is wanted, which is yet to be taken out of the working frame.
+  std::optional<Vector3> Record(const Judgement& judgement, size_t query) {
     answer_.statuses[query] = judgement.status;
     if (!answer_.transmittances.empty()) answer_.transmittances[query] = judgement.transmittance;
-    if (!query_.want_hits || judgement.status != SightStatus::kBlocked) return;
+    if (!query_.want_hits || judgement.status != SightStatus::kBlocked) return std::nullopt;
     const SightLine& line = *judgement.line;
     const Hit& hit = judgement.hit;
-    answer_.hits.Set(query, line.At(hit.fraction));
     answer_.hit_distances_m[query] = hit.fraction * line.length_m();
     answer_.hit_features[query] = hit.feature;
+    return line.At(hit.fraction);
   }
 
   const World& world_;

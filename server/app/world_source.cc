@@ -15,6 +15,8 @@ absl::StatusOr<std::shared_ptr<const World>> LoadWorld(WorldSource source) {
   source.files.progress = [&progress](const std::string& step, double fraction) {
     progress.Note(step, fraction);
   };
+  if (source.database.empty() && (source.maps_database || source.database_cache_mb.has_value()))
+    LogWarning("--map-database and --database-cache-mb do nothing without --database", {});
   ASSIGN_OR_RETURN(const ImportedTerrain terrain, OpenWorld(source));
   for (const std::string& line : Summarise(terrain)) LogInfo("terrain", {{"report", line}});
   for (const std::string& warning : terrain.report.warnings)

@@ -11,6 +11,7 @@
 
 #include "base/mutex.h"
 #include "engine/scheduler/admission.h"
+#include "server/monitoring/log.h"
 
 namespace ridgeline {
 namespace {
@@ -48,6 +49,9 @@ class Method final : public MethodMetrics {
               std::chrono::steady_clock::duration elapsed) override {
     (status.ok() ? ok_calls_ : CallsWith(status.code())).Increment();
     queries_.Increment(static_cast<double>(queries));
+    static RepeatedWarning damaged(
+        "the database cannot be read; restore its file, and send SIGHUP");
+    if (absl::IsDataLoss(status)) damaged.Log({{"error", status}});
     // A refusal takes no time, and would make an overloaded server look quick.
     if (const std::optional<std::string> limit = BusyLimit(status)) {
       refusals_.Add({{"reason", *limit}}).Increment();

@@ -46,6 +46,7 @@ SceneRoom::Clock::time_point SceneRoom::Work() {
     Member& member = named->second;
     if (now >= member.expires || member.is_leaving || !health.ok()) {
       const std::shared_ptr<SceneLink> link = member.link;
+      if (!health.ok()) requests_.Record(health, 0, {});
       Dismiss(named);
       if (link != nullptr) link->End(health);
       return now;

@@ -45,12 +45,13 @@ class Legend {
       }
       return absl::InvalidArgumentError(
           absl::StrCat("--land-cover-classes: ", Quoted(std::string(entry)),
-                       " is not a new VALUE=KIND, where the kind is open, forest, water, scrub, "
-                       "wetland or snow"));
+                       " is not VALUE=KIND, with a value from 0 to 65535 that is given once, and a "
+                       "kind of open, forest, water, scrub, wetland or snow"));
     }
     return legend;
   }
 
+  bool is_given() const { return is_given_; }
   // kNone for a value that shows the raster to be of some other product.
   Cover KindOf(float value) const {
     if (!(value >= 0 && value <= UINT16_MAX) || value != std::floor(value)) return Cover::kNone;
@@ -111,9 +112,12 @@ absl::Status ReadTile(const Mosaic::Tile& tile, const SheetPlan& plan, const Leg
           if (std::isnan(value)) continue;
           pixel = legend.KindOf(value);
           if (pixel == Cover::kNone)
-            return Refuse(tile.file.path, "has the value ", value,
-                          ", which is no class of ESA WorldCover's, or no class at all; "
-                          "--land-cover-classes says what its classes are");
+            return Refuse(
+                tile.file.path, "has the value ", value,
+                legend.is_given()
+                    ? ", and classes are whole numbers from 0 to 65535; does it hold heights?"
+                    : ", which is no class of ESA WorldCover's; if it holds classes and not "
+                      "heights, --land-cover-classes says what they are");
         }
       }
     }
@@ -199,6 +203,9 @@ absl::StatusOr<ImportedCover> ReadCover(const Ground& ground, const WorkingFrame
     if (static_cast<Cover>(kind) != Cover::kOpen)
       imported.drafts.push_back(DraftOfCover(static_cast<Cover>(kind), box, options.defaults));
   }
+  if (imported.drafts.empty())
+    report.warnings.push_back(options.land_cover.front() +
+                              ": all the land cover is open ground; check --land-cover-classes");
   return imported;
 }
 

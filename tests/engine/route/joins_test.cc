@@ -1,4 +1,5 @@
 // Where an inset meets the country, and the two disagree about the height.
+#include "cpu_exact/sight/sight_tester.h"
 #include "tests/support/collisions.h"
 #include "tests/support/dice.h"
 #include "tests/support/routes.h"
@@ -33,6 +34,22 @@ TEST_P(AtAJoin, NoLineSlipsThrough) {
     ASSERT_EQ(router_.engine().Sight({out.x, out.y, 108.1}, {-out.x, -out.y, 108.1}),
               SightStatus::kVisible);
   }
+}
+
+TEST_P(AtAJoin, ARayThatHitsTheStepGetsItsNormal) {
+  const auto normal_of = [&](const Vector3& from, const Vector3& to) {
+    return TestSight(router_.engine()->world(), {from, to}, {kAllClasses, 0, true}).hit.normal;
+  };
+  const Vector3 along{-edge_.y, edge_.x};
+  for (const double aside : {-0.7, 0.0, 0.4}) {
+    EXPECT_THAT(normal_of(2 * edge_ + aside * along + 104 * up_, 104 * up_),
+                IsNear(0.01 * edge_, 1e-6));
+    EXPECT_THAT(normal_of(aside * edge_ - 2 * along + 104 * up_, 104 * up_),
+                IsNear(-0.01 * along, 1e-6));
+  }
+  EXPECT_THAT(
+      normal_of(2 * edge_ + 120 * up_, 0.9999 * edge_ + 107.999 * up_ - 0.01 * (edge_ + 12 * up_)),
+      IsNear(up_, 1e-6));
 }
 
 TEST_P(AtAJoin, AGroundRouteCrossesTheStepAtNoCost) {

@@ -56,6 +56,17 @@ TEST_F(LineOrderTest, ARequestWithNoRoomForACopyIsAnsweredUnsorted) {
   EXPECT_EQ(Must(engine->Ask(Query())).statuses.size(), kLines);
 }
 
+TEST_F(LineOrderTest, SortingChangesNoHit) {
+  TestEngine engine(world_, CullerMode::kCpu);
+  const auto hits_from = [&](size_t begin) {
+    SightQuery query = Query(begin);
+    query.want_hits = true;
+    const std::vector<double> all = Must(engine->Ask(query)).hits.x;
+    return std::vector(all.end() - 9'000, all.end());
+  };
+  EXPECT_TRUE(SameBits(hits_from(0), hits_from(kLines - 9'000)));
+}
+
 TEST_F(LineOrderTest, SortingChangesNoAnswerEvenOfBadLines) {
   for (size_t i = 0; i < kLines; i += 997) {
     (i % 2 == 0 ? lines_.from.x : lines_.to.y)[i] =

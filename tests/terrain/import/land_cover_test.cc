@@ -103,6 +103,9 @@ TEST_F(WithLandCover, AnotherProductNeedsItsClassesNamed) {
   EXPECT_THAT(error(), testing::AllOf(HasSubstr("cover.tif"), HasSubstr("--land-cover-classes")));
   options.land_cover_classes = "41=woods";
   EXPECT_THAT(error(), HasSubstr("41=woods"));
+  options.land_cover_classes = "10=forest";
+  EXPECT_THAT(Must(ImportTerrain(options)).report.warnings,
+              testing::Contains(HasSubstr("is open ground")));
   options.land_cover_classes = "41=forest, 11=water";
   EXPECT_THAT(Must(ImportTerrain(options)).report.land_cover_m2,
               testing::ElementsAre(testing::Pair("forest", 5e5), testing::Pair("water", 5e5)));
