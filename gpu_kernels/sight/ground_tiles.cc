@@ -39,7 +39,7 @@ void UploadSquare(const PagedGrid<T>& map, int side, int column, int row, const 
   std::vector<T> values(static_cast<size_t>(width) * height);
   for (int y = 0; y < height; ++y) {
     map.Copy(
-        static_cast<size_t>(row * side + y) * map.columns() + static_cast<size_t>(column) * side,
+        (static_cast<size_t>(row) * side + y) * map.columns() + static_cast<size_t>(column) * side,
         std::span(values).subspan(static_cast<size_t>(y) * width, width));
   }
   glTextureSubImage3D(texture.get(), 0, 0, 0, layer, width, height, 1,

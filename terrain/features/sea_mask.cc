@@ -24,6 +24,13 @@ int64_t SeaMask::Flood(std::span<const Post> seeds, absl::FunctionRef<bool(Post)
   // Bodies that are too small stay marked until the end, so that no other seed finds them again.
   std::vector<Run> too_small;
   std::vector<Post> pending;
+  const auto queue_runs = [&](int west, int east, int row) {
+    bool was_open = false;
+    for (int column = west; column <= east; ++column) {
+      if (!std::exchange(was_open, is_open(column, row)) && was_open)
+        pending.push_back({column, row});
+    }
+  };
   for (const Post seed : seeds) {
     const size_t before = too_small.size();
     int64_t posts = 0;
@@ -36,14 +43,10 @@ int64_t SeaMask::Flood(std::span<const Post> seeds, absl::FunctionRef<bool(Post)
       while (is_open(east + 1, row)) ++east;
       const Run run{{west, row}, east - west + 1};
       mark(run, true);
-      if ((posts += run.posts) < least_posts) too_small.push_back(run);
-      for (const int next_row : {row - 1, row + 1}) {
-        bool was_open = false;
-        for (int column = west; column <= east; ++column) {
-          if (!std::exchange(was_open, is_open(column, next_row)) && was_open)
-            pending.push_back({column, next_row});
-        }
-      }
+      posts += run.posts;
+      if (posts < least_posts) too_small.push_back(run);
+      queue_runs(west, east, row - 1);
+      queue_runs(west, east, row + 1);
     }
     if (posts < least_posts) continue;
     too_small.resize(before);

@@ -29,8 +29,8 @@ double SteepestStepMetres(const Grid<float>& posts) {
 
 // Of a height that is not under the base.
 uint16_t LevelOf(float height_m, const LevelScale& scale) {
-  return static_cast<uint16_t>((height_m - scale.base_m) * scale.levels_per_m +
-                               0.5);  // NOLINT(*-roundings)
+  // NOLINTNEXTLINE(*-roundings)
+  return static_cast<uint16_t>((height_m - scale.base_m) * scale.levels_per_m + 0.5);
 }
 
 Grid<uint16_t> RoundPosts(const Grid<float>& heights, const LevelScale& scale,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <ranges>
 #include <utility>
 
@@ -90,6 +91,28 @@ absl::StatusOr<std::vector<RasterFile>> FilesNear(const Ground& ground, const Wo
   return near;
 }
 
+// `first` is the mosaic's pixel at which `part` begins.
+absl::Status Classify(const RasterFile& part, const Grid<float>& values, const SheetPlan& plan,
+                      const Eigen::Vector2i& first, const Legend& legend, Grid<Cover>& pixels) {
+  const GridPoint corner = plan.ToGrid(first.cast<double>());
+  for (int row = 0; row < part.rows; ++row) {
+    for (int column = 0; column < part.columns; ++column) {
+      Cover& pixel = pixels(static_cast<int>(corner.u) - 1 + (plan.flips[0] ? -column : column),
+                            static_cast<int>(corner.v) - 1 + (plan.flips[1] ? -row : row));
+      const float value = values(column, row);
+      if (std::isnan(value)) continue;
+      pixel = legend.KindOf(value);
+      if (pixel == Cover::kNone)
+        return Refuse(part.path, "has the value ", value,
+                      legend.is_given()
+                          ? ", and classes are whole numbers from 0 to 65535; does it hold heights?"
+                          : ", which is no class of ESA WorldCover's; if it holds classes and not "
+                            "heights, --land-cover-classes says what they are");
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ReadTile(const Mosaic::Tile& tile, const SheetPlan& plan, const Legend& legend,
                       const Progress& progress, Grid<Cover>& pixels) {
   const Eigen::AlignedBox2i shared = tile.pixels.intersection(plan.pixels);
@@ -103,31 +126,13 @@ absl::Status ReadTile(const Mosaic::Tile& tile, const SheetPlan& plan, const Leg
       const RasterFile part = tile.file.Part(square.translated(-tile.pixels.min()));
       Grid<float> values(part.columns, part.rows, kVoid);
       RETURN_IF_ERROR(ReadValues(part, 0, 0, values, [](const std::string&, double) {}));
-      const GridPoint corner = plan.ToGrid(first.cast<double>());
-      for (int row = 0; row < part.rows; ++row) {
-        for (int column = 0; column < part.columns; ++column) {
-          Cover& pixel = pixels(static_cast<int>(corner.u) - 1 + (plan.flips[0] ? -column : column),
-                                static_cast<int>(corner.v) - 1 + (plan.flips[1] ? -row : row));
-          const float value = values(column, row);
-          if (std::isnan(value)) continue;
-          pixel = legend.KindOf(value);
-          if (pixel == Cover::kNone)
-            return Refuse(
-                tile.file.path, "has the value ", value,
-                legend.is_given()
-                    ? ", and classes are whole numbers from 0 to 65535; does it hold heights?"
-                    : ", which is no class of ESA WorldCover's; if it holds classes and not "
-                      "heights, --land-cover-classes says what they are");
-        }
-      }
+      RETURN_IF_ERROR(Classify(part, values, plan, first, legend, pixels));
     }
   }
   return absl::OkStatus();
 }
 
-double PixelM2(const CoverRaster& raster) {
-  return raster.map.layout().spacing_x_m * raster.map.layout().spacing_y_m;
-}
+double PixelM2(const SheetMap& map) { return map.layout().spacing_x_m * map.layout().spacing_y_m; }
 
 // Where the finer raster has a class, it alone counts.
 void HideUnder(const CoverRaster& finer, CoverRaster& raster) {
@@ -172,7 +177,7 @@ absl::StatusOr<ImportedCover> ReadCover(const Ground& ground, const WorkingFrame
   double count = 0;
   for (const RasterFile& file : files) count += 1.0 * file.columns * file.rows;
   RETURN_IF_ERROR(CheckMemory("the land cover", count));
-  std::vector<CoverRaster>& rasters = imported.cover.rasters;
+  std::multimap<double, CoverRaster> finest_first;
   Aabb box;
   for (const Mosaic& mosaic : Mosaic::Group(files)) {
     ASSIGN_OR_RETURN(const std::vector<SheetPlan> plans, PlanSheets(mosaic, frame));
@@ -184,14 +189,15 @@ absl::StatusOr<ImportedCover> ReadCover(const Ground& ground, const WorkingFrame
         RETURN_IF_ERROR(ReadTile(mosaic.tiles()[i], plan, legend, options.progress, pixels));
       box.Extend(plan.map.box().low);
       box.Extend(plan.map.box().high);
-      rasters.push_back({plan.map, PagedGrid(std::move(pixels))});
+      finest_first.emplace(PixelM2(plan.map), CoverRaster{plan.map, PagedGrid(std::move(pixels))});
     }
   }
-  std::ranges::stable_sort(rasters, {}, PixelM2);
+  std::vector<CoverRaster>& rasters = imported.cover.rasters;
+  for (auto& [pixel_m2, raster] : finest_first) rasters.push_back(std::move(raster));
   std::array<double, kCoverNames.size()> areas_m2{};
   for (size_t i = rasters.size(); i-- > 0;) {
     for (const CoverRaster& finer : std::span(rasters).first(i)) HideUnder(finer, rasters[i]);
-    const double pixel_m2 = PixelM2(rasters[i]);
+    const double pixel_m2 = PixelM2(rasters[i].map);
     for (Cover& kind : rasters[i].pixels.unshared().values()) {
       if (kind != Cover::kNone) areas_m2[static_cast<size_t>(kind)] += pixel_m2;
       kind = std::max(kind, Cover::kOpen);

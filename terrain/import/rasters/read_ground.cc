@@ -2,6 +2,7 @@
 
 #include <cpl_vsi.h>
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -45,7 +46,8 @@ absl::StatusOr<Plans> Plan(const std::vector<Mosaic>& mosaics, const WorkingFram
       ASSIGN_OR_RETURN(own, PlanSheets(mosaic, frame));
     }
     for (const SheetPlan& plan : own) posts += 1.0 * plan.map.columns() * plan.map.rows();
-    if ((sheets += own.size()) >= kMaxSheets) {
+    sheets += own.size();
+    if (sheets >= kMaxSheets) {
       return absl::ResourceExhaustedError(absl::StrFormat(
           "the terrain's files make %d or more separate rectangles, which is over the limit; %s",
           kMaxSheets, kWaysToShrink));
@@ -83,26 +85,28 @@ absl::Status CheckMemory(const char* what, double bytes) {
 absl::StatusOr<Ground> ReadGround(const std::vector<Mosaic>& mosaics, const WorkingFrame& frame,
                                   const ImportOptions& options, ImportReport& report) {
   ASSIGN_OR_RETURN(Plans plans, Plan(mosaics, frame, options, report));
-  // By the shortest side of a mosaic's pixels.
-  std::vector<std::pair<double, Sheet>> ranked;
+  // By the shortest side of a mosaic's pixels, and then in the order of the files.
+  std::multimap<double, Sheet> ranked;
+  double first_m = 0;
+  const auto rank = [&](double pixel_m, Sheet sheet) {
+    if (ranked.empty()) first_m = pixel_m;
+    ranked.emplace(Coarseness(pixel_m, first_m), std::move(sheet));
+  };
   for (const auto& [mosaic, own] : plans.own) {
     double pixel_m = HUGE_VAL;
     for (const SheetPlan& plan : own)
       pixel_m = std::min({pixel_m, plan.map.layout().spacing_x_m, plan.map.layout().spacing_y_m});
     ASSIGN_OR_RETURN(std::vector<Sheet> sheets, ReadSheets(*mosaic, own, options.progress, report));
-    for (Sheet& sheet : sheets) ranked.emplace_back(pixel_m, std::move(sheet));
+    for (Sheet& sheet : sheets) rank(pixel_m, std::move(sheet));
   }
   if (plans.lattice.has_value()) {
     ASSIGN_OR_RETURN(Sheet sheet,
                      Resample(std::move(plans.resampled), *plans.lattice, options, report));
-    ranked.emplace_back(plans.lattice->layout.spacing_x_m, std::move(sheet));
+    rank(plans.lattice->layout.spacing_x_m, std::move(sheet));
   }
-  std::ranges::stable_sort(ranked, {}, [first_m = ranked.front().first](const auto& entry) {
-    return Coarseness(entry.first, first_m);
-  });
   std::vector<Sheet> sheets;
   sheets.reserve(ranked.size());
-  for (auto& [pixel_m, sheet] : ranked) sheets.push_back(std::move(sheet));
+  for (auto& [coarseness, sheet] : ranked) sheets.push_back(std::move(sheet));
   Ground ground(std::move(sheets));
   JoinSheets(ground);
   return ground;

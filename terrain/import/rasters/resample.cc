@@ -53,8 +53,8 @@ void Paint(const Mosaic& mosaic, const PixelMap& to_pixels, const Eigen::Aligned
 std::vector<size_t> FinestFirst(const Lattice& lattice) {
   std::vector<size_t> order(lattice.sources.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](size_t i) {
-    return Coarseness(lattice.sources[i].pixel_m, lattice.sources[0].pixel_m);
+  std::ranges::sort(order, {}, [&](size_t i) {
+    return std::pair(Coarseness(lattice.sources[i].pixel_m, lattice.sources[0].pixel_m), i);
   });
   return order;
 }

@@ -28,8 +28,8 @@ std::vector<Rectangle> JoinAlong(int axis, std::vector<Rectangle> rectangles) {
   const auto breadth = [axis](const Rectangle& one) {
     return std::pair(one.pixels.min()[1 - axis], one.pixels.max()[1 - axis]);
   };
-  std::ranges::stable_sort(rectangles, {}, [&](const Rectangle& one) {
-    return std::pair(breadth(one), one.pixels.min()[axis]);
+  std::ranges::sort(rectangles, {}, [&](const Rectangle& one) {
+    return std::tuple(breadth(one), one.pixels.min()[axis], one.tiles.front());
   });
   std::vector<Rectangle> joined;
   for (Rectangle& next : rectangles) {
