@@ -113,6 +113,22 @@ TEST_P(OverSheets, NoCullerIsWrongOnLinesThatGraze) {
   ExpectCullersAgree(world_, world_, grazing);
 }
 
+// The lines above must be able to catch a culler that lies.
+TEST_P(OverSheets, ACullerThatTakesBentLinesForStraightIsCaught) {
+  const LineSample lines = GrazingLines(*world_, Lines(6'000, 9'000), Curvature(), TestSeed());
+  const std::vector<SightStatus> exact =
+      Must(TestEngine(world_, CullerMode::kNone)->Ask(AbsoluteQuery(lines))).statuses;
+  CullBatch batch;
+  AppendLines(*world_, {lines.from.view(), lines.to.view(), false}, batch.lines);
+  std::ranges::fill(batch.lines.curl, 0);
+  ASSERT_TRUE(SimdCuller(*world_, CullMargin::For(*world_)).Cull(batch).ok());
+  int wrong = 0;
+  for (size_t i = 0; i < exact.size(); ++i)
+    wrong +=
+        batch.lines.verdicts[i] == Verdict::kClear && exact[i] != SightStatus::kVisible ? 1 : 0;
+  EXPECT_GT(wrong, 0);
+}
+
 TEST_P(OverSheets, CullersAgreeAmongBuildingsAndForests) {
   std::vector<FeatureDraft> drafts;
   for (int i = 0; i < 600; ++i) {
