@@ -150,7 +150,7 @@ class Sheet {
   Sheet(SheetMap map, Provenance provenance);
   void TidyPosts();
 
-  Facet FacetOf(int column, int row, bool north_east_half) const {
+  [[gnu::always_inline]] Facet FacetOf(int column, int row, bool north_east_half) const {
     const double north_west = PostAt(column, row);
     const double south_east = PostAt(column + 1, row + 1);
     const double corner = north_east_half ? PostAt(column + 1, row) : PostAt(column, row + 1);

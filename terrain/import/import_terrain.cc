@@ -16,6 +16,7 @@
 #include "terrain/import/rasters/false_heights.h"
 #include "terrain/import/rasters/fill_voids.h"
 #include "terrain/import/rasters/height_datum.h"
+#include "terrain/import/rasters/mapped_water.h"
 #include "terrain/import/rasters/mosaic.h"
 #include "terrain/import/rasters/read_cover.h"
 #include "terrain/import/rasters/read_ground.h"
@@ -107,7 +108,6 @@ absl::StatusOr<ImportedTerrain> ImportTerrain(const ImportOptions& options) {
 
   ASSIGN_OR_RETURN(ImportedCover cover, ReadCover(ground, frame, options, report));
   const Site site{ground,
-
                   source_crs,
                   frame.crs,
                   options.defaults,
@@ -125,6 +125,7 @@ absl::StatusOr<ImportedTerrain> ImportTerrain(const ImportOptions& options) {
                    StandFeatures(site, options, std::move(from_rasters), std::move(maps), report));
 
   features.land_cover = std::move(cover.cover);
+  YieldToMappedWater(features);
   options.progress("building the indexes", 0);
   Georeference georeference{ToWkt(source_crs), ToWkt(frame.crs), files.front().datum};
   return ImportedTerrain{

@@ -64,12 +64,12 @@ void EndpointSet::Follow(const Tick& tick, bool all_are_dirty) {
     if (starts_afresh || !was_placed || end.moves() || end.entity->is_stirred() ||
         !tick.changes.ground.empty()) {
       Follow(end, tick.world);
-      if (end.is_placed) places_[slot] = end.working;
+      if (end.is_placed) places_[slot] = end.point.at;
     }
     end.is_dirty = starts_afresh || end.is_placed != was_placed;
     if (end.is_placed && end.moves()) {
       movers_.push_back(slot);
-      runs_[slot].Follow(end.working, end.entity->motion(), tick.time, tick.world.ground());
+      runs_[slot].Follow(end.point.at, end.entity->motion(), tick.time, tick.world.ground());
     }
     if (end.is_dirty) {
       dirty_.push_back(slot);
@@ -84,10 +84,9 @@ void EndpointSet::Follow(Endpoint& end, const World& world) const {
   const bool observes = role_ == Role::kObservers;
   const PlacedPoint placed =
       end.entity->PointAbove(observes ? spec.sensor_height_m : spec.target_height_m, world);
-  const Vector3& position = end.entity->end().position;
   end.is_placed = placed.status == PointStatus::kOk;
   end.point = {placed.point, end.entity->speed_bound(), world.ground().Find(placed.point)};
-  end.working = {position.x, position.y, end.is_placed ? placed.point.z : NAN};
+  if (!end.is_placed) end.point.at.z = NAN;
   end.is_aloft = end.is_placed && IsAloft(end.point, world.ground());
   if (observes) end.range_m = spec.sensor_range_m;
 }

@@ -17,8 +17,7 @@ namespace ridgeline::scene {
 struct Endpoint {
   bool moves() const { return !point.speed_bound.is_still(); }
 
-  MovingPoint point;
-  Vector3 working{NAN, NAN, NAN};  // with an absolute height
+  MovingPoint point{{NAN, NAN, NAN}};  // whose height is absolute, or NaN if it is not placed
   double range_m = HUGE_VAL;
   uint64_t id = 0;
   const Entity* entity = nullptr;  // null in a free slot

@@ -42,7 +42,7 @@ void Occluders::Update(const Tick& tick, const Groups& groups) {
 
 bool Occluders::Blocks(const Endpoint& observer, const Endpoint& target,
                        Curvature curvature) const {
-  return all_.AnyAlong(observer.working, target.working, [&](uint32_t number) {
+  return all_.AnyAlong(observer.point.at, target.point.at, [&](uint32_t number) {
     const auto& [id, centre, core] = blockers_[number];
     return id != observer.id && id != target.id &&
            ridgeline::Blocks(core, centre,

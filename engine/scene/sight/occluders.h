@@ -15,7 +15,7 @@ class Occluders {
 
   // Whether one that has come, gone or moved since the last update is, or was, near the line.
   bool MayHaveChanged(const Endpoint& observer, const Endpoint& target) const {
-    return changed_.AnyAlong(observer.working, target.working,
+    return changed_.AnyAlong(observer.point.at, target.point.at,
                              [](uint32_t /*number*/) { return true; });
   }
   // By any but the line's own two.

@@ -11,7 +11,7 @@ double TimeToClose(const Endpoint& a, const Endpoint& b, double range_m) {
   const auto speed = [](const SpeedBound& speed_bound) {
     return Length({speed_bound.plan_m_per_s, speed_bound.climb_m_per_s});
   };
-  const double gap_m = Length(b.working - a.working) - range_m;
+  const double gap_m = Length(b.point.at - a.point.at) - range_m;
   return std::copysign(std::max(std::abs(gap_m) - 1e-3, 0.0), gap_m) /
          (speed(a.point.speed_bound) + speed(b.point.speed_bound) + 1e-9);
 }

@@ -15,7 +15,7 @@
 namespace ridgeline::scene {
 namespace {
 
-// The test of a seam looks a millimetre to each set of a line.
+// The test of a seam looks a millimetre to each side of a line.
 constexpr double kNearEditM = 0.01;
 // A proof's ground and the line are each within the drift of where the line was.
 constexpr double kNearProofM = 2 * SightForecast::kMaxDriftM + kNearEditM;
@@ -37,7 +37,7 @@ struct SweptPair {
 };
 
 // What one slice works with.
-struct Workworklist {
+struct Worklist {
   std::vector<uint32_t> due;
   std::vector<uint32_t> hidden;
   std::vector<MovingPoint> hidden_ends;
@@ -75,10 +75,10 @@ class RecheckJob final : public Job {
 
   size_t queries() const override { return rows_.size(); }
   size_t weight() const override { return weight_; }
-  size_t bytes() const override { return rows_.size() * sizeof(Workworklist); }
+  size_t bytes() const override { return rows_.size() * sizeof(Worklist); }
 
   void Prepare(const Slice& slice, Workspace& workspace) override {
-    Workworklist& worklist = worklists_[slice.begin];
+    Worklist& worklist = worklists_[slice.begin];
     for (const Row row : std::span(rows_).subspan(slice.begin, slice.size())) {
       worklist.due.clear();
       SetOf(row)[row.slot].moves() ? TakeExpired(row, worklist.due) : FindEdited(row, worklist.due);
@@ -89,13 +89,13 @@ class RecheckJob final : public Job {
     workspace.to.Grow(end_line);
     for (size_t i = 0; i < worklist.lines.size(); ++i) {
       workspace.from.Set(slice.first_line + i,
-                         state_.observers[worklist.lines[i].observer].working);
-      workspace.to.Set(slice.first_line + i, state_.targets[worklist.lines[i].target].working);
+                         state_.observers[worklist.lines[i].observer].point.at);
+      workspace.to.Set(slice.first_line + i, state_.targets[worklist.lines[i].target].point.at);
     }
     for (size_t line = end_line - worklist.swept_pairs.size();
          const SweptPair& swept : worklist.swept_pairs) {
       workspace.from.Set(line, SetOf(swept.row).run(swept.row.slot).end());
-      workspace.to.Set(line++, Facing(swept.row)[swept.other].working);
+      workspace.to.Set(line++, Facing(swept.row)[swept.other].point.at);
     }
     AppendLines(tick_.world,
                 {workspace.from.view().Slice(slice.first_line, end_line),
@@ -105,7 +105,7 @@ class RecheckJob final : public Job {
   }
 
   void Complete(const Slice& slice, Workspace& workspace) override {
-    Workworklist& worklist = worklists_[slice.begin];
+    Worklist& worklist = worklists_[slice.begin];
     for (size_t i = 0, line = slice.first_line; i < worklist.lines.size(); ++i, ++line) {
       Verdict verdict = workspace.lines.verdicts[line];
       // Neither end is buried, or the pair would not have become a line.
@@ -129,7 +129,7 @@ class RecheckJob final : public Job {
 
   void Finish(absl::Status status) override {
     std::vector<Slots> wrong;
-    for (const Workworklist& worklist : worklists_) {
+    for (const Worklist& worklist : worklists_) {
       wrong.insert(wrong.end(), worklist.wrong.begin(), worklist.wrong.end());
     }
     tick_.tally.proved += proved_;
@@ -148,12 +148,12 @@ class RecheckJob final : public Job {
            (!other.moves() || (row.observes && own.moves()));
   }
 
-  void Settle(Slots pair, bool is_clear, Workworklist& worklist) const {
+  void Settle(Slots pair, bool is_clear, Worklist& worklist) const {
     if (state_.clear.Has(pair) != is_clear) worklist.wrong.push_back(pair);
   }
 
   // Returns how many of the worklist's swept lines had both their edges proved clear, and so last.
-  size_t KeepSweptLines(const Verdict* verdicts, const Workworklist& worklist) const {
+  size_t KeepSweptLines(const Verdict* verdicts, const Worklist& worklist) const {
     size_t lasting = 0;
     for (size_t last_line = worklist.lines.size(); const SweptPair& swept : worklist.swept_pairs) {
       const bool lasts =
@@ -166,7 +166,7 @@ class RecheckJob final : public Job {
 
   // For an observer that stands still.
   void FindEdited(Row row, std::vector<uint32_t>& due) const {
-    SectorIndex edits(state_.observers[row.slot].working);
+    SectorIndex edits(state_.observers[row.slot].point.at);
     edits.Add(tick_.changes.ground, kNearEditM);
     edits.Add(tick_.changes.features, kNearEditM);
     edits.FindCovered(state_.targets.places(), due);
@@ -177,7 +177,7 @@ class RecheckJob final : public Job {
     for (const bool of_ground : {true, false}) {
       const std::vector<Aabb>& boxes = of_ground ? tick_.changes.ground : tick_.changes.features;
       if (boxes.empty()) continue;
-      SectorIndex edits(SetOf(row)[row.slot].working);
+      SectorIndex edits(SetOf(row)[row.slot].point.at);
       edits.Add(boxes, kNearProofM);
       std::vector<uint32_t> near;
       edits.FindCovered(Facing(row).places(), near);
@@ -204,7 +204,7 @@ class RecheckJob final : public Job {
     for (const uint32_t slot : others.dirty()) expiries.Hasten(slot, ExpiryQueue::kAtOnce);
   }
 
-  void LookOver(Row row, Workworklist& worklist) const {
+  void LookOver(Row row, Worklist& worklist) const {
     const Endpoint& own = SetOf(row)[row.slot];
     const EndpointSet& others = Facing(row);
     worklist.hidden.clear();
@@ -237,7 +237,7 @@ class RecheckJob final : public Job {
 
   double LeftOfRun(Row row) const { return SetOf(row).run(row.slot).end_s() - tick_.time.to_s; }
 
-  bool TrySweptLine(Row row, uint32_t slot, Workworklist& worklist) const {
+  bool TrySweptLine(Row row, uint32_t slot, Worklist& worklist) const {
     // One that has failed is likely to fail again.
     constexpr uint64_t kTicksBetweenTries = 4;
     const StraightRun& run = SetOf(row).run(row.slot);
@@ -255,14 +255,13 @@ class RecheckJob final : public Job {
   }
 
   // A proof too short to last until the next tick still gives this one's verdict.
-  void KeepOrTest(Row row, uint32_t other, bool is_clear, double life_s,
-                  Workworklist& worklist) const {
+  void KeepOrTest(Row row, uint32_t other, bool is_clear, double life_s, Worklist& worklist) const {
     if (life_s > 0) return Keep(row, other, is_clear, life_s, worklist);
     worklist.lines.push_back(row.With(other));
     Expire(row, other, 0);
   }
 
-  void Keep(Row row, uint32_t other, bool is_clear, double life_s, Workworklist& worklist) const {
+  void Keep(Row row, uint32_t other, bool is_clear, double life_s, Worklist& worklist) const {
     Settle(row.With(other), is_clear, worklist);
     Expire(row, other, life_s - TemporalBound::kSlackS);
     ++worklist.proved;
@@ -290,7 +289,7 @@ class RecheckJob final : public Job {
 
   std::vector<Row> rows_;
   size_t weight_ = 1;
-  std::vector<Workworklist> worklists_;  // by a slice's first row
+  std::vector<Worklist> worklists_;  // by a slice's first row
   std::atomic<size_t> proved_ = 0;
   std::atomic<size_t> tested_ = 0;
 };

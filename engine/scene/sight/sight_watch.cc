@@ -22,7 +22,7 @@ void Sort(std::vector<IdPair>& pairs) {
 
 Points PointsOf(const EndpointSet& set, std::span<const uint32_t> slots) {
   Points points;
-  for (const uint32_t slot : slots) points.Add(set[slot].working);
+  for (const uint32_t slot : slots) points.Add(set[slot].point.at);
   return points;
 }
 

@@ -5,6 +5,7 @@
 #include "tests/support/files.h"
 #include "tests/support/imported.h"
 #include "tests/support/routes.h"
+#include "tests/support/sketched_map.h"
 #include "tests/support/trials.h"
 
 namespace ridgeline {
@@ -109,6 +110,21 @@ TEST_F(WithLandCover, AnotherProductNeedsItsClassesNamed) {
   options.land_cover_classes = "41=forest, 11=water";
   EXPECT_THAT(Must(ImportTerrain(options)).report.land_cover_m2,
               testing::ElementsAre(testing::Pair("forest", 5e5), testing::Pair("water", 5e5)));
+}
+
+TEST(LandCoverAndMaps, MappedWaterIsFordedAsTheMapSaysButOpensNoWayAcrossALake) {
+  SketchedMap map;
+  map.Way({{500, 0}, {500, 1000}}, "waterway=stream");
+  map.Area(1200, 0, 1400, 1000, "natural=water intermittent=yes");
+  ImportOptions options = map.Options();
+  options.land_cover = {map.Raster("cover.tif", [](double x, double y) {
+    const bool is_lake = std::hypot(x - 500, y - 700) < 100;
+    return is_lake || (x > 490 && x < 520) || (x > 1190 && x < 1410) ? 80 : 30;
+  })};
+  map.Load(options);
+  Router& router = map.RouterFor(Mover::Foot());
+  EXPECT_EQ(router.Cost({{400, 200}, {1500, 200}}).cause, Cause::kNone);
+  EXPECT_EQ(router.IdOf(router.Cost({{500, 400}, {500, 900}}).feature), "cover/water");
 }
 
 TEST(RealLandCover, SaoTomeIsForestInTheSea) {
