@@ -16,6 +16,7 @@
 
 #include "absl/status/status.h"
 #include "base/grid.h"
+#include "base/tile_overlay.h"
 
 namespace ridgeline {
 
@@ -42,7 +43,8 @@ class PagedGrid {
   // Without a pager it is all in memory, and may hold zeros.
   explicit PagedGrid(Grid<T> values, std::shared_ptr<Pager> pager = nullptr)
       : values_(std::move(values)), pager_(std::move(pager)) {}
-  PagedGrid(const PagedGrid& other) : PagedGrid(other.values_.Share(), other.pager_) {}
+  PagedGrid(const PagedGrid& other)
+      : values_(other.values_.Share()), pager_(other.pager_), overlay_(other.overlay_) {}
   PagedGrid(PagedGrid&&) noexcept = default;
   PagedGrid& operator=(PagedGrid&&) noexcept = default;
   PagedGrid& operator=(const PagedGrid&) = delete;
@@ -54,7 +56,26 @@ class PagedGrid {
   size_t bytes() const { return values_.bytes(); }
   bool is_paged() const { return pager_ != nullptr; }
 
-  T operator()(int column, int row) const { return At(&values_(column, row)); }
+  T operator()(int column, int row) const {
+    if (overlay_ != nullptr) {
+      if (const T* changed = overlay_->Find(column, row)) return *changed;
+    }
+    return Stored(column, row);
+  }
+  // Null unless a scene has changed it.
+  const TileOverlay<T>* overlay() const { return overlay_.get(); }
+  // Sets each value of the blocks to `value(column, row)`, in this copy alone.
+  template <typename Value>
+  void Overlay(const StaleBlocks& blocks, Value value) {
+    TileOverlay<T> next = overlay_ != nullptr ? *overlay_ : TileOverlay<T>(columns(), rows());
+    blocks.ForEach([&](const GridBlock& block) {
+      next.Rewrite(block, value, [this](int column, int row) { return Stored(column, row); });
+    });
+    overlay_ = std::make_shared<const TileOverlay<T>>(std::move(next));
+  }
+
+  // The rest pass over any overlay.
+  T Stored(int column, int row) const { return At(&values_(column, row)); }
   T operator[](size_t i) const { return At(data() + i); }
 
   // For kernels that look for zeros themselves.
@@ -88,6 +109,7 @@ class PagedGrid {
 
   Grid<T> values_;
   std::shared_ptr<Pager> pager_;
+  std::shared_ptr<const TileOverlay<T>> overlay_;
 };
 
 }  // namespace ridgeline

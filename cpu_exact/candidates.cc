@@ -23,7 +23,8 @@ std::span<const BvhItem> Candidates::FromPairs(const PairBatch& pairs, size_t fo
   items_.clear();
   for (size_t i = 0; i < numbers_.size(); ++i) {
     if (i > 0 && numbers_[i] == numbers_[i - 1]) continue;
-    items_.push_back(world_.coverage().items[numbers_[i]]);
+    const BvhItem item = world_.coverage().items[numbers_[i]];
+    if (!world_.features().IsRemoved(item.index)) items_.push_back(item);
   }
   return items_;
 }

@@ -60,10 +60,6 @@ bool Covers(const World& world, BvhItem item, const Vector3& point) {
 
 }  // namespace
 
-bool Holds(const Area& area, const Vector3& point) {
-  return IsNear(area, point, point, area.reach_m);
-}
-
 std::vector<uint32_t> FeaturesIn(const World& world, const Area& area, ClassMask classes) {
   const Aabb box = AabbOf(area.corners).GrownInPlan(area.reach_m);
   std::vector<uint32_t> found;

@@ -8,8 +8,6 @@
 
 namespace ridgeline {
 
-bool Holds(const Area& area, const Vector3& point);
-
 // The features of `classes` that meet the area, in order.
 std::vector<uint32_t> FeaturesIn(const World& world, const Area& area, ClassMask classes);
 

@@ -27,7 +27,7 @@ struct AllowedProofs {
   bool clear_is_answer;
   // Otherwise its first hit must be, which no proof tells.
   bool blocked_is_answer;
-  // Horizons rest on the imported posts, and on the ground between any samples.
+  // Horizons rest on the ground between any samples.
   bool horizons;
   // Whether a line that keeps over the ground and all features stays visible, whatever its length.
   bool clear_lasts;

@@ -29,7 +29,7 @@ CullMargin::OverGround MarginOn(const Sheet& sheet, const EdgeMap& edges) {
   // An exact level differs from its post only as the post was rounded to a float.
   const double tallest_m = std::fmax(std::fmax(-sheet.lowest_m(), sheet.highest_m()), 0);
   const double rounding_levels =
-      bounds.is_exact() ? 0x1p-23 * tallest_m * bounds.levels_per_m() : 0.5;
+      bounds.is_exact() && !bounds.is_patched() ? 0x1p-23 * tallest_m * bounds.levels_per_m() : 0.5;
   // Among solids, heights are moved to the edge map's own zero.
   const double shift_levels =
       edges.empty() ? 0 : 4 * 0x1p-23 * std::abs(bounds.ToLevels(edges.layout.base_m));

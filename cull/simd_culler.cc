@@ -393,10 +393,22 @@ HWY_EXPORT(InstructionSet);
 std::string SimdCuller::hardware() const { return HWY_DYNAMIC_DISPATCH(InstructionSet)(); }
 
 void SimdCuller::CullUndecided(SightBatch& lines) {
+  size_t next = 0;
+  for (const auto& [world, first, end] : lines.edited) {
+    if (!world->ground().is_patched()) continue;
+    CullUndecidedIn(world_, margin_, next, first, lines);
+    CullUndecidedIn(*world, CullMargin::For(*world), first, end, lines);
+    next = end;
+  }
+  CullUndecidedIn(world_, margin_, next, lines.size(), lines);
+}
+
+void SimdCuller::CullUndecidedIn(const World& world, const CullMargin& margin, size_t begin,
+                                 size_t end, SightBatch& lines) {
   thread_local std::vector<std::pair<int32_t, uint32_t>> by_sheet;
   thread_local SightBatch gathered;
   by_sheet.clear();
-  for (uint32_t i = 0; i < lines.size(); ++i) {
+  for (uint32_t i = begin; i < end; ++i) {
     if (lines.verdicts[i] == Verdict::kUndecided) by_sheet.emplace_back(lines.sheet[i], i);
   }
   if (!std::ranges::is_sorted(by_sheet)) std::ranges::sort(by_sheet);
@@ -409,18 +421,24 @@ void SimdCuller::CullUndecided(SightBatch& lines) {
       for (size_t i = 0; i < own.size(); ++i)
         (gathered.*column)[i] = (lines.*column)[own[i].second];
     });
-    HWY_DYNAMIC_DISPATCH(CullSight)(world_, sheet, margin_, gathered);
+    HWY_DYNAMIC_DISPATCH(CullSight)(world, sheet, margin, gathered);
     for (size_t i = 0; i < own.size(); ++i) lines.verdicts[own[i].second] = gathered.verdicts[i];
     first += std::ssize(own);
   }
 }
 
 absl::Status SimdCuller::Submit(CullBatch& batch) {
-  if (world_.ground().is_composite()) {
-    batch.lines.ForgetVerdicts();
-    CullUndecided(batch.lines);
-  } else if (batch.lines.size() > 0) {
-    HWY_DYNAMIC_DISPATCH(CullSight)(world_, 0, margin_, batch.lines);
+  SightBatch& lines = batch.lines;
+  const bool is_patched = lines.has_patched_ground();
+  if (world_.ground().is_composite() ||
+      (is_patched && lines.edited[0].end - lines.edited[0].first < lines.size())) {
+    lines.ForgetVerdicts();
+    CullUndecided(lines);
+  } else if (is_patched) {
+    const World& edited = *lines.edited[0].world;
+    HWY_DYNAMIC_DISPATCH(CullSight)(edited, 0, CullMargin::For(edited), lines);
+  } else if (lines.size() > 0) {
+    HWY_DYNAMIC_DISPATCH(CullSight)(world_, 0, margin_, lines);
   }
   if (batch.pairs.size() > 0) CullPairs(world_.coverage(), batch.pairs);
   CullBroadPhases(batch.broad_phases);

@@ -21,6 +21,9 @@ class SimdCuller final : public Culler {
   void CullUndecided(SightBatch& lines) override;
 
  private:
+  static void CullUndecidedIn(const World& world, const CullMargin& margin, size_t begin,
+                              size_t end, SightBatch& lines);
+
   const World& world_;
   CullMargin margin_;
 };

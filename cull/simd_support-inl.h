@@ -91,6 +91,11 @@ class Fetcher {
   template <typename T>
   HWY_INLINE void Want(const PagedGrid<T>& map, Ints column, Ints row) {
     hn::Store(row * Splat(map.columns()) + column, kInts, &places_[wanted_]);
+    if (map.overlay() != nullptr) [[unlikely]] {
+      // Lanes that count for nothing may be off the map.
+      hn::Store(hn::Clamp(column, Splat(0), Splat(map.columns() - 1)), kInts, &columns_[wanted_]);
+      hn::Store(hn::Clamp(row, Splat(0), Splat(map.rows() - 1)), kInts, &rows_[wanted_]);
+    }
     wanted_ += kLanes;
   }
 
@@ -101,7 +106,8 @@ class Fetcher {
     for (int read = 0; read < kReadsPerPlace; ++read) {
       origins[read] = map.data() + offsets[read].south * map.columns() + offsets[read].east;
     }
-    const size_t count = wanted_;
+    const size_t count = map.overlay() == nullptr ? wanted_ : 0;
+    if (map.overlay() != nullptr) FetchPatched(map, offsets);
     for (size_t i = 0; i < count; ++i) {
       const int32_t place = places_[i];
       HWY_UNROLL(4)
@@ -127,16 +133,39 @@ class Fetcher {
 
  private:
   template <typename T>
+  HWY_INLINE void FetchPatched(const PagedGrid<T>& map,
+                               const std::array<Offset, kReadsPerPlace>& offsets) {
+    const TileOverlay<T>& overlay = *map.overlay();
+    const size_t count = wanted_;
+    for (size_t i = 0; i < count; ++i) {
+      const T* patched = overlay.Find(columns_[i], rows_[i]);
+      const T* first = patched != nullptr ? patched : map.data() + places_[i];
+      const int stride = patched != nullptr ? TileOverlay<T>::kStride : map.columns();
+      HWY_UNROLL(4)
+      for (int read = 0; read < kReadsPerPlace; ++read) {
+        std::memcpy(&words_[read][i], first + offsets[read].south * stride + offsets[read].east,
+                    sizeof(int32_t));
+      }
+    }
+  }
+
+  template <typename T>
   void FillAbsent(const PagedGrid<T>& map, size_t origin, int32_t* words) const {
     for (size_t first = 0; first < wanted_; first += kLanes) {
       const Ints found = hn::Load(kInts, words + first);
       if (hn::AllFalse(kInts, hn::Min(LowHalf(found), HighHalf(found)) == Splat(0))) continue;
-      for (size_t i = first; i < first + kLanes; ++i) words[i] = WordAt(map, origin + places_[i]);
+      for (size_t i = first; i < first + kLanes; ++i) {
+        if ((words[i] & 0xFFFF) == 0 || words[i] >> 16 == 0)
+          words[i] = WordAt(map, origin + places_[i]);
+      }
     }
   }
 
   alignas(64) std::array<int32_t, kCapacity> places_;
   alignas(64) std::array<std::array<int32_t, kCapacity>, kReadsPerPlace> words_;
+  // Only for a map with an overlay.
+  alignas(64) std::array<int32_t, kCapacity> columns_;
+  alignas(64) std::array<int32_t, kCapacity> rows_;
   size_t wanted_ = 0;
   size_t taken_ = 0;
 };

@@ -7,7 +7,7 @@ file(GLOB queries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cc)
 list(FILTER queries EXCLUDE REGEX "^(scheduler|gpu|planning|scene|example)/")
 ridgeline_sources(ridgeline_engine ${queries})
 target_link_libraries(ridgeline_engine PUBLIC
-  ridgeline_cpu_exact ridgeline_gpu_kernels ridgeline_import absl::cord absl::flat_hash_set
+  ridgeline_cpu_exact ridgeline_gpu_kernels ridgeline_import absl::btree absl::cleanup absl::cord absl::flat_hash_set
   Threads::Threads)
 
 # Ridgeline::engine is the same code as one shared library, so that its users need no headers of GDAL,

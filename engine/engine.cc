@@ -22,6 +22,14 @@ absl::Status CheckOptions(const PipelineOptions& options) {
   return status;
 }
 
+// The rest is for the program, for a second terrain during a reload, and for the allocator's waste.
+size_t UsualMemoryBytes(const World& world) {
+  const size_t available = AvailableMemory();
+  const size_t terrain =
+      std::min(world.bytes(), world.is_paged() ? available / 4 : available / 4 * 3);
+  return (available - terrain) / 2 >> 20 << 20;
+}
+
 }  // namespace
 
 std::map<std::string, CullerMode> CullerModes() {
@@ -52,6 +60,8 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(std::shared_ptr<const Wor
                                                        EngineOptions options) {
   if (world == nullptr) return absl::InvalidArgumentError("an engine needs a world");
   RETURN_IF_ERROR(CheckOptions(options.pipeline));
+  size_t& memory_bytes = options.pipeline.limits.memory_bytes;
+  if (memory_bytes == 0) memory_bytes = UsualMemoryBytes(*world);
   if (options.make_gpu_culler == nullptr) {
     options.make_gpu_culler = [world, device = options.gpu_device,
                                megabytes = options.gpu_ground_mb] {
@@ -79,6 +89,7 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(std::shared_ptr<const Wor
     if (parts.options.pipeline.on_batch) parts.options.pipeline.on_batch(batch);
   };
   parts.pipeline.emplace(terrain, std::move(observed), cpu);
+  engine->memory()->SetLimit(engine->limits().memory_bytes);
   parts.planner.emplace(engine->threads(), engine->limits());
   RETURN_IF_ERROR(parts.watchdog->Start(*parts.pipeline));
   return engine;
@@ -116,6 +127,7 @@ const std::shared_ptr<const World>& Engine::shared_world() const { return parts_
 CullerInfo Engine::culler() const { return parts_->watchdog->Describe(); }
 int Engine::threads() const { return parts_->options.pipeline.threads; }
 const Limits& Engine::limits() const { return parts_->options.pipeline.limits; }
+const std::shared_ptr<MemoryBudget>& Engine::memory() const { return parts_->pipeline->memory(); }
 QueueLoad Engine::load() const { return parts_->pipeline->load(); }
 size_t Engine::waiting_queries() const { return parts_->pipeline->waiting_queries(); }
 size_t Engine::route_requests() const { return parts_->planner->unfinished_requests(); }

@@ -97,6 +97,7 @@ class Engine {
   CullerInfo culler() const;
   int threads() const;
   const Limits& limits() const;
+  const std::shared_ptr<MemoryBudget>& memory() const;
   QueueLoad load() const;
   size_t waiting_queries() const;
   size_t route_requests() const;

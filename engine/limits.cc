@@ -30,6 +30,8 @@ constexpr auto kCounts = std::to_array<NamedLimit<size_t>>({
     {"max_neighbour_pairs", &Limits::neighbour_pairs, 1, Bits(40),
      "Pairs of entities whose boxes meet in one step"},
 
+    {"max_memory_bytes", &Limits::memory_bytes, 0, Bits(44),
+     "All that requests and scenes hold; 0 is half of the memory that the terrain leaves"},
     {"max_queued_requests", &Limits::queued_requests, 1, Bits(24),
      "Requests that are admitted and unfinished"},
     {"max_queued_queries", &Limits::queued_queries, 1, Bits(40),
@@ -54,14 +56,14 @@ constexpr auto kCounts = std::to_array<NamedLimit<size_t>>({
     {"max_questions", &Limits::questions, 1, Bits(14),
      "Standing questions in one scene"},
     {"max_scene_pairs", &Limits::scene_pairs, 1, Bits(30),
-     "Observers times targets, over a scene's questions"},
+     "Observers and targets that are in range, over a scene's questions"},
     {"max_watched_entities", &Limits::watched_entities, 1, Bits(24),
      "Entities, counted once for each question about them"},
-    {"max_edits", &Limits::edits, 0, Bits(16),
+    {"max_edits", &Limits::edits, 0, Bits(20),
      "Features and patches that one scene has edited"},
-    {"max_edited_vertices", &Limits::edited_vertices, 0, Bits(22),
+    {"max_edited_vertices", &Limits::edited_vertices, 0, Bits(24),
      "Their vertices and triangles"},
-    {"max_edited_posts", &Limits::edited_posts, 0, Bits(26),
+    {"max_edited_posts", &Limits::edited_posts, 0, Bits(28),
      "Posts under its patches and new buildings"},
     {"max_unread_bytes", &Limits::unread_bytes, Bits(10), Bits(32),
      "News that a member may leave unread"},
@@ -74,6 +76,8 @@ constexpr auto kTimes = std::to_array<NamedLimit<double>>({
      "How long a call may wait for its client, once memory is short"},
     {"member_expiry_s", &Limits::member_expiry_s, 0.001, 86'400,
      "How long a scene waits for a member that is cut off"},
+    {"lockstep_wait_s", &Limits::lockstep_wait_s, 0.001, 86'400,
+     "How long its clock waits for one in lockstep"},
 });
 // clang-format on
 

@@ -21,6 +21,7 @@ struct Limits {
   size_t neighbour_pairs = size_t{1} << 28;
 
   // Of all requests together.
+  size_t memory_bytes = 0;  // An engine takes 0 for half of what its terrain leaves.
   size_t queued_requests = 10'000;
   size_t queued_queries = size_t{1} << 30;
   size_t queued_bytes = size_t{1} << 30;
@@ -38,11 +39,12 @@ struct Limits {
   size_t questions = 256;
   size_t scene_pairs = size_t{1} << 25;
   size_t watched_entities = size_t{1} << 19;
-  size_t edits = 4'096;
-  size_t edited_vertices = 262'144;
-  size_t edited_posts = 4'194'304;
+  size_t edits = 131'072;
+  size_t edited_vertices = size_t{1} << 21;
+  size_t edited_posts = size_t{1} << 24;
   size_t unread_bytes = size_t{16} << 20;
   double member_expiry_s = 30;
+  double lockstep_wait_s = 5;
 };
 
 // One limit, as flags, GetInfo, metrics and errors know it.

@@ -9,8 +9,9 @@
 
 #include "absl/status/statusor.h"
 #include "engine/limits.h"
+#include "engine/memory_budget.h"
 #include "engine/reports.h"
-#include "engine/scheduler/cores.h"
+#include "engine/scheduler/machine.h"
 
 namespace ridgeline {
 
@@ -41,6 +42,8 @@ struct PipelineOptions {
   double spot_check_share = 0.001;
   SwitchedOff switched_off;
   Limits limits;
+  // For engines that share a process. Each sets its limit as it is made.
+  std::shared_ptr<MemoryBudget> memory;
   // Called from many threads, before the batch's jobs finish.
   std::function<void(const BatchReport&)> on_batch;
 };

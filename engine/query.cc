@@ -7,6 +7,10 @@ namespace ridgeline {
 
 const Limits& QueryContext::limits() const { return pipeline.limits(); }
 
+Reservation QueryContext::Reserve(MemoryUse use) const {
+  return {pipeline.memory(), control.client, use};
+}
+
 bool QueryContext::TryToBind(Frame& frame) const { return frames->TryToBind(frame); }
 
 void QueryContext::BindOnPool(const Frame& frame, Done<Frame> done) const {

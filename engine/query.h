@@ -16,6 +16,7 @@
 
 #include "absl/status/statusor.h"
 #include "engine/limits.h"
+#include "engine/memory_budget.h"
 #include "terrain/features/features.h"
 #include "terrain/frames/frame.h"
 
@@ -28,9 +29,6 @@ class World;
 
 // In an answer's column of features, where kNoFeature is bare ground.
 inline constexpr uint32_t kNothing = kNoFeature - 1;
-
-// The workers' time is shared evenly between clients, however many requests each sends.
-using ClientId = uint64_t;
 
 // Who wants an answer, and until when.
 struct CallControl {
@@ -60,6 +58,8 @@ absl::StatusOr<Answer> Await(Start start) {
 // The parts of an engine that one query runs on, and who wants its answer.
 struct QueryContext {
   const Limits& limits() const;
+  // It starts empty.
+  Reservation Reserve(MemoryUse use) const;
 
   // Calls `then` with the frame bound to the world, or with why it cannot be.
   template <typename Then>

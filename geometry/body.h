@@ -72,6 +72,12 @@ struct Core {
     const double arm_m = ArmM();
     return std::sqrt(arm_m * arm_m + disc_m * disc_m) + rounding_m;
   }
+  // Of a sphere round the centre that is all inside it.
+  double InnerRadiusM() const {
+    const double shortest_m =
+        std::min({Length(half_axes[0]), Length(half_axes[1]), Length(half_axes[2])});
+    return (axes == 3 ? shortest_m : std::min(disc_m, Length(half_axes[0]))) + rounding_m;
+  }
   // Half the sides of a box that holds it throughout its turn.
   Vector3 HalfExtents() const;
 

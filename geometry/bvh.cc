@@ -58,52 +58,124 @@ void Bvh::Builder::Add(const Aabb& box, BvhItem item) {
 Bvh Bvh::Builder::Finish() && {
   Bvh tree;
   tree.origin_ = origin_;
-  if (entries_.empty()) return tree;
-  // Entry 1 is unused, so that each pair of children starts a cache line.
-  tree.nodes_ = Array<Entry>(2 * entries_.size(), {});
-  uint32_t used = 2;
-  tree.Fill(0, entries_, used);
+  if (!entries_.empty()) tree.first_.Build(entries_);
   entries_ = {};
   return tree;
 }
 
-Bvh Bvh::With(Bvh added, std::vector<IndexRange> hidden) const {
+Bvh Bvh::With(Builder added, std::span<const IndexRange> hidden, uint32_t built_end) const {
+  // Searching another tree would cost more than rebuilding one this small.
+  constexpr size_t kFewLeaves = 64;
   Bvh tree;
-  tree.origin_ = origin_;
-  tree.nodes_ = nodes_.Share();
-  tree.added_ = std::move(added.nodes_);
-  tree.hidden_ = std::move(hidden);
+  tree.origin_ = added.origin_;
+  tree.first_ = first_.Share();
+  tree.first_.indexes = {0, built_end};
+  tree.first_.Hide(hidden);
+  for (const Layer& layer : added_) tree.added_.emplace_back(layer.Share()).Hide(hidden);
+
+  std::vector<Entry>& entries = added.entries_;
+  const auto is_wasteful = [](const Layer& layer) {
+    return 2 * layer.hidden_count > layer.leaves();
+  };
+  while (!tree.added_.empty() &&
+         ((!entries.empty() &&
+           tree.added_.back().leaves() < std::max(4 * entries.size(), kFewLeaves)) ||
+          std::ranges::any_of(tree.added_, is_wasteful))) {
+    const Layer& last = tree.added_.back();
+    for (size_t i = 0; i < last.nodes.size(); i += i == 0 ? 2 : 1) {
+      const Entry& node = last.nodes[i];
+      if (node.item.vertex != kBranch && !last.Hides(node.item.index)) entries.push_back(node);
+    }
+    tree.added_.pop_back();
+  }
+  if (entries.empty()) return tree;
+  const auto [least, most] =
+      std::ranges::minmax(entries, {}, [](const Entry& entry) { return entry.item.index; });
+  tree.added_.push_back({.indexes = {least.item.index, most.item.index + 1}});
+  tree.added_.back().Build(entries);
   return tree;
 }
 
 double Bvh::HighestM() const {
-  double highest_m = -HUGE_VAL;
-  for (const Array<Entry>* nodes : {&nodes_, &added_}) {
-    if (!nodes->empty()) highest_m = std::max(highest_m, origin_.z + (*nodes)[0].box.high[2]);
+  float highest = first_.nodes.empty() ? -HUGE_VALF : first_.nodes[0].box.high[2];
+  for (const Layer& layer : added_) highest = std::max(highest, layer.nodes[0].box.high[2]);
+  return origin_.z + highest;
+}
+
+bool Bvh::MayMeet(const Vector3& from, const Vector3& to, const Vector3& reach, Scope scope) const {
+  const Vector3 start = from - origin_;
+  const auto invert = [](double step) { return std::abs(step) < 1e-30 ? 1e30 : 1 / step; };
+  const std::array per_step{invert(to.x - from.x), invert(to.y - from.y), invert(to.z - from.z)};
+  const std::array before{start.x + reach.x, start.y + reach.y, start.z + reach.z};
+  const std::array after{start.x - reach.x, start.y - reach.y, start.z - reach.z};
+  bool meets = false;
+  Search(
+      [&](const PackedAabb& box) {
+        double begin = 0;
+        double end = 1;
+        for (size_t axis = 0; axis < 3; ++axis) {
+          const double low = (box.low[axis] - before[axis]) * per_step[axis];
+          const double high = (box.high[axis] - after[axis]) * per_step[axis];
+          begin = std::max(begin, std::min(low, high));
+          end = std::min(end, std::max(low, high));
+        }
+        return begin <= end ? 0 : HUGE_VAL;
+      },
+      [&](BvhItem /*item*/) {
+        meets = true;
+        return -HUGE_VAL;
+      },
+      scope);
+  return meets;
+}
+
+void Bvh::Layer::Hide(std::span<const IndexRange> ranges) {
+  std::vector<IndexRange> all;
+  for (const auto [first, end] : ranges) {
+    const IndexRange own{std::max(first, indexes.first), std::min(end, indexes.end)};
+    if (own.first < own.end) all.push_back(own);
   }
-  return highest_m;
+  if (all.empty()) return;
+  std::vector<IndexRange> merged(all.size() + hidden.size());
+  std::ranges::merge(all, hidden.span(), merged.begin(), {}, &IndexRange::first,
+                     &IndexRange::first);
+  all.clear();
+  for (const IndexRange range : merged) {
+    if (all.empty() || range.first > all.back().end) all.push_back(range);
+    all.back().end = std::max(all.back().end, range.end);
+  }
+  hidden_count = 0;
+  for (const auto [first, end] : all) hidden_count += end - first;
+  hidden = ToArray(all);
 }
 
-bool Bvh::Hides(uint32_t index) const {
-  const auto range = std::ranges::upper_bound(hidden_, index, {}, &IndexRange::second);
-  return range != hidden_.end() && range->first <= index;
+bool Bvh::Layer::Hides(uint32_t index) const {
+  const auto range = std::ranges::upper_bound(hidden.span(), index, {}, &IndexRange::end);
+  return range != hidden.span().end() && range->first <= index;
 }
 
-void Bvh::Fill(uint32_t node, std::span<Entry> entries, uint32_t& used) {
+void Bvh::Layer::Build(std::span<Entry> entries) {
+  // Entry 1 is unused, so that each pair of children starts a cache line.
+  nodes = Array<Entry>(2 * entries.size(), {});
+  uint32_t used = 2;
+  Fill(0, entries, used);
+}
+
+void Bvh::Layer::Fill(uint32_t node, std::span<Entry> entries, uint32_t& used) {
   if (entries.size() == 1) {
-    nodes_[node] = entries.front();
+    nodes[node] = entries.front();
     return;
   }
   const uint32_t child = std::exchange(used, used + 2);
   const size_t before = Split(entries);
   Fill(child, entries.first(before), used);
   Fill(child + 1, entries.subspan(before), used);
-  nodes_[node].item = {child, kBranch};
+  nodes[node].item = {child, kBranch};
   for (int axis = 0; axis < 3; ++axis) {
-    const PackedAabb& first = nodes_[child].box;
-    const PackedAabb& second = nodes_[child + 1].box;
-    nodes_[node].box.low[axis] = std::min(first.low[axis], second.low[axis]);
-    nodes_[node].box.high[axis] = std::max(first.high[axis], second.high[axis]);
+    const PackedAabb& first = nodes[child].box;
+    const PackedAabb& second = nodes[child + 1].box;
+    nodes[node].box.low[axis] = std::min(first.low[axis], second.low[axis]);
+    nodes[node].box.high[axis] = std::max(first.high[axis], second.high[axis]);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -40,17 +41,28 @@ class Bvh {
     Bvh Finish() &&;
 
    private:
+    friend Bvh;
+
     Vector3 origin_;
     std::vector<Entry> entries_;
   };
 
   // Items whose `index` is from the first of these up to the second.
-  using IndexRange = std::pair<uint32_t, uint32_t>;
+  struct IndexRange {
+    uint32_t first;
+    uint32_t end;
+  };
 
-  // It shares this tree, which must have no edits of its own. `hidden` are in order.
-  Bvh With(Bvh added, std::vector<IndexRange> hidden) const;
+  // What a search looks at.
+  enum class Scope : uint8_t { kAll, kAdded };
 
-  bool empty() const { return nodes_.empty() && added_.empty(); }
+  // An edit, which shares all that it can with this one, and on average costs log n. `hidden` are
+  // in order, and hide nothing that is added with them or later. Items of the tree as it was built
+  // have indexes under `built_end`.
+  Bvh With(Builder added, std::span<const IndexRange> hidden, uint32_t built_end = 0) const;
+
+  bool empty() const { return first_.nodes.empty() && added_.empty(); }
+  bool has_added() const { return !added_.empty(); }
   const Vector3& origin() const { return origin_; }
   double HighestM() const;
 
@@ -58,13 +70,14 @@ class Bvh {
   // `distance(box)` is +∞ for a box that it misses. `visit` returns the distance beyond which the
   // search may now stop: +∞ to go on, −∞ to end it.
   template <typename Distance, typename Visit>
-  void Search(Distance distance, Visit visit) const {
+  void Search(Distance distance, Visit visit, Scope scope = Scope::kAll) const {
     std::array<std::pair<uint32_t, double>, kMaxDepth + 1> pending;
     double limit = HUGE_VAL;
-    for (const Array<Entry>* part : {&nodes_, &added_}) {
-      if (part->empty()) continue;
-      const Entry* nodes = &(*part)[0];
-      const bool may_hide = part == &nodes_ && !hidden_.empty();
+    for (size_t i = scope == Scope::kAll && !first_.nodes.empty() ? 0 : 1; i <= added_.size();
+         ++i) {
+      const Layer& layer = i == 0 ? first_ : added_[i - 1];
+      const Entry* nodes = &layer.nodes[0];
+      const bool may_hide = !layer.hidden.empty();
       size_t count = 0;
       pending[count++] = {0, distance(nodes[0].box)};
       while (count > 0) {
@@ -72,7 +85,7 @@ class Bvh {
         if (!(away < limit)) continue;
         const Entry& node = nodes[index];
         if (node.item.vertex != kBranch) {
-          if (!may_hide || !Hides(node.item.index)) limit = std::min(limit, visit(node.item));
+          if (!may_hide || !layer.Hides(node.item.index)) limit = std::min(limit, visit(node.item));
           continue;
         }
         const uint32_t child = node.item.index;
@@ -87,7 +100,7 @@ class Bvh {
 
   // Calls `visit(item)` for each item whose box may meet `area` in plan.
   template <typename Visit>
-  void SearchInPlan(const Aabb& area, Visit visit) const {
+  void SearchInPlan(const Aabb& area, Visit visit, Scope scope = Scope::kAll) const {
     const Vector3 low = area.low - origin_;
     const Vector3 high = area.high - origin_;
     Search(
@@ -99,13 +112,18 @@ class Bvh {
         [&](BvhItem item) {
           visit(item);
           return HUGE_VAL;
-        });
+        },
+        scope);
   }
+
+  // Whether any box may come within `reach` of a segment, along each axis.
+  bool MayMeet(const Vector3& from, const Vector3& to, const Vector3& reach,
+               Scope scope = Scope::kAll) const;
 
   template <typename Self, typename Visit>
   static void ForEachMember(Self& self, Visit&& visit) {
     visit("origin", self.origin_);
-    visit("nodes", self.nodes_);
+    visit("nodes", self.first_.nodes);
   }
 
  private:
@@ -114,14 +132,24 @@ class Bvh {
   // No split is more uneven than one to three.
   static constexpr size_t kMaxDepth = 80;
 
-  void Fill(uint32_t node, std::span<Entry> entries, uint32_t& used);
-  bool Hides(uint32_t index) const;
+  struct Layer {
+    Layer Share() const { return {nodes.Share(), hidden.Share(), indexes, hidden_count}; }
+    size_t leaves() const { return nodes.size() / 2; }
+    void Build(std::span<Entry> entries);
+    void Fill(uint32_t node, std::span<Entry> entries, uint32_t& used);
+    void Hide(std::span<const IndexRange> ranges);
+    bool Hides(uint32_t index) const;
+
+    Array<Entry> nodes;
+    Array<IndexRange> hidden;  // in order, and apart
+    IndexRange indexes{0, 0};
+    size_t hidden_count = 0;
+  };
 
   Vector3 origin_;
-  Array<Entry> nodes_;
-  // A scene's edits: a second tree, and what is to be passed over in the first.
-  Array<Entry> added_;
-  std::vector<IndexRange> hidden_;
+  Layer first_;
+  // A scene's edits, each tree at most a quarter as large as the one before.
+  std::vector<Layer> added_;
 };
 
 }  // namespace ridgeline

@@ -46,12 +46,15 @@ struct PlanLine {
     });
   }
   // Whether there is any such item.
-  bool IsBeside(const Bvh& tree, double reach_m) const {
+  bool IsBeside(const Bvh& tree, double reach_m, Bvh::Scope scope = Bvh::Scope::kAll) const {
     bool is_beside = false;
-    tree.Search(Nearness(tree, reach_m), [&](BvhItem /*item*/) {
-      is_beside = true;
-      return -HUGE_VAL;
-    });
+    tree.Search(
+        Nearness(tree, reach_m),
+        [&](BvhItem /*item*/) {
+          is_beside = true;
+          return -HUGE_VAL;
+        },
+        scope);
     return is_beside;
   }
 

@@ -1,6 +1,6 @@
 ridgeline_library(terrain *.cc ground/*.cc indexes/*.cc)
 ridgeline_sources(ridgeline_terrain features/*.cc edits/*.cc demo/*.cc OPTIONS ${WARM})
-target_link_libraries(ridgeline_terrain PUBLIC ridgeline_base ridgeline_geometry PRIVATE Eigen3::Eigen)
+target_link_libraries(ridgeline_terrain PUBLIC ridgeline_base ridgeline_geometry absl::function_ref PRIVATE Eigen3::Eigen)
 
 pkg_check_modules(proj REQUIRED IMPORTED_TARGET proj>=9.1)
 ridgeline_library(frames frames/*.cc)

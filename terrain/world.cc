@@ -111,13 +111,13 @@ World::World(Ground ground, Georeference georeference, FeatureSet features, Inde
       absl::StrFormat("%016x%016x", census().content_hash[0], census().content_hash[1]);
 }
 
-World::World(const World& original, Ground ground, FeatureSet features,
-             std::span<const Aabb> patched)
+World::World(const World& before, Ground ground, FeatureSet features,
+             const FeatureIndex::Edit& edit)
     : ground_(std::move(ground)),
       features_(std::move(features)),
-      index_(original.index_.With(ground_, features_, patched)),
-      shared_(original.shared_),
-      edits_(EditedAreas::Of(ground_, features_, patched)) {}
+      index_(before.index_.With(ground_, features_, edit)),
+      shared_(before.shared_),
+      is_edited_(true) {}
 
 Census World::TakeCensus() const {
   Census census{.content_hash = HashContent(*this)};

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "terrain/edits/edited_areas.h"
 #include "terrain/features/features.h"
 #include "terrain/frames/georeference.h"
 #include "terrain/ground/ground.h"
@@ -36,20 +35,19 @@ class World {
  public:
   explicit World(Ground ground, Georeference georeference = {}, FeatureSet features = {});
 
-  // An edit of `original`, whose other parts it shares. See edited_world.h.
-  World(const World& original, Ground ground, FeatureSet features, std::span<const Aabb> patched);
+  // An edit of `before`, whose other parts it shares. See edited_world.h.
+  World(const World& before, Ground ground, FeatureSet features, const FeatureIndex::Edit& edit);
 
   const Ground& ground() const { return ground_; }
   const Georeference& georeference() const { return shared_->georeference; }
   const FeatureSet& features() const { return features_; }
   const FeatureIndex& index() const { return index_; }
 
-  // These are of the world as it was imported. In an edit of it, they hold only outside `edits`,
-  // which is otherwise null.
+  // These are of the world as it was imported. The index knows what an edit has added or voided.
   const EdgeMap& edges() const { return shared_->edges; }
   const CoverageMap& coverage() const { return shared_->coverage; }
   const Census& census() const { return shared_->census; }
-  const EditedAreas* edits() const { return edits_.has_value() ? &*edits_ : nullptr; }
+  bool is_edited() const { return is_edited_; }
 
   // Whether the ground is read from its database as it is needed.
   bool is_paged() const { return shared_->pager != nullptr; }
@@ -94,7 +92,7 @@ class World {
   FeatureSet features_;
   FeatureIndex index_;
   std::shared_ptr<const Shared> shared_;
-  std::optional<EditedAreas> edits_;
+  bool is_edited_ = false;
 };
 
 }  // namespace ridgeline

@@ -194,10 +194,11 @@ class Member final : public LiveScene {
     now.Apply(snapshot);
     v1::SceneReport missed = state_.ChangesTo(now);
     const int changes = missed.sight_size() + missed.collisions_size() + missed.areas_size() +
-                        missed.placements_size();
+                        missed.placements_size() + snapshot.errors_size();
     if (changes > 0 || now.tick != state_.tick ||
         snapshot.edits().number() != memory_.edits.number()) {
       missed.set_edit_number(snapshot.edit_number());
+      *missed.mutable_errors() = snapshot.errors();
       *missed.mutable_edits() = snapshot.edits();
       news_.ticks.push_back(std::move(missed));
       news_.caught_up = true;

@@ -23,6 +23,7 @@ v1::SceneRequest SceneMemory::Resumption(const v1::SceneJoin& join, const SceneS
   *request.mutable_join() = join;
   v1::SceneResume& resume = *request.mutable_join()->mutable_resume();
   resume.set_terrain_hash(terrain_hash);
+  resume.set_next_terrain_hash(roster.next_terrain_hash());
   resume.set_run_id(run_id);
   resume.set_tick(state.tick);
   resume.set_time_s(state.time_s);

@@ -93,10 +93,9 @@ class GroundTest {
   // Whether a part of the line is wholly over the window from `least`.
   bool PassesOver(const Sheet& sheet, const WindowMap& windows, const GridPoint& least,
                   const Interval& part) {
-    const uint16_t ceiling = sheet
-                                 .RangeIn(windows, static_cast<int>(least.u + kRimCells),
-                                          static_cast<int>(least.v + kRimCells))
-                                 .ceiling;
+    const uint16_t ceiling =
+        windows.At(static_cast<int>(least.u + kRimCells), static_cast<int>(least.v + kRimCells))
+            .ceiling;
     // Half a level covers the posts' rounding, and the other half all rounding here.
     const bool over =
         ceiling != kUnknownLevel && sheet.bounds().ToLevels(LowestOver(part)) > ceiling + 1.0;

@@ -7,9 +7,9 @@ namespace ridgeline {
 
 PairBatch::SweptFootprint FootprintFor(const World& world, const Vector3& from, const Vector3& to,
                                        double reach_m, ClassMask classes) {
-  if (world.edits() != nullptr && PlanLine(from, to).IsBeside(world.edits()->features, reach_m)) {
+  const Bvh& plans = world.index().plans;
+  if (plans.has_added() && PlanLine(from, to).IsBeside(plans, reach_m, Bvh::Scope::kAdded))
     return {};
-  }
   const CoverageMap::Layout& layout = world.coverage().layout;
   const Aabb inner = layout.scope.GrownInPlan(-reach_m);
   if (!inner.MeetsInPlan({from, from}) || !inner.MeetsInPlan({to, to})) return {};

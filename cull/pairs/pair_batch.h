@@ -44,8 +44,8 @@ struct PairBatch {
 
 class World;
 
-// One that is not finite, leaves the map's scope or may touch an added or removed feature will be
-// left unpaired.
+// One that is not finite, leaves the map's scope or may touch a feature that a scene has added will
+// be left unpaired.
 PairBatch::SweptFootprint FootprintFor(const World& world, const Vector3& from, const Vector3& to,
                                        double reach_m, ClassMask classes);
 

@@ -277,7 +277,7 @@ void AppendLines(const World& world, const LineColumns& lines, SightBatch& batch
   } else {
     ConvertOn(world, 0, lines, batch, first_line);
   }
-  if (world.edits() != nullptr) batch.edited.push_back({&world, first_line, batch.size()});
+  if (world.is_edited()) batch.MarkEdited(world, first_line);
   const std::span options = std::span(batch.options).subspan(first_line, lines.from.size());
   std::ranges::fill(options, lines.options.classes);
   if (!lines.options.sample_spacing_m.has_value()) return;

@@ -34,7 +34,7 @@ constexpr float kSlopeError = 0x1p-16F;
 // The posts as one face sees them.
 struct Face {
   const BoundMaps* bounds;
-  ptrdiff_t along_step, across_step;
+  bool is_along_u;
   int last_along, last_across;
   double along, across;  // the point's place
   int direction;
@@ -52,10 +52,10 @@ void Rise(const Face& face, int nth, double eye_level, float* slopes) {
   const int count = 2 * nth + 3;
   std::array<float, 2 * kFarthestRow + 4> levels;
   const PagedGrid<uint16_t>& posts = face.bounds->posts();
-  const ptrdiff_t row_start = static_cast<ptrdiff_t>(row) * face.along_step;
+  const auto along = static_cast<int>(row);
   for (int i = 0; i < count; ++i) {
-    const uint16_t level =
-        posts[row_start + std::clamp(first + i, 0, face.last_across) * face.across_step];
+    const int across = std::clamp(first + i, 0, face.last_across);
+    const uint16_t level = face.is_along_u ? posts(along, across) : posts(across, along);
     // Far under any ground, at whatever weight it is blended in; at 0 it plays no part.
     levels[i] = level >= face.bounds->doubt_bits() ? -0x1p60F : static_cast<float>(level);
   }
@@ -96,10 +96,9 @@ void Survey(const BoundMaps& bounds, const GridPoint& point, double eye_level, f
     if (ring > 0) std::copy_n(slopes - kRingSlopes, kRingSlopes, slopes);
     for (int number = 0; number < Horizons::kFaces; ++number) {
       const int direction = number % 2 == 0 ? 1 : -1;
-      const Face face =
-          number < 2
-              ? Face{&bounds, 1, posts.columns(), last_u, last_v, point.u, point.v, direction}
-              : Face{&bounds, posts.columns(), 1, last_v, last_u, point.v, point.u, direction};
+      const Face face = number < 2
+                            ? Face{&bounds, true, last_u, last_v, point.u, point.v, direction}
+                            : Face{&bounds, false, last_v, last_u, point.v, point.u, direction};
       for (const int nth : kRows[ring]) {
         if (nth > 0) Rise(face, nth, eye_level, slopes + number * kSectors);
       }

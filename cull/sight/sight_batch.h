@@ -66,13 +66,19 @@ class SightBatch {
   // Set by a culler that holds only a part of the ground.
   bool is_partly_culled = false;
 
-  // Lines that are in an edited world, and whose verdicts must be looked over.
+  // Lines that are in an edited world. They are culled on its ground, but among the imported
+  // solids, and so their verdicts must be looked over.
   struct Edited {
     const World* world;
     size_t first;
     size_t end;
   };
   std::vector<Edited> edited;
+  // For the lines from `first` on.
+  void MarkEdited(const World& world, size_t first);
+  // Null for a line that is in the imported world.
+  const World* EditOf(size_t line) const;
+  bool has_patched_ground() const;
 
  private:
   size_t size_ = 0;

@@ -35,7 +35,6 @@ SightForecast::SightForecast(const World& world, Curvature curvature, const Sigh
     : world_(world),
       curvature_(curvature),
       proofs_(world, options),
-
       features_top_m_(TopOfFeatures(world.index())) {}
 
 void SightForecast::Aim(const MovingPoint& from, std::span<const MovingPoint> to,
@@ -93,9 +92,8 @@ double SightForecast::BlockedFor(const MovingPoint& from, const MovingPoint& to,
 // Until it drifts out of the window that is centred on it, or rises to the window's floor.
 double SightForecast::UnderWindowFor(const BuriedPoint& buried, const WindowMap& windows) const {
   const int half = windows.span_cells / 2;
-  const LevelRange range =
-      buried.sheet->RangeIn(windows, std::max(static_cast<int>(buried.at.u) - half, 0),
-                            std::max(static_cast<int>(buried.at.v) - half, 0));
+  const LevelRange range = windows.At(std::max(static_cast<int>(buried.at.u) - half, 0),
+                                      std::max(static_cast<int>(buried.at.v) - half, 0));
   if (range.ceiling == kUnknownLevel) return 0;
   const BoundMaps& bounds = buried.sheet->bounds();
   const double depth_m =
@@ -125,6 +123,21 @@ double SightForecast::UnderPostsFor(const BuriedPoint& buried) const {
   return std::min(seconds, sheet.map().least_cell_m() / buried.drift_m_per_s);
 }
 
+// How much of its clearance over the ground a line keeps, wherever it drifts. One wreck on a summit
+// must not cost every aircraft that flies lower its proofs.
+double SightForecast::AmongFeatures(const SightLine& line, double clearance_m) const {
+  const double over_all_m =
+      std::min(line.from.z, line.to.z) - line.sag_m / 4 - kMarginM - features_top_m_;
+  if (over_all_m >= clearance_m / 2) return std::min(over_all_m, clearance_m);
+  const FeatureIndex& index = world_.index();
+  // It may climb as far as it may fall.
+  const Vector3 reach{kMaxDriftM, kMaxDriftM, clearance_m / 2 + line.sag_m / 4 + kMarginM};
+  for (const Bvh* tree : {&index.solids, &index.foliage, &index.opaque, &index.glass}) {
+    if (tree->MayMeet(line.from, line.to, reach)) return over_all_m;
+  }
+  return clearance_m / 2;
+}
+
 double SightForecast::ClearFor(const MovingPoint& from, const MovingPoint& to) const {
   if (!proofs_.clear_lasts || from.under.sheet != to.under.sheet) return 0;
   const Sheet& sheet = world_.ground().sheets()[from.under.sheet];
@@ -147,16 +160,16 @@ double SightForecast::ClearFor(const MovingPoint& from, const MovingPoint& to) c
     if (!sheet.Spans(b) || std::max(std::abs(b.u - a.u), std::abs(b.v - a.v)) > 2 * side ||
         bow_cells > 1)
       return 0;
-    const uint16_t ceiling =
-        sheet
-            .RangeIn(windows, std::max(static_cast<int>(std::min(a.u, b.u)) - side, 0),
-                     std::max(static_cast<int>(std::min(a.v, b.v)) - side, 0))
-            .ceiling;
-    const double top_m =
-        std::max(bounds.base_m() + (ceiling + 0.5) / bounds.levels_per_m(), features_top_m_);
+    const uint16_t ceiling = windows
+                                 .At(std::max(static_cast<int>(std::min(a.u, b.u)) - side, 0),
+                                     std::max(static_cast<int>(std::min(a.v, b.v)) - side, 0))
+                                 .ceiling;
+    const double top_m = bounds.base_m() + (ceiling + 0.5) / bounds.levels_per_m();
     clearance_m = std::min(clearance_m, std::min(a.z, b.z) - dip_m - top_m);
     if (ceiling == kUnknownLevel || clearance_m <= 0) return 0;
   }
+  clearance_m = AmongFeatures(line, clearance_m);
+  if (clearance_m <= 0) return 0;
   const double drift_m_per_s =
       std::max(from.speed_bound.plan_m_per_s, to.speed_bound.plan_m_per_s) + kMinRate;
   const double fall_m_per_s =

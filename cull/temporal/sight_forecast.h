@@ -48,6 +48,7 @@ class SightForecast {
 
   double UnderWindowFor(const BuriedPoint& buried, const WindowMap& windows) const;
   double UnderPostsFor(const BuriedPoint& buried) const;
+  double AmongFeatures(const SightLine& line, double clearance_m) const;
   double SagRate(const MovingPoint& from, const MovingPoint& to, double length_m) const;
 
   const World& world_;

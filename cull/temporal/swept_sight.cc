@@ -8,7 +8,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "geometry/interval.h"
 #include "terrain/ground/ground.h"
 
 namespace ridgeline {
@@ -94,8 +93,7 @@ class PostScan {
     if (last < first) return true;
     const BoundMaps& bounds = sheet_.bounds();
     const uint16_t ceiling =
-        sheet_.RangeIn(bounds.fine(), kAlongU ? least_line : first, kAlongU ? first : least_line)
-            .ceiling;
+        bounds.fine().At(kAlongU ? least_line : first, kAlongU ? first : least_line).ceiling;
     const double nearest_across = std::max(
         {near * low_.across_per_cell - slack_, -near * high_.across_per_cell - slack_, 0.0});
     const double lowest_m = swept_.apex.z - spare_m_ + Sag(near, nearest_across) +
@@ -136,28 +134,13 @@ class PostScan {
 // The sweep is within half its path of its middle line.
 bool MayMeet(const Bvh& tree, const SweptSight& swept, Curvature curvature) {
   if (tree.empty()) return false;
-  const Vector3 apex = swept.apex - tree.origin();
-  const Vector3 first = swept.first - tree.origin() - apex;
-  const Vector3 last = swept.last - tree.origin() - apex;
-  const Vector3 middle = 0.5 * (first + last);
-  const Vector3 reach{std::abs(last.x - middle.x), std::abs(last.y - middle.y),
-                      std::abs(last.z - middle.z) +
-                          curvature.Sag(std::max(PlanDot(first, first), PlanDot(last, last))) / 4};
-  bool meets = false;
-  tree.Search(
-      [&](const PackedAabb& box) {
-        const Interval inside =
-            Interval{}
-                .Within(WhereBetween(apex.x, middle.x, box.low[0] - reach.x, box.high[0] + reach.x))
-                .Within(WhereBetween(apex.y, middle.y, box.low[1] - reach.y, box.high[1] + reach.y))
-                .Within(WhereBetween(apex.z, middle.z, -HUGE_VAL, box.high[2] + reach.z));
-        return inside.empty() ? HUGE_VAL : 0;
-      },
-      [&](BvhItem) {
-        meets = true;
-        return -HUGE_VAL;
-      });
-  return meets;
+  const Vector3 middle = Between(swept.first, swept.last, 0.5);
+  const Vector3 first = swept.first - swept.apex;
+  const Vector3 last = swept.last - swept.apex;
+  const double sag_m = curvature.Sag(std::max(PlanDot(first, first), PlanDot(last, last)));
+  const Vector3 half = swept.last - middle;
+  return tree.MayMeet(swept.apex, middle,
+                      {std::abs(half.x), std::abs(half.y), std::abs(half.z) + sag_m / 4});
 }
 
 }  // namespace

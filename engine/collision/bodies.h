@@ -27,6 +27,11 @@ class Bodies {
     return cores_.empty() ? Core{.rounding_m = balls_[row].radius_m} : cores_[row];
   }
   bool are_spheres() const { return cores_.empty(); }
+  bool is_tested(size_t row) const { return IsTested(statuses_[row]); }
+  bool is_settled(size_t row) const {
+    return !query_.entities.are_settled.empty() && query_.entities.are_settled[row] != 0;
+  }
+  size_t size() const { return statuses_.size(); }
   std::vector<EntityStatus>& statuses() { return statuses_; }
   // Of those that may collide with others.
   const BroadPhase& broad_phase() const { return *broad_phase_; }

@@ -14,6 +14,7 @@
 #include "cull/pairs/pair_batch.h"
 #include "engine/collision/bodies.h"
 #include "engine/collision/contact_buffer.h"
+#include "engine/collision/crowd.h"
 #include "engine/scheduler/pipeline.h"
 #include "engine/scheduler/range_job.h"
 #include "terrain/features/sea.h"
@@ -21,17 +22,15 @@
 namespace ridgeline {
 namespace {
 
-// Contacts cannot be counted before they are found, so admission allows for one an entity.
-constexpr size_t kBytesOfContacts = 3 * sizeof(Contact);
+// In a slice, in the answer and in the reply.
+constexpr size_t kBytesOfAContact = 3 * sizeof(Proximity);
 constexpr size_t kWorkOfAPair = 16;
 constexpr ClassMask kNeverSolid = MaskOf(FeatureClass::kRoad) | MaskOf(FeatureClass::kWater);
 
 struct Step {
   Step(const World& world, CollisionQuery asked) : query(std::move(asked)), bodies(world, query) {}
 
-  size_t bytes() const {
-    return Bodies::BytesFor(query) + query.entities.size() * kBytesOfContacts;
-  }
+  size_t bytes() const { return Bodies::BytesFor(query); }
 
   const CollisionQuery query;
   Bodies bodies;
@@ -40,20 +39,30 @@ struct Step {
 // Query i is both row i, against the terrain, and the broad phase's box i, against other entities.
 class CollisionJob final : public Job {
  public:
-  CollisionJob(const World& world, std::shared_ptr<Step> step, const Limits& limits,
-               CallControl control, Done<CollisionAnswer> done)
-      : world_(world),
+  CollisionJob(const QueryContext& context, std::shared_ptr<Step> step, Done<CollisionAnswer> done)
+      : world_(context.world),
         step_(std::move(step)),
         query_(step_->query),
         bodies_(step_->bodies),
-        max_contacts_(std::min(query_.options.max_contacts, limits.contacts)),
-        max_neighbours_(limits.neighbour_pairs),
-        control_(std::move(control)),
+        max_contacts_(std::min(query_.options.max_contacts, context.limits().contacts)),
+        max_neighbours_(context.limits().neighbour_pairs),
+        control_(context.control),
         done_(std::move(done)),
         classes_(query_.options.classes & ~kNeverSolid),
-        features_top_m_(std::max({world.index().solids.HighestM(), world.index().opaque.HighestM(),
-                                  world.index().glass.HighestM()})),
-        weight_(Weight()) {}
+        features_top_m_(
+            std::max({world_.index().solids.HighestM(), world_.index().opaque.HighestM(),
+                      world_.index().glass.HighestM()})),
+        crowd_(query_.options.between_entities
+                   ? Crowd::Of(bodies_, std::min(max_contacts_, max_neighbours_))
+                   : Crowd()),
+        weight_(Weight()),
+        memory_(context.Reserve(MemoryUse::kQueries)) {}
+
+  // An error if the step is sure to pass a limit.
+  absl::Status CheckCrowd() const {
+    if (crowd_.least_contacts > max_contacts_) return TooManyContacts();
+    return crowd_.least_neighbours > max_neighbours_ ? TooCrowded() : absl::OkStatus();
+  }
 
   size_t queries() const override { return query_.entities.size(); }
   size_t weight() const override { return weight_; }
@@ -81,6 +90,7 @@ class CollisionJob final : public Job {
     });
     MeetEntities(slice, workspace, budget, found);
     MeetTerrain(slice, workspace, budget, found);
+    if (found.size() > found.reserved) Reserve(found);
     if (is_stopped_ || found.size() == 0) return;
     found.ConvertFromWorking(query_.frame);
     const MutexLock lock(mutex_);
@@ -103,20 +113,21 @@ class CollisionJob final : public Job {
   }
 
  private:
-  // An entity weighs about four sight lines, and one more for each cell of the ground that it
-  // meets.
+  // An entity weighs about four sight lines, one more for each cell of the ground that it meets,
+  // and one for every four neighbours.
   size_t Weight() const {
     const PostLayout& posts = world_.ground().layout();
     const double cell_m = std::min({posts.spacing_x_m, posts.spacing_y_m, 32.0});
     const size_t stride = 1 + queries() / 1024;
     double cells = 0;
     for (size_t row = 0; row < queries(); row += stride) {
-      if (!IsTested(bodies_.statuses()[row])) continue;
+      if (!bodies_.is_tested(row)) continue;
       const BoundingSphere& ball = bodies_.ball(row);
       const double across = 2 * query_.options.rules.ReachM(ball) / cell_m;
       cells += std::min(across * across + PlanLength(ball.step) / cell_m, 1e5);
     }
-    return 4 + static_cast<size_t>(cells) * stride / std::max<size_t>(queries(), 1);
+    return 4 + static_cast<size_t>(crowd_.usual_neighbours / 4) +
+           static_cast<size_t>(cells) * stride / std::max<size_t>(queries(), 1);
   }
 
   BroadPhaseBatch::Part PartOf(const Slice& slice) const {
@@ -126,7 +137,7 @@ class CollisionJob final : public Job {
   }
 
   bool MayMeet(size_t row, uint32_t layers, double top_m) const {
-    if (!IsTested(bodies_.statuses()[row])) return false;
+    if (!bodies_.is_tested(row) || bodies_.is_settled(row)) return false;
     const BoundingSphere& ball = bodies_.ball(row);
     return (ball.mask & layers) != 0 &&
            ball.from.z + std::min(ball.step.z, 0.0) - query_.options.rules.ReachM(ball) <= top_m;
@@ -143,9 +154,22 @@ class CollisionJob final : public Job {
         max_contacts_, query_.options.rules.within_m > 0 ? " and proximities" : ""));
   }
 
-  bool GoesOn(const ContactBuffer& found) {
+  absl::Status TooCrowded() const {
+    return absl::ResourceExhaustedError(absl::StrFormat(
+        "the step is too crowded: the boxes round more than %d pairs of entities meet "
+        "(max_neighbour_pairs); send groups that cannot collide in separate requests",
+        max_neighbours_));
+  }
+
+  bool GoesOn(ContactBuffer& found) {
     if (found_ + found.size() > max_contacts_) Stop(TooManyContacts());
+    if (constexpr size_t kAtOnce = 1'024; found.size() > found.reserved + kAtOnce) Reserve(found);
     return !is_stopped_;
+  }
+
+  void Reserve(ContactBuffer& found) {
+    Stop(memory_.Grow((found.size() - found.reserved) * kBytesOfAContact));
+    found.reserved = found.size();
   }
 
   void Stop(const absl::Status& status) {
@@ -184,12 +208,7 @@ class CollisionJob final : public Job {
       if (neighbours > max_neighbours_ || !GoesOn(found)) break;
     }
     neighbours_ += neighbours;
-    if (neighbours_ > max_neighbours_) {
-      Stop(absl::ResourceExhaustedError(absl::StrFormat(
-          "the step is too crowded: the boxes round more than %d pairs of entities meet "
-          "(max_neighbour_pairs); send groups that cannot collide in separate requests",
-          max_neighbours_)));
-    }
+    if (neighbours_ > max_neighbours_) Stop(TooCrowded());
   }
 
   // Neighbours in space are anywhere among the rows. GCC drops a call that only prefetches, unless
@@ -205,6 +224,7 @@ class CollisionJob final : public Job {
 
   void MeetPair(std::pair<uint32_t, uint32_t> rows, ContactBuffer& found) const {
     const auto [a, b] = rows;
+    if (bodies_.is_settled(a) && bodies_.is_settled(b)) return;
     const BoundingSphere& a_ball = bodies_.ball(a);
     const BoundingSphere& b_ball = bodies_.ball(b);
     if (!MayCollide(a_ball, b_ball)) return;
@@ -265,7 +285,9 @@ class CollisionJob final : public Job {
   const Done<CollisionAnswer> done_;
   const ClassMask classes_;
   const double features_top_m_;
+  const Crowd crowd_;
   const size_t weight_;
+  Reservation memory_;  // for contacts
 
   std::atomic<bool> is_stopped_ = false;
   std::atomic<size_t> found_ = 0;
@@ -285,9 +307,9 @@ void Run(const QueryContext& context, const CollisionQuery& query, Done<Collisio
                done = std::move(done)](const absl::Status& placed) mutable {
     if (!placed.ok()) return done(placed);
     step->bodies.Gather(/*sort_at_once=*/!context.pipeline.gpu_culls_all());
-    context.pipeline.Submit(std::make_unique<CollisionJob>(context.world, std::move(step),
-                                                           context.limits(), context.control, done),
-                            context.control);
+    auto job = std::make_unique<CollisionJob>(context, std::move(step), done);
+    if (const absl::Status fits = job->CheckCrowd(); !fits.ok()) return done(fits);
+    context.pipeline.Submit(std::move(job), context.control);
   };
   context.pipeline.Submit(
       std::make_unique<RangeJob>(query.entities.size(), bytes, place, std::move(test)),

@@ -36,6 +36,8 @@ struct EntityColumns {
   PoseColumns end;
   std::span<const uint32_t> layers;
   std::span<const uint32_t> masks;
+  // For a scene, which knows what these touch already: they are tested only against the others.
+  std::span<const uint8_t> are_settled;
 };
 
 struct CollisionAnswer;

@@ -16,6 +16,7 @@ struct ContactBuffer {
 
   std::vector<Contact> contacts;
   std::vector<Proximity> proximities;
+  size_t reserved = 0;  // for which the memory has been counted
 };
 
 // Puts all of them in the answer, whose statuses it counts, in the order of their pairs.

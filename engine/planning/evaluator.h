@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -19,8 +20,13 @@ using Route = std::vector<Leg>;
 // It blocks, and so is for a planner's thread. Its errors end the call.
 class Evaluator {
  public:
-  Evaluator(QueryContext context, CostModel& cost_model)
-      : context_(std::move(context)), cost_model_(cost_model) {}
+  // `pause` is called often, and may block while other searches take their turns.
+  Evaluator(
+      QueryContext context, CostModel& cost_model, std::function<void()> pause = [] {})
+      : context_(std::move(context)),
+        cost_model_(cost_model),
+        pause_(std::move(pause)),
+        memory_(context_.Reserve(MemoryUse::kSearches)) {}
 
   const World& world() const { return cost_model_.world(); }
   const Travel& travel() const { return cost_model_.travel(); }
@@ -54,22 +60,24 @@ class Evaluator {
   uint64_t nodes() const { return nodes_; }
   absl::Status CountNode() {
     if (nodes_ == max_nodes_) return absl::OutOfRangeError("nodes");
-    return ++nodes_ % kNodesBetweenChecks == 0 ? CheckWanted(context_.control) : absl::OkStatus();
+    return ++nodes_ % kNodesBetweenChecks == 0 ? Checkpoint() : absl::OkStatus();
   }
   size_t RoomBeside(size_t search_bytes) const {
     return max_bytes_ - std::min(max_bytes_, search_bytes);
   }
-  absl::Status CheckMemory(size_t search_bytes) const {
-    const bool fits = search_bytes + cost_model_.bytes() <= max_bytes_ &&
-                      cost_model_.bytes() <= CostModel::kMaxExposureBytes / 2;
-    return fits ? absl::OkStatus() : absl::OutOfRangeError("memory");
-  }
+  // What the server cannot spare just now ends the call, so that no answer depends on its load.
+  absl::Status CheckMemory(size_t search_bytes);
 
  private:
   static constexpr uint64_t kNodesBetweenChecks = 4096;
 
+  absl::Status Checkpoint() const;
+
   const QueryContext context_;
   CostModel& cost_model_;
+  const std::function<void()> pause_;
+  Reservation memory_;
+  size_t reserved_bytes_ = 0;
 
   uint64_t nodes_ = 0;
   uint64_t max_nodes_ = UINT64_MAX;

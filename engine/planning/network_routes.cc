@@ -89,7 +89,7 @@ absl::StatusOr<Route> RouteFinder::HeedlessRoute(const SearchEnds& ends, const R
                    MaskOf(FeatureClass::kTunnel) | MaskOf(FeatureClass::kWater);
   ASSIGN_OR_RETURN(const std::unique_ptr<CostModel> cost_model,
                    CostModel::Create(world_, {mover}, query_.frame));
-  Evaluator evaluator(context_, *cost_model);
+  Evaluator evaluator(context_, *cost_model, pause_);
   evaluator.BeginRoute(query_.search.max_nodes, evaluator_->RoomBeside(roadmap_->bytes()));
   Roadmap roadmap(evaluator, plan);
   ASSIGN_OR_RETURN(const std::optional<SearchEnds> same_ends,

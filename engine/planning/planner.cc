@@ -20,6 +20,10 @@ namespace {
 // On a busy core a planner then gets about a tenth of the time.
 constexpr int kNiceness = 10;
 constexpr std::chrono::milliseconds kSweepInterval{50};
+// Beyond those that can run at once, searches that may be under way: for one client, and for all.
+constexpr int kMoreForAClient = 4;
+constexpr size_t kMoreForAll = 256;
+constexpr size_t kBytesOfARoutePoint = 128;  // with the reply's copy
 
 }  // namespace
 
@@ -27,6 +31,7 @@ struct Planner::Call {
   QueryContext context;
   PlanQuery query;
   Done<PlanAnswer> done;
+  Reservation memory = context.Reserve(MemoryUse::kSearches);  // for its answer
 
   size_t next_route = 0;
   size_t next_point = 0;
@@ -41,8 +46,15 @@ struct Planner::Call {
 Planner::Planner(int threads, const Limits& limits)
     : threads_per_client_(threads),
       limits_(limits),
-      sweeper_(std::bind_front(&Planner::Sweep, this)) {
-  for (int i = 0; i <= threads; ++i) threads_.emplace_back(std::bind_front(&Planner::Work, this));
+      niceness_(getpriority(PRIO_PROCESS, gettid()) + kNiceness),
+      slices_(threads),
+      sweeper_(std::bind_front(&Planner::Sweep, this)) {}
+
+Planner::~Planner() {
+  MutexLock lock(mutex_);
+  while (unfinished_ > 0) changed_.wait(lock);
+  const std::vector<std::jthread> threads = std::move(threads_);
+  lock.unlock();
 }
 
 size_t Planner::unfinished_requests() const {
@@ -62,6 +74,7 @@ void Planner::Start(const QueryContext& context, const PlanQuery& query, Done<Pl
   // A newcomer goes behind those who are waiting, or a run of newcomers could shut them out.
   if (lane.unfinished++ == 0) lane.last_turn = turns_;
   lane.waiting.push_back(std::make_shared<Call>(Call{context, query, std::move(done)}));
+  AddThreadIfNeeded();
   changed_.notify_all();
 }
 
@@ -83,39 +96,56 @@ absl::Status Planner::CheckRoom(ClientId client) const {
                               limits_.queue_wait_s));
 }
 
-Planner::Lane* Planner::NextLane() {
+std::shared_ptr<Planner::Call> Planner::NextCall() const {
   const auto place = [](const Lane& lane) { return std::tuple(lane.working, lane.last_turn); };
-  Lane* next = nullptr;
-  for (auto& [client, lane] : lanes_) {
-    if (lane.waiting.empty() || lane.working == threads_per_client_) continue;
-    if (next == nullptr || place(lane) < place(*next)) next = &lane;
+  const Lane* best = nullptr;
+  std::shared_ptr<Call> next;
+  for (const auto& [client, lane] : lanes_) {
+    if (lane.working == threads_per_client_ + kMoreForAClient ||
+        (best != nullptr && place(*best) <= place(lane)))
+      continue;
+    // More searches gain a request nothing, but let one that has none go ahead.
+    const auto call = std::ranges::find_if(lane.waiting, [&](const std::shared_ptr<Call>& waiting) {
+      return lane.working < threads_per_client_ || waiting->working == 0;
+    });
+    if (call == lane.waiting.end()) continue;
+    best = &lane;
+    next = *call;
   }
   return next;
 }
 
+void Planner::AddThreadIfNeeded() {
+  if (busy_threads_ == threads_.size() && threads_.size() < threads_per_client_ + kMoreForAll &&
+      NextCall() != nullptr)
+    threads_.emplace_back(std::bind_front(&Planner::Work, this));
+}
+
 void Planner::Work(const std::stop_token& stop) {
   // On Linux this is the thread's own.
-  setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + kNiceness);
+  setpriority(PRIO_PROCESS, gettid(), niceness_);
   std::shared_ptr<Call> call;
+  std::optional<TimeSlices::Runner> runner;
   std::optional<RouteFinder> finder;  // of `call`
-  // It is held from the end of one route to the start of the next. Otherwise the spare thread would
+  // It is held from the end of one route to the start of the next. Otherwise an idle thread would
   // take this one's place, and cost the same ground again.
   MutexLock lock(mutex_);
   while (true) {
-    if (const Lane* next = NextLane();
-        finder.has_value() && (next == nullptr || next->waiting.front() != call)) {
+    if (call != nullptr && NextCall() != call) {
       lock.unlock();
       finder.reset();
+      runner.reset();
+      call.reset();
       lock.lock();
       continue;
     }
     if (!changed_.wait(lock, stop, [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-          return NextLane() != nullptr;
+          return NextCall() != nullptr;
         }))
       return;
-    Lane& lane = *NextLane();
-    call = std::move(lane.waiting.front());
-    lane.waiting.pop_front();
+    call = NextCall();
+    Lane& lane = lanes_.at(call->context.control.client);
+    std::erase(lane.waiting, call);
     lane.last_turn = ++turns_;
     const Polylines& waypoints = call->query.waypoints;
     const size_t route = call->next_route++;
@@ -124,16 +154,22 @@ void Planner::Work(const std::stop_token& stop) {
     ++call->working;
     ++lane.working;
     if (call->has_more()) lane.waiting.push_back(call);
+    ++busy_threads_;
+    AddThreadIfNeeded();
     lock.unlock();
 
+    if (!finder.has_value()) {
+      runner.emplace(slices_, call->context.control);
+      finder.emplace(call->context, call->query, [&runner] { runner->Pause(); });
+    }
     const auto start = std::chrono::steady_clock::now();
-    if (!finder.has_value()) finder.emplace(call->context, call->query);
     const absl::Status wanted = CheckWanted(call->context.control);
     absl::StatusOr<PlannedRoute> planned =
         wanted.ok() ? finder->Plan(waypoints.points.Slice(first, first + waypoints.PointsOf(route)))
                     : wanted;
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     lock.lock();
+    --busy_threads_;
     if (!Record(*call, route, std::move(planned), taken.count())) continue;
     lock.unlock();
     Deliver(std::exchange(call->done, nullptr), call->status, call->answer);
@@ -141,7 +177,7 @@ void Planner::Work(const std::stop_token& stop) {
   }
 }
 
-// Every other thread may be deep in somebody's long route.
+// Every search may be deep in somebody's long route.
 void Planner::Sweep(const std::stop_token& stop) {
   std::condition_variable_any never;
   MutexLock lock(mutex_);
@@ -174,6 +210,8 @@ bool Planner::Record(Call& call, size_t route, absl::StatusOr<PlannedRoute> plan
   if (planned.ok()) {
     lane.route_s += (seconds - lane.route_s) / (lane.route_s == 0 ? 1 : 8);
     call.reply_points += planned->points.size();
+    call.status.Update(
+        call.memory.Grow(sizeof(PlannedRoute) + planned->points.size() * kBytesOfARoutePoint));
     if (call.answer.routes.size() <= route) call.answer.routes.resize(route + 1);
     call.answer.routes[route] = *std::move(planned);
   }
@@ -190,7 +228,7 @@ bool Planner::Record(Call& call, size_t route, absl::StatusOr<PlannedRoute> plan
 }
 
 void Planner::Retire(const Call& call) {
-  --unfinished_;
+  if (--unfinished_ == 0) changed_.notify_all();
   if (--lanes_.at(call.context.control.client).unfinished == 0)
     lanes_.erase(call.context.control.client);
 }

@@ -1,5 +1,6 @@
-// The Planner plans routes on threads of its own, which give way to the pool's. Clients take turns,
-// a route at a time, and so do each one's requests.
+// The Planner plans routes on threads of its own, which give way to the pool's. Each search that is
+// under way has a thread, and they share the time in slices, so a short route never waits for a
+// long one.
 #pragma once
 
 #include <condition_variable>
@@ -13,14 +14,17 @@
 #include "base/mutex.h"
 #include "engine/limits.h"
 #include "engine/planning/plans.h"
+#include "engine/planning/time_slices.h"
 
 namespace ridgeline {
 
 class Planner {
  public:
-  // One client may use `threads`, and there is one more, so that its long routes never hold them
-  // all. When it is destroyed, it finishes every admitted request first.
+  // `threads` searches run at any instant. When it is destroyed, it finishes every admitted request
+  // first.
   Planner(int threads, const Limits& limits);
+
+  ~Planner();
 
   size_t unfinished_requests() const;
 
@@ -39,8 +43,9 @@ class Planner {
   };
 
   absl::Status CheckRoom(ClientId client) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // Null if nothing is waiting.
-  Lane* NextLane() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Whose next route should begin. Null if none may.
+  std::shared_ptr<Call> NextCall() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void AddThreadIfNeeded() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Work(const std::stop_token& stop);
   void Sweep(const std::stop_token& stop);
   // Returns true if that was the last of the call's work.
@@ -50,14 +55,17 @@ class Planner {
 
   const int threads_per_client_;
   const Limits limits_;
+  const int niceness_;
+  TimeSlices slices_;
 
   mutable Mutex mutex_;
   std::condition_variable_any changed_;
   std::map<ClientId, Lane> lanes_ ABSL_GUARDED_BY(mutex_);
   size_t unfinished_ ABSL_GUARDED_BY(mutex_) = 0;
   uint64_t turns_ ABSL_GUARDED_BY(mutex_) = 0;
+  size_t busy_threads_ ABSL_GUARDED_BY(mutex_) = 0;
   std::jthread sweeper_;
-  std::vector<std::jthread> threads_;
+  std::vector<std::jthread> threads_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace ridgeline

@@ -46,7 +46,7 @@ absl::Status RouteFinder::StartAfresh() {
   roadmap_.reset();
   ASSIGN_OR_RETURN(cost_model_, CostModel::Create(world_, query_.options, query_.frame));
   cost_model_->set_spare_m(kSpareM);
-  evaluator_.emplace(context_, *cost_model_);
+  evaluator_.emplace(context_, *cost_model_, pause_);
   return absl::OkStatus();
 }
 

@@ -17,11 +17,12 @@ namespace ridgeline {
 
 class RouteFinder {
  public:
-  // Both must outlive it.
-  RouteFinder(const QueryContext& context, const PlanQuery& query)
+  // The first two must outlive it. `pause` is the Evaluator's.
+  RouteFinder(const QueryContext& context, const PlanQuery& query, std::function<void()> pause)
       : context_(context),
         world_(context.world),
         query_(query),
+        pause_(std::move(pause)),
         max_bytes_(context.limits().search_bytes) {}
 
   // An error ends the whole request.
@@ -64,6 +65,7 @@ class RouteFinder {
   const QueryContext& context_;
   const World& world_;
   const PlanQuery& query_;
+  const std::function<void()> pause_;
 
   const size_t max_bytes_;
   std::unique_ptr<CostModel> cost_model_;

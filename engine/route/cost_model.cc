@@ -79,6 +79,10 @@ void CostModel::Expose(const QueryContext& context, std::span<const Leg> legs,
         "a larger cell size",
         kMaxExposureBytes)));
   }
+  if (!memory_.has_value()) memory_.emplace(context.Reserve(MemoryUse::kSearches));
+  // The map may double in this round.
+  if (const absl::Status reserved = memory_->Resize(3 * bytes()); !reserved.ok())
+    return done(reserved);
   corners_.clear();
   size_t asked = 0;
   for (size_t cells = 0; asked < legs.size() && cells < kCellsInARound; ++asked) {
@@ -107,7 +111,7 @@ void CostModel::Expose(const QueryContext& context, std::span<const Leg> legs,
         const auto go_on = [this, context, rest, done](const absl::Status& status) {
           status.ok() ? Expose(context, rest, done) : done(status);
         };
-        context.pipeline.Defer(bytes(), context.control, go_on);
+        context.pipeline.Defer(0, context.control, go_on);
       });
 }
 

@@ -42,6 +42,7 @@ class CostModel {
   ThreatOptions threats_;
   Points observers_;  // with absolute heights
   std::optional<ExposureMap> exposure_;
+  std::optional<Reservation> memory_;  // for that
   // Being looked at.
   std::vector<ExposureMap::Corner> corners_;
   Points targets_;

@@ -15,8 +15,9 @@ namespace ridgeline {
 namespace {
 
 constexpr size_t kBytesPerLeg = sizeof(Leg) + sizeof(LegCost);
+constexpr size_t kBytesOfACrossing = 2 * sizeof(Crossing) + kBytesPerId;
 // Crossings cannot be counted before they are found, so admission allows for a usual number.
-constexpr size_t kBytesOfCrossings = 8 * (sizeof(Crossing) + kBytesPerId);
+constexpr size_t kBytesOfCrossings = 8 * kBytesOfACrossing;
 
 // A leg weighs about a sight line for each cell of the ground, or 32 m among features.
 size_t WeightOf(const World& world, const LegQuery& query) {
@@ -42,12 +43,13 @@ size_t WeightOf(const World& world, const LegQuery& query) {
 // Each query is one swept footprint of the batch, in order.
 class LegJob final : public Job {
  public:
-  LegJob(const World& world, const LegQuery& query, size_t max_crossings, Done<LegAnswer> done)
-      : world_(world),
+  LegJob(const QueryContext& context, const LegQuery& query, Done<LegAnswer> done)
+      : world_(context.world),
         query_(query),
-        max_crossings_(max_crossings),
+        max_crossings_(context.limits().crossings),
         done_(std::move(done)),
-        weight_(WeightOf(world, query)) {
+        weight_(WeightOf(world_, query)),
+        memory_(context.Reserve(MemoryUse::kQueries)) {
     answer_.costs.resize(queries());
     if (query_.crossed != 0) answer_.crossing_counts.resize(queries());
   }
@@ -84,7 +86,9 @@ class LegJob final : public Job {
     if (crossings.empty()) return;
     const MutexLock lock(mutex_);
     crossing_count_ += crossings.size();
-    if (crossing_count_ <= max_crossings_) crossings_of_slice_[slice.begin] = std::move(crossings);
+    if (crossing_count_ > max_crossings_ || !reserved_.ok()) return;
+    reserved_ = memory_.Grow(crossings.size() * kBytesOfACrossing);
+    if (reserved_.ok()) crossings_of_slice_[slice.begin] = std::move(crossings);
   }
 
   void Finish(absl::Status status) override {
@@ -94,6 +98,7 @@ class LegJob final : public Job {
           "the routes cross features %d times, over the limit of %d (max_crossings); split them",
           crossing_count_, max_crossings_));
     }
+    status.Update(reserved_);
     if (status.ok()) answer_.crossings.reserve(crossing_count_);
     for (const auto& [first, crossings] : std::exchange(crossings_of_slice_, {})) {
       answer_.crossings.insert(answer_.crossings.end(), crossings.begin(), crossings.end());
@@ -108,9 +113,11 @@ class LegJob final : public Job {
   const size_t max_crossings_;
   const Done<LegAnswer> done_;
   const size_t weight_;
+  Reservation memory_;  // for crossings
   LegAnswer answer_;
 
   Mutex mutex_;
+  absl::Status reserved_ ABSL_GUARDED_BY(mutex_);
   size_t crossing_count_ ABSL_GUARDED_BY(mutex_) = 0;
   std::map<size_t, std::vector<Crossing>> crossings_of_slice_ ABSL_GUARDED_BY(mutex_);
 };
@@ -121,7 +128,7 @@ void Run(const QueryContext& context, const LegQuery& query, Done<LegAnswer> don
   query.cost_model->Expose(
       context, query.legs, [context, query, done = std::move(done)](const absl::Status& exposed) {
         if (!exposed.ok()) return done(exposed);
-        auto job = std::make_unique<LegJob>(context.world, query, context.limits().crossings, done);
+        auto job = std::make_unique<LegJob>(context, query, done);
         // After looking for threats, this is a worker's thread and not the planner's.
         if (query.for_planner && query.cost_model->travel().exposure == nullptr) {
           context.pipeline.SubmitForPlanner(std::move(job), context.control);

@@ -17,6 +17,16 @@ bool Has(const List& list, const Value& value) {
   return std::ranges::find(list, value) != list.end();
 }
 
+struct GroupSize {
+  void Add(const EntitySpec& spec) {
+    ++all;
+    unranged += static_cast<size_t>(spec.sensor_range_m == HUGE_VAL);
+  }
+
+  size_t all = 0;
+  size_t unranged = 0;
+};
+
 }  // namespace
 
 absl::Status LiveScene::CheckEntities(const Change& change) const {
@@ -100,23 +110,25 @@ absl::Status LiveScene::CheckSize(const Change& change) const {
       CheckSceneLimit(asked.size(), context_.limits().questions, "questions", "max_questions"));
 
   absl::flat_hash_set<uint64_t> gone(change.remove_entities.begin(), change.remove_entities.end());
-  absl::flat_hash_map<std::string, size_t> sizes;
+  absl::flat_hash_map<std::string_view, GroupSize> sizes;
   for (const EntitySpec& spec : change.entities) {
     gone.insert(spec.id);
-    ++sizes[spec.group];
+    sizes[spec.group].Add(spec);
   }
-  for (const auto& [id, entity] : entities_)
-    sizes[entity.spec().group] += gone.contains(id) ? 0 : 1;
-  const auto count = [&](const Groups& groups) {
+  for (const auto& [id, entity] : entities_) {
+    if (!gone.contains(id)) sizes[entity.spec().group].Add(entity.spec());
+  }
+  const auto count = [&](const Groups& groups, size_t GroupSize::* which = &GroupSize::all) {
     size_t members = 0;
-    for (const auto& [group, size] : sizes) members += groups.Has(group) ? size : 0;
+    for (const auto& [group, size] : sizes) members += groups.Has(group) ? size.*which : 0;
     return members;
   };
   size_t pairs = 0;
   size_t watched = 0;
   for (const auto& [name, question] : asked) {
     if (const auto* sight = std::get_if<SightQuestion>(&question->kind)) {
-      pairs += count(sight->observers) * count(sight->targets);
+      // What the others have in range is counted at each tick.
+      pairs += count(sight->observers, &GroupSize::unranged) * count(sight->targets);
       watched += count(sight->observers) + count(sight->targets) +
                  (sight->blockers.has_value() ? count(*sight->blockers) : 0);
     } else if (const auto* collisions = std::get_if<CollisionQuestion>(&question->kind)) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_format.h"
 #include "base/status_macros.h"
 #include "engine/scene/validate.h"
@@ -12,16 +13,18 @@ namespace {
 
 // More boxes than this, between two ticks, are boxed together.
 constexpr size_t kMaxUnseenBoxes = 4'096;
+// The most that its names, corners and askers can take, here and in its watch.
+constexpr size_t kBytesOfAQuestion = size_t{128} << 10;
 
-void Append(const std::vector<Aabb>& more, std::vector<Aabb>& boxes) {
-  boxes.insert(boxes.end(), more.begin(), more.end());
-  if (boxes.size() <= kMaxUnseenBoxes) return;
-  Aabb all;
-  for (const Aabb& box : boxes) {
-    all.Extend(box.low);
-    all.Extend(box.high);
+void Append(const std::vector<WorldChange>& more, std::vector<WorldChange>& changes) {
+  changes.insert(changes.end(), more.begin(), more.end());
+  if (changes.size() <= kMaxUnseenBoxes) return;
+  WorldChange all{.may_block = true, .may_clear = true};
+  for (const WorldChange& change : changes) {
+    all.box.Extend(change.box.low);
+    all.box.Extend(change.box.high);
   }
-  boxes = {all};
+  changes = {all};
 }
 
 // Turns all that holds into its end.
@@ -60,18 +63,67 @@ absl::Status LiveScene::ApplyPlaced(Change change) {
   RETURN_IF_ERROR(CheckEntities(change));
   RETURN_IF_ERROR(CheckQuestions(change));
   RETURN_IF_ERROR(CheckSize(change));
+  RETURN_IF_ERROR(memory_.Resize(MostBytesAfter(change)));
+  const absl::Cleanup settle = [this] { memory_.Force(bytes_); };
   if (change.edit.has_value()) {
-    const uint64_t failed_reads = world()->failed_reads();
-    absl::StatusOr<EditedWorld> edited = world_.With(*change.edit, edit_limits());
-    RETURN_IF_ERROR(world()->CheckReadsSince(failed_reads));
-    ASSIGN_OR_RETURN(world_, std::move(edited));
+    ASSIGN_OR_RETURN(const WorldChanges changes, Edit(edits_, *change.edit));
+    Publish();
     ++edit_number_;
-    Append(world_.changes().features, unseen_changes_.features);
-    Append(world_.changes().ground, unseen_changes_.ground);
+    Append(changes.features, unseen_changes_.features);
+    Append(changes.ground, unseen_changes_.ground);
   }
   ApplyEntities(change);
   ApplyQuestions(change);
   return absl::OkStatus();
+}
+
+absl::StatusOr<WorldChanges> LiveScene::Edit(EditedWorld& edits, const WorldEdit& edit) {
+  const Limits& limits = context_.limits();
+  // One that only takes away is never refused, or a full scene could not make room.
+  const bool adds = !edit.put_patches.empty() || !edit.put_features.empty() ||
+                    !edit.move_features.empty() ||
+                    std::ranges::any_of(edit.remove_features, [&](const std::string& id) {
+                      return edits.original()->FindFeature(id) != kNoFeature;
+                    });
+  absl::StatusOr<WorldChanges> changes = edits.Apply(
+      edit, {{limits.edits, limits.edited_vertices, limits.edited_posts},
+             [&](size_t bytes) { return adds ? edits_memory_.Grow(bytes) : absl::OkStatus(); }});
+  if (!changes.ok()) edits_memory_.Force(edits_.bytes());
+  return changes;
+}
+
+void LiveScene::Publish() {
+  const size_t replaced = edits_memory_.bytes() - std::min(edits_memory_.bytes(), edits_.bytes());
+  edits_memory_.Force(edits_.bytes());
+  if (outdated_memory_ != nullptr) outdated_memory_->Force(replaced);
+  if (!edits_.world()->is_edited()) {
+    outdated_memory_ = nullptr;
+    world_ = edits_.world();
+    return;
+  }
+  const auto version = std::make_shared<std::pair<std::shared_ptr<const World>, Reservation>>(
+      edits_.world(), context_.Reserve(MemoryUse::kScenes));
+  outdated_memory_ = {version, &version->second};
+  world_ = {version, version->first.get()};
+}
+
+size_t LiveScene::BytesOf(const EntitySpec& spec, const std::string& owner) {
+  // Its places in the map, the roster and a report.
+  constexpr size_t kBytesBeside = 320;
+  return sizeof(Entity) + kBytesBeside + spec.group.size() + owner.size();
+}
+
+size_t LiveScene::MostBytesAfter(const Change& change) const {
+  size_t bytes = bytes_;
+  for (const EntitySpec& spec : change.entities) {
+    const auto old = entities_.find(spec.id);
+    bytes += old == entities_.end()
+                 ? BytesOf(spec, change.member)
+                 : spec.group.size() - std::min(spec.group.size(), old->second.spec().group.size());
+  }
+  for (const Question& question : change.questions)
+    bytes += questions_.contains(question.name) ? 0 : kBytesOfAQuestion;
+  return bytes;
 }
 
 void LiveScene::ListTheRest(Change& change) const {
@@ -89,15 +141,22 @@ void LiveScene::ListTheRest(Change& change) const {
 }
 
 void LiveScene::ApplyEntities(const Change& change) {
-  for (const uint64_t id : change.remove_entities) entities_.erase(id);
+  for (const uint64_t id : change.remove_entities) {
+    if (const auto gone = entities_.extract(id))
+      bytes_ -= BytesOf(gone.mapped().spec(), change.member);
+  }
   for (const EntitySpec& spec : change.entities) {
-    entities_.try_emplace(spec.id, spec, change.member).first->second.Describe(spec);
+    const auto [named, is_new] = entities_.try_emplace(spec.id, spec, change.member);
+    if (!is_new) bytes_ -= BytesOf(named->second.spec(), change.member);
+    bytes_ += BytesOf(spec, change.member);
+    named->second.Describe(spec);
   }
   for (const auto& [id, motion] : change.motions) entities_.at(id).Steer(motion);
   roster_changed_ = roster_changed_ || !change.remove_entities.empty() || !change.entities.empty();
 }
 
 void LiveScene::ApplyQuestions(Change& change) {
+  bytes_ -= questions_.size() * kBytesOfAQuestion;
   for (const std::string& name : change.remove_questions) {
     const auto found = questions_.find(name);
     if (found == questions_.end()) continue;
@@ -112,24 +171,28 @@ void LiveScene::ApplyQuestions(Change& change) {
     standing.askers.insert(change.member);
     standing.question = std::move(question);
   }
+  bytes_ += questions_.size() * kBytesOfAQuestion;
 }
 
 void LiveScene::Retire(Standing& standing) {
   if (standing.watch == nullptr) return;
   retired_.emplace_back(standing.question.name, std::move(standing.watch));
+  standing.status = absl::OkStatus();
 }
 
 template <typename Look>
-void LiveScene::Step(const TimeSpan& time, Report& report, Look look) {
+void LiveScene::Step(const TimeSpan& time, const CallControl& control, Report& report, Look look) {
   const bool roster_changed = std::exchange(roster_changed_, false);
   if (roster_changed) {
     roster_.clear();
     for (auto& [id, entity] : entities_) roster_.push_back(&entity);
   }
-  const WorldChanges changes = std::exchange(unseen_changes_, {});
+  const ChangeIndex changes(std::exchange(unseen_changes_, {}), world()->ground().origin());
+  std::vector<StirredEntity> stirred;
   std::map<uint64_t, PointStatus> misplaced;
   for (Entity* entity : roster_) {
-    entity->Advance(time, *world(), !changes.ground.empty());
+    entity->Advance(time, *world(), changes.moves_ground());
+    if (entity->is_stirred()) stirred.push_back({entity->centre(), entity});
     if (entity->status() != PointStatus::kOk) misplaced[entity->id()] = entity->status();
   }
   std::ranges::set_difference(misplaced, misplaced_, std::back_inserter(report.placements));
@@ -141,14 +204,19 @@ void LiveScene::Step(const TimeSpan& time, Report& report, Look look) {
   time_s_ = time.to_s;
   seen_edit_number_ = edit_number_;
 
-  const QueryContext edited{context_.pipeline, *world(), context_.control};
-  const Tick tick{tick_, time, edited, frame_, *world(), changes, roster_, roster_changed, tally_};
+  const QueryContext edited{context_.pipeline, *world(), control};
+  PairAllowance pairs_left{context_.limits().scene_pairs, context_.limits().scene_pairs};
+  const Tick tick{tick_,   time,    edited,         frame_, *world(),  changes,
+                  roster_, stirred, roster_changed, tally_, pairs_left};
   for (auto& [name, standing] : questions_) {
     if (standing.watch == nullptr) {
-      standing.watch = std::visit([&](const auto& kind) { return MakeWatch(name, kind); },
-                                  standing.question.kind);
+      standing.watch = std::visit(
+          [&](const auto& kind) {
+            return MakeWatch(name, kind, context_.Reserve(MemoryUse::kScenes));
+          },
+          standing.question.kind);
     }
-    look(tick, name, *standing.watch);
+    look(tick, name, standing);
   }
 }
 
@@ -160,7 +228,7 @@ absl::Status LiveScene::CheckAdvance(double to_s) const {
       absl::StrFormat("advance_to_s is %.15g, and the clock is already at %.15g", to_s, time_s_));
 }
 
-absl::StatusOr<Report> LiveScene::Advance(double to_s) {
+absl::StatusOr<Report> LiveScene::Advance(double to_s, std::stop_token unwanted) {
   RETURN_IF_ERROR(CheckAdvance(to_s));
   const uint64_t failed_reads = world()->failed_reads();
   Report report{++tick_, to_s, edit_number_};
@@ -168,13 +236,20 @@ absl::StatusOr<Report> LiveScene::Advance(double to_s) {
     Answer answer{name};
     watch->Snapshot(answer);
     EndAll(answer, time_s_);
+    answer.memory = std::make_shared<Reservation>(watch->TakeMemory());
     Add(std::move(answer), report);
   }
-  Step({time_s_, to_s}, report, [&](const Tick& tick, const std::string& name, Watch& watch) {
-    Answer answer{name};
-    answer.status = watch.Update(tick, answer);
-    Add(std::move(answer), report);
-  });
+  std::stop_source cut;
+  const auto cut_short = [&cut] { cut.request_stop(); };
+  const std::stop_callback if_unwanted(std::move(unwanted), cut_short);
+  const std::stop_callback if_cancelled(context_.control.cancelled, cut_short);
+  const CallControl control{context_.control.deadline, cut.get_token(), context_.control.client};
+  Step({time_s_, to_s}, control, report,
+       [&](const Tick& tick, const std::string& name, Standing& standing) {
+         Answer answer = BlankAnswer(name, context_);
+         answer.status = standing.status = standing.watch->Update(tick, answer);
+         Add(std::move(answer), report);
+       });
   damage_ = world()->CheckReadsSince(failed_reads);
   RETURN_IF_ERROR(damage_);
   return report;
@@ -182,24 +257,23 @@ absl::StatusOr<Report> LiveScene::Advance(double to_s) {
 
 Report LiveScene::Snapshot() const {
   Report report{tick_, time_s_, seen_edit_number_, {}, {misplaced_.begin(), misplaced_.end()}};
-  const auto add = [&](const std::string& name, const Watch* watch) {
-    Answer answer{name};
-    answer.status = damage_;
+  const auto add = [&](const std::string& name, const Watch* watch, const absl::Status& status) {
+    Answer answer{name, damage_.ok() ? status : damage_};
     if (watch != nullptr && damage_.ok()) watch->Snapshot(answer);
     Add(std::move(answer), report);
   };
-  for (const auto& [name, watch] : retired_) add(name, watch.get());
-  for (const auto& [name, standing] : questions_) add(name, standing.watch.get());
+  for (const auto& [name, watch] : retired_) add(name, watch.get(), absl::OkStatus());
+  for (const auto& [name, standing] : questions_) add(name, standing.watch.get(), standing.status);
   return report;
 }
 
 absl::Status LiveScene::RestoreEdits(WorldEdit edits, uint64_t number) {
   RETURN_IF_ERROR(CheckIsNew(tick_));
-  const uint64_t failed_reads = world()->failed_reads();
   RETURN_IF_ERROR(Validate(context_, frame_, edits));
-  absl::StatusOr<EditedWorld> edited = EditedWorld(world_.original()).With(edits, edit_limits());
-  RETURN_IF_ERROR(world()->CheckReadsSince(failed_reads));
-  ASSIGN_OR_RETURN(world_, std::move(edited));
+  EditedWorld restored(edits_.original());
+  RETURN_IF_ERROR(Edit(restored, edits).status());
+  edits_ = std::move(restored);
+  Publish();
   edit_number_ = number;
   return absl::OkStatus();
 }
@@ -211,12 +285,13 @@ absl::Status LiveScene::RestoreClock(
   tick_ = tick;
   const uint64_t failed_reads = world()->failed_reads();
   Report unsent;
-  Step({time_s, time_s}, unsent, [&](const Tick& step, const std::string& name, Watch& watch) {
-    const auto found = in_force.find(name);
-    // A watch that fails looks at everything again in the next tick.
-    watch.Restore(step, found == in_force.end() ? std::span<const Collision>() : found->second)
-        .IgnoreError();
-  });
+  Step({time_s, time_s}, context_.control, unsent,
+       [&](const Tick& step, const std::string& name, Standing& standing) {
+         const auto found = in_force.find(name);
+         // A watch that fails looks at everything again in the next tick.
+         standing.status = standing.watch->Restore(
+             step, found == in_force.end() ? std::span<const Collision>() : found->second);
+       });
   damage_ = world()->CheckReadsSince(failed_reads);
   return damage_;
 }

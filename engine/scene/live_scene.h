@@ -12,6 +12,7 @@
 
 #include "engine/scene/scene.h"
 #include "engine/scene/watch.h"
+#include "terrain/edits/edited_world.h"
 
 namespace ridgeline::scene {
 
@@ -20,21 +21,29 @@ class LiveScene final : public Scene {
   // `frame` is bound to the context's world, which is the original.
   LiveScene(QueryContext context, std::shared_ptr<const OriginalWorld> original,
             Frame frame = Frame::Working())
-      : context_(std::move(context)), frame_(std::move(frame)), world_(std::move(original)) {}
+      : context_(std::move(context)),
+        frame_(std::move(frame)),
+        edits_(std::move(original)),
+        world_(edits_.world()) {}
 
   absl::Status Apply(Change change) override;
   // Takes a change that is valid, and in the working frame.
   absl::Status ApplyPlaced(Change change);
-  absl::StatusOr<Report> Advance(double to_s) override;
+  using Scene::Advance;
+  absl::StatusOr<Report> Advance(double to_s, std::stop_token unwanted) override;
   Report Snapshot() const override;
   absl::Status CheckAdvance(double to_s) const override;
 
-  const std::shared_ptr<const World>& world() const override { return world_.world(); }
+  const std::shared_ptr<const World>& world() const override { return world_; }
   uint64_t edit_number() const override { return edit_number_; }
   uint64_t tick() const override { return tick_; }
   double time_s() const override { return time_s_; }
   size_t entities() const override { return entities_.size(); }
   const PairTally& tally() const override { return tally_; }
+
+  bool HasImportedFeature(const std::string& id) const override {
+    return edits_.original()->FindFeature(id) != kNoFeature;
+  }
 
   absl::Status RestoreEdits(WorldEdit edits, uint64_t number) override;
   absl::Status RestoreClock(uint64_t tick, double time_s,
@@ -45,12 +54,14 @@ class LiveScene final : public Scene {
     Question question;
     std::set<std::string> askers;
     std::unique_ptr<Watch> watch;  // null until a tick has seen it
+    absl::Status status;           // in the last tick
   };
 
-  EditLimits edit_limits() const {
-    const Limits& limits = context_.limits();
-    return {limits.edits, limits.edited_vertices, limits.edited_posts};
-  }
+  absl::StatusOr<WorldChanges> Edit(EditedWorld& edits, const WorldEdit& edit);
+  void Publish();
+  // Of its entities and questions, apart from their answers.
+  static size_t BytesOf(const EntitySpec& spec, const std::string& owner);
+  size_t MostBytesAfter(const Change& change) const;
   void ListTheRest(Change& change) const;
   absl::Status CheckEntities(const Change& change) const;
   absl::Status CheckQuestions(const Change& change) const;
@@ -59,16 +70,22 @@ class LiveScene final : public Scene {
   void ApplyQuestions(Change& change);
   void Retire(Standing& standing);
 
-  // Moves the entities, and calls `look(tick, name, watch)` for each question.
+  // Moves the entities, and calls `look(tick, name, standing)` for each question.
   template <typename Look>
-  void Step(const TimeSpan& time, Report& report, Look look);
+  void Step(const TimeSpan& time, const CallControl& control, Report& report, Look look);
 
   const QueryContext context_;
   const Frame frame_;
-  EditedWorld world_;
+  EditedWorld edits_;
+  Reservation edits_memory_ = context_.Reserve(MemoryUse::kScenes);
+  // What `world_` alone will hold, if a query keeps it after the next edit.
+  std::shared_ptr<Reservation> outdated_memory_;
+  std::shared_ptr<const World> world_;
   uint64_t edit_number_ = 0;
   WorldChanges unseen_changes_;
 
+  size_t bytes_ = 0;
+  Reservation memory_ = context_.Reserve(MemoryUse::kScenes);
   std::map<uint64_t, Entity> entities_;
   std::vector<Entity*> roster_;
   bool roster_changed_ = false;

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <memory>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <utility>
 #include <variant>
@@ -21,7 +23,7 @@ namespace ridgeline::scene {
 struct Groups {
   bool operator==(const Groups&) const = default;
 
-  bool Has(const std::string& group) const {
+  bool Has(std::string_view group) const {
     return names.empty() || std::ranges::find(names, group) != names.end();
   }
 
@@ -70,7 +72,7 @@ using IdPair = std::pair<uint64_t, uint64_t>;
 
 struct Collision {
   using Key = std::tuple<uint64_t, ContactKind, uint64_t, std::string>;
-  Key key() const { return {a, kind, b, feature_id}; }
+  auto key() const { return std::tie(a, kind, b, feature_id); }
 
   uint64_t id = 0;
   bool ends = false;
@@ -101,6 +103,8 @@ struct Answer {
   std::vector<Collision> collisions;
   std::vector<uint64_t> left;
   std::vector<uint64_t> entered;
+  // The lists, and a copy of them for the wire, count against the engine's budget until it goes.
+  std::shared_ptr<Reservation> memory;
 };
 
 struct Report {

@@ -55,6 +55,9 @@ struct PairTally {
   uint64_t kept = 0;    // from an earlier tick
   uint64_t proved = 0;  // for some time to come
   uint64_t tested = 0;  // by the pipeline, for this tick
+  // Not of sight: tests of a point against an edge of an area, and rows of collision steps.
+  uint64_t area_edges = 0;
+  uint64_t swept = 0;
 };
 
 // Its calls block, and must not overlap or be made from a query's Done.
@@ -64,9 +67,11 @@ class Scene {
 
   // All of it or, with an error, none. Answers change at the next tick.
   virtual absl::Status Apply(Change change) = 0;
-  // One tick, to a time that is not before the scene's.
-  virtual absl::StatusOr<Report> Advance(double to_s) = 0;
-  // What the reports so far add up to.
+  // One tick, to a time that is not before the scene's. Questions that it has not answered when
+  // `unwanted` is set get errors.
+  absl::StatusOr<Report> Advance(double to_s) { return Advance(to_s, {}); }
+  virtual absl::StatusOr<Report> Advance(double to_s, std::stop_token unwanted) = 0;
+  // What the reports so far add up to, with the errors of the last.
   virtual Report Snapshot() const = 0;
   // Why Advance would refuse that time, if it would.
   virtual absl::Status CheckAdvance(double to_s) const = 0;
@@ -78,6 +83,8 @@ class Scene {
   virtual double time_s() const = 0;
   virtual size_t entities() const = 0;
   virtual const PairTally& tally() const = 0;
+
+  virtual bool HasImportedFeature(const std::string& id) const = 0;
 
   // These two make a scene again from what its members remember. They fail once it has had a tick.
   virtual absl::Status RestoreEdits(WorldEdit edits, uint64_t number) = 0;

@@ -31,9 +31,9 @@ class SweptEntities {
   }
 
   // With absolute heights.
-  EntityColumns columns() const {
-    return {{},         shapes_,       radii_m_,    lengths_m_, widths_m_,
-            heights_m_, start_.view(), end_.view(), layers_,    masks_};
+  EntityColumns columns(std::span<const uint8_t> are_settled) const {
+    return {{},          shapes_, radii_m_, lengths_m_, widths_m_, heights_m_, start_.view(),
+            end_.view(), layers_, masks_,   are_settled};
   }
 
  private:

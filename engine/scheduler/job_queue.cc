@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "base/status_macros.h"
 #include "engine/scheduler/admission.h"
 
 namespace ridgeline {
@@ -62,6 +63,8 @@ absl::Status JobQueue::Admit(std::unique_ptr<Job>& job, const CallControl& contr
     return NoRoom("max_queued_queries", limits_.queued_queries, more.queries, "queries");
   if (!HasRoom(limits_.queued_bytes, load_.bytes, own.bytes, more.bytes))
     return NoRoom("max_queued_bytes", limits_.queued_bytes, more.bytes, "bytes");
+  Reservation memory(memory_, control.client, MemoryUse::kQueries);
+  RETURN_IF_ERROR(memory.Grow(more.bytes));
 
   Lane& lane = lanes_[control.client];
   for (QueueLoad* load : {&load_, &lane.load})
@@ -71,8 +74,8 @@ absl::Status JobQueue::Admit(std::unique_ptr<Job>& job, const CallControl& contr
     lane.served_s = std::max(lane.served_s, served_s_);
     busy_lanes_.push_back(&lane);
   }
-  lane.waiting.push_back(
-      std::make_shared<Ticket>(Ticket{std::move(job), control, std::chrono::steady_clock::now()}));
+  lane.waiting.push_back(std::make_shared<Ticket>(
+      Ticket{std::move(job), control, std::chrono::steady_clock::now(), std::move(memory)}));
   lane.round_work += NextTurnOf(*lane.waiting.back());
   return absl::OkStatus();
 }
@@ -167,6 +170,7 @@ bool JobQueue::Retire(const Part& part, double seconds_taken) {
     *load = {load->jobs - 1, load->queries - ticket.job->queries(),
              load->bytes - ticket.job->bytes()};
   }
+  ticket.memory.Force(0);  // The next job of the same request counts it again.
   if (lane.load.jobs == 0) lanes_.erase(ticket.control.client);
   return true;
 }

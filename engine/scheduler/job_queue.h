@@ -19,6 +19,7 @@ struct Ticket {
   std::unique_ptr<Job> job;
   CallControl control;
   std::chrono::steady_clock::time_point admitted;
+  Reservation memory;
   absl::Status status;
   size_t next_query = 0;
   size_t turn_work = 0;
@@ -53,7 +54,8 @@ class JobQueue {
   // A job goes to the back of its lane after this much, so that it cannot hold up the rest.
   static constexpr size_t kTurnWork = 32'768;
 
-  JobQueue(const Limits& limits, int threads) : limits_(limits), threads_(threads) {}
+  JobQueue(const Limits& limits, int threads, std::shared_ptr<MemoryBudget> memory)
+      : limits_(limits), threads_(threads), memory_(std::move(memory)) {}
 
   bool empty() const { return busy_lanes_.empty(); }
   size_t waiting_queries() const { return waiting_queries_; }
@@ -91,6 +93,7 @@ class JobQueue {
 
   const Limits limits_;
   const int threads_;
+  const std::shared_ptr<MemoryBudget> memory_;
   std::unordered_map<ClientId, Lane> lanes_;
   std::vector<Lane*> busy_lanes_;  // in which a job is waiting
 

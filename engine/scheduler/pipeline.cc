@@ -67,10 +67,11 @@ const char* Name(CullerKind kind) {
 Pipeline::Pipeline(const World& world, PipelineOptions options, std::shared_ptr<Culler> cpu)
     : world_(world),
       options_(std::move(options)),
+      memory_(options_.memory != nullptr ? options_.memory : std::make_shared<MemoryBudget>()),
       cpu_(std::move(cpu)),
       cpu_is_off_(options_.switched_off.cpu),
       gpu_is_off_(options_.switched_off.gpu),
-      queue_(options_.limits, options_.threads) {
+      queue_(options_.limits, options_.threads, memory_) {
   for (int i = 0; i < options_.threads; ++i) workers_.emplace_back([this] { Work(); });
 }
 
@@ -226,7 +227,9 @@ void Pipeline::Work() {
         for (Part& part : batch->parts)
           PrepareSlice(*part.ticket->job, part.slice, batch->workspace);
       });
+      // The GPU holds only the imported ground.
       if (batch->gpu != nullptr && !batch->workspace.empty() &&
+          !batch->workspace.lines.has_patched_ground() &&
           batch->workspace.own_check.mismatch.empty()) {
         SendToGpu(std::move(batch));
         continue;
@@ -305,12 +308,12 @@ void Pipeline::VerifyCulling(Workspace& workspace, BatchReport& report) {
   if (!own.mismatch.empty()) report.culler = CullerKind::kCpu;
   if (report.culler == CullerKind::kNone) return;
   const bool on_gpu = report.culler == CullerKind::kGpu;
+  ReopenEditedLines(workspace.lines);
   SpotCheck check = CheckSpots(world_, workspace, options_.spot_check_share);
   report.spot_checks = check.checked + (on_gpu ? 0 : own.checked);
   report.mismatch = std::move(own.mismatch.empty() ? check.mismatch : own.mismatch);
   if (!report.mismatch.empty()) SwitchOff({.cpu = !on_gpu, .gpu = on_gpu});
-  (on_gpu ? gpu_is_off_ : cpu_is_off_) ? ForgetAnswers(workspace)
-                                       : ReopenEditedLines(workspace.lines);
+  if (on_gpu ? gpu_is_off_ : cpu_is_off_) ForgetAnswers(workspace);
 }
 
 void Pipeline::ReleaseAndReport(Workspace& workspace, BatchReport& report) const {

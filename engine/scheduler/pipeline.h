@@ -24,10 +24,10 @@
 #include "engine/gpu/gpu_thread.h"
 #include "engine/limits.h"
 #include "engine/options.h"
-#include "engine/scheduler/cores.h"
 #include "engine/scheduler/inline_allowance.h"
 #include "engine/scheduler/job.h"
 #include "engine/scheduler/job_queue.h"
+#include "engine/scheduler/machine.h"
 
 namespace ridgeline {
 
@@ -82,6 +82,7 @@ class Pipeline {
   size_t waiting_queries() const;
   QueueLoad load() const;
   const Limits& limits() const { return options_.limits; }
+  const std::shared_ptr<MemoryBudget>& memory() const { return memory_; }
 
  private:
   struct Batch {
@@ -108,6 +109,7 @@ class Pipeline {
 
   const World& world_;
   const PipelineOptions options_;
+  const std::shared_ptr<MemoryBudget> memory_;
   const std::shared_ptr<Culler> cpu_;
   std::atomic<bool> cpu_is_off_;
   std::atomic<bool> gpu_is_off_;

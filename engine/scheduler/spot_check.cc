@@ -119,8 +119,9 @@ std::string CheckBlocked(const World& world, const SightLine& line) {
 SpotCheck CheckSpots(const World& world, const CullBatch& batch, double share) {
   SpotCheck result;
   ForSome(batch.lines.size(), share, [&](size_t i) {
-    if (batch.lines.verdicts[i] != Verdict::kUndecided)
-      result.Note(CheckLine(world, batch.lines, i));
+    if (batch.lines.verdicts[i] == Verdict::kUndecided) return;
+    const World* edited = batch.lines.EditOf(i);
+    result.Note(CheckLine(edited != nullptr ? *edited : world, batch.lines, i));
   });
   ForSome(batch.pairs.size(), share, [&](size_t i) {
     if (batch.pairs.ranges[i].is_paired()) result.Note(CheckFootprint(world, batch.pairs, i));

@@ -135,6 +135,68 @@ size_t CountDisagreements(Site& site, const scene::Change& change, const Run& ru
   return disagreements;
 }
 
+// Scattered among the entities.
+WorldEdit Battlefield(const World& world, const scene::Change& change, size_t count,
+                      bool are_craters) {
+  const PostLayout& posts = world.ground().layout();
+  std::mt19937_64 random(count);
+  WorldEdit edit;
+  for (size_t i = 0; i < count; ++i) {
+    const auto anyone = [&] {
+      return change.motions[random() % change.motions.size()].second.pose.position;
+    };
+    const Vector3 near = anyone();
+    const Vector3 at = Between(near, anyone(), 0.05);
+    if (are_craters) {
+      edit.put_patches.emplace_back(
+          absl::StrCat(i),
+          GroundPatch{{at}, std::max(posts.spacing_x_m, posts.spacing_y_m), 0, -2});
+    } else {
+      edit.put_features.push_back({.feature_class = FeatureClass::kObstacle,
+                                   .shape = Shape::kCircle,
+                                   .substance = Substance::kSolid,
+                                   .id = absl::StrCat(i),
+                                   .paths = {{{at}}},
+                                   .height_m = 2.5,
+                                   .width_m = 6});
+    }
+  }
+  return edit;
+}
+
+// A tick and a matrix among old edits, over the same with none.
+void MeasureOldEdits(Engine& engine, const scene::Change& change, Result& result) {
+  constexpr size_t kOldEdits = 1'000;
+  const Poses poses(engine.world(), change, 0);
+  Points observers = poses.observers;
+  Points targets = poses.targets;
+  for (Points* points : {&observers, &targets}) std::ranges::fill(points->z, kHeightM);
+  MatrixQuery matrix{observers.view(), targets.view(), Frame::Working(), Curvature::FlatEarth()};
+  matrix.frame.heights = HeightReference::kAboveGround;
+
+  std::array<std::unique_ptr<scene::Scene>, 3> scenes;  // bare, with craters, with wrecks
+  for (size_t i = 0; i < scenes.size(); ++i) {
+    scene::Change first = change;
+    if (i > 0) first.edit = Battlefield(engine.world(), change, kOldEdits, i == 1);
+    scenes[i] = Require(engine.OpenScene(Frame::Working()));
+    Require(scenes[i]->Apply(std::move(first)));
+  }
+  std::array<std::vector<double>, 3> ticks_s;
+  std::array<std::vector<double>, 3> matrices_s;
+  for (int tick = 0; tick < 2 * kTicksOfAVariation; ++tick) {
+    for (size_t i = 0; i < scenes.size(); ++i) {
+      ticks_s[i].push_back(Seconds([&] { Require(scenes[i]->Advance(tick * kTickS)); }));
+      if (tick % 12 == 0)
+        matrices_s[i].push_back(Seconds([&] { Require(engine.Ask(scenes[i]->world(), matrix)); }));
+    }
+  }
+  result.beside.insert(result.beside.end(),
+                       {{"craters_tick_factor", Median(ticks_s[1]) / Median(ticks_s[0])},
+                        {"wrecks_tick_factor", Median(ticks_s[2]) / Median(ticks_s[0])},
+                        {"craters_matrix_factor", Median(matrices_s[1]) / Median(matrices_s[0])},
+                        {"wrecks_matrix_factor", Median(matrices_s[2]) / Median(matrices_s[0])}});
+}
+
 void MeasureBeside(Engine& engine, const scene::Change& change, const Run& run, Result& result) {
   const auto pairs = static_cast<double>(run.tally.kept + run.tally.proved + run.tally.tested);
   result.beside = {
@@ -208,6 +270,7 @@ Result RunScene(Site& site) {
   result.unit = "ms/tick";
   result.disagreements = CountDisagreements(site, change, run, form);
   MeasureBeside(*engine, change, run, result);
+  MeasureOldEdits(*engine, change, result);
   return result;
 }
 

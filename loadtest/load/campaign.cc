@@ -40,6 +40,15 @@ std::vector<std::string> Judge(const Step& step, const Thresholds& thresholds) {
   return missed;
 }
 
+void JudgeWear(const Step& step, std::vector<std::string>& missed) {
+  const auto at_most = [&](const char* what, double Moment::* figure, double factor) {
+    if (const auto [early, late] = WearOf(step.timeline, figure); late > factor * early)
+      missed.push_back(absl::StrCat(what, " grew ", Figure(late / early), " times, over ", factor));
+  };
+  at_most("the exercise's tick", &Moment::tick_p50_ms, 1.5);
+  at_most("the server's memory", &Moment::server_bytes, 1.2);
+}
+
 // Short trials double the calls in flight until twice running it has not paid.
 int BestConcurrency(const Campaign& campaign, const Runner& run) {
   int best = campaign.least_concurrency;
@@ -116,6 +125,7 @@ class Conductor {
 void Conduct(const Campaign& campaign, const Runner& run, Results& results) {
   Conductor conductor(campaign, run, results);
   results.is_sweep = campaign.sweeps;
+  results.is_soak = campaign.is_soak;
   if (campaign.sweeps) {
     conductor.Sweep();
   } else if (campaign.rates.empty()) {
@@ -125,6 +135,7 @@ void Conduct(const Campaign& campaign, const Runner& run, Results& results) {
   if (results.steps.empty()) return;
 
   if (!campaign.sweeps) results.headline_step = results.steps.size() - 1;
+  if (campaign.is_soak) JudgeWear(results.headline(), results.missed);
   if (campaign.sweeps && !results.highest_rate.has_value() && results.missed.empty())
     results.missed.emplace_back("no rate that was tried met the thresholds");
   for (const Step& step : results.steps) {

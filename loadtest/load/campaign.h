@@ -33,6 +33,7 @@ struct Campaign {
   int least_concurrency = 4;
   int max_in_flight = 10'000;
   bool sweeps = false;
+  bool is_soak = false;
   Thresholds thresholds;
 };
 

@@ -38,9 +38,11 @@ Driver::Driver(const ClientOptions& options, int connections,
     if (!connection.channel()->WaitForConnected(connection.NextDeadline() +
                                                 std::chrono::seconds(5)))
       throw cli::Failure("connection ", i + 1, " to ", options.address, " cannot be made");
-    for (size_t j = 0; j < workloads.size(); ++j)
+    for (size_t j = 0; j < workloads.size(); ++j) {
+      if (i > 0 && workloads[j].is_exercise) continue;
       callers_[j].push_back(
           MakeCaller(connection, workloads[j], std::bind_front(&Driver::Hear, this)));
+    }
   }
 }
 
@@ -120,7 +122,8 @@ Order Driver::NextOrder(Clock::time_point due) {
 // It lets go of the lock meanwhile: the answer may come at once.
 void Driver::Send(Order order, Lock& lock) {
   ++order.attempts;
-  Caller& caller = *callers_[order.workload][sends_[order.workload]++ % connections_.size()];
+  Caller& caller =
+      *callers_[order.workload][sends_[order.workload]++ % callers_[order.workload].size()];
   ++sending_;
   lock.unlock();
   caller.Send(order);
@@ -165,6 +168,7 @@ void Driver::Count(const Order& order, const Outcome& outcome) {
   const double ms = MillisecondsSince(order.due);
   for (Tally* tally : {&step_.total, &step_.workloads[workload.name], &recent_})
     tally->Add(status, ms, workload.queries, differs);
+  if (workload.is_exercise && status.ok()) recent_ticks_.Add(ms);
   step_.elapsed_s = Seconds(Clock::now() - start_).count();
   ended_in_time_ += Clock::now() <= end_ ? 1 : 0;
 }
@@ -189,6 +193,7 @@ void Driver::Watch(const std::stop_token& stop, const Watcher& watcher) {
     Moment moment{now_s, static_cast<double>(recent.calls - recent.errors) / span_s,
                   static_cast<double>(recent.errors) / span_s, recent.latency.Quantile(0.5),
                   recent.latency.Quantile(0.99)};
+    moment.tick_p50_ms = std::exchange(recent_ticks_, {}).Quantile(0.5);
     const size_t in_flight = in_flight_;
     lock.unlock();
     if (watcher) watcher(moment, in_flight);

@@ -60,6 +60,7 @@ class Driver {
   bool is_full_ ABSL_GUARDED_BY(mutex_) = false;
   Step step_ ABSL_GUARDED_BY(mutex_);
   Tally recent_ ABSL_GUARDED_BY(mutex_);
+  Histogram recent_ticks_ ABSL_GUARDED_BY(mutex_);
 
   // By workload and connection. Last, since they call back until they are destroyed.
   std::vector<std::vector<std::unique_ptr<Caller>>> callers_;

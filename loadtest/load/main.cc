@@ -185,6 +185,13 @@ int Main(int argc, char** argv) {
   try {
     app.parse(argc, argv);
     workloads = ParseMix(flags.workload, flags.requests);
+    if (flags.workload == kSoak) {
+      Campaign& campaign = flags.campaign;
+      campaign.is_soak = true;
+      if (app.count("--duration") == 0) campaign.duration_s = kSoakDurationS;
+      if (app.count("--rate") + app.count("--concurrency") + app.count("--sweep") == 0)
+        campaign.rates = {kSoakCallsPerS};
+    }
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   } catch (const Failure& error) {

@@ -5,6 +5,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 
+#include <algorithm>
+
 namespace ridgeline::load {
 namespace {
 
@@ -45,7 +47,8 @@ Json Describe(const Step& step) {
                                 {"errors_per_s", Rounded(moment.errors_per_s)},
                                 {"p50_ms", Rounded(moment.p50_ms)},
                                 {"p99_ms", Rounded(moment.p99_ms)},
-                                {"server_bytes", moment.server_bytes}});
+                                {"server_bytes", moment.server_bytes},
+                                {"tick_p50_ms", Rounded(moment.tick_p50_ms)}});
   }
   return json;
 }
@@ -68,6 +71,20 @@ std::string Figure(double number) {
                          : size >= 1              ? 2
                                                   : 3,
                          number);
+}
+
+Wear WearOf(const std::vector<Moment>& timeline, double Moment::* figure) {
+  const size_t part = std::max<size_t>(timeline.size() / 20, 1);
+  if (timeline.size() < 3 * part) return {};
+  const auto median = [&](size_t first) {
+    std::vector<double> values;
+    for (size_t i = first; i < first + part; ++i) {
+      if (!std::isnan(timeline[i].*figure)) values.push_back(timeline[i].*figure);
+    }
+    std::ranges::sort(values);
+    return values.empty() ? NAN : values[values.size() / 2];
+  };
+  return {median(part), median(timeline.size() - part)};
 }
 
 std::string Pace(const Step& step) {
@@ -100,6 +117,17 @@ std::string AsText(const Results& results) {
                       " ms late, which the times include\n");
     }
   }
+  if (results.is_soak) {
+    const Wear tick = WearOf(results.headline().timeline, &Moment::tick_p50_ms);
+    const Wear memory = WearOf(results.headline().timeline, &Moment::server_bytes);
+    absl::StrAppend(
+        &notes, "From the second twentieth to the last, a tick went from ", Figure(tick.early),
+        " to ", Figure(tick.late), " ms",
+        std::isnan(memory.late)
+            ? ". Give --metrics to follow the server's memory too.\n"
+            : absl::StrCat(", and the server's memory from ", Figure(memory.early / 1e6), " to ",
+                           Figure(memory.late / 1e6), " MB.\n"));
+  }
   if (results.highest_rate.has_value()) {
     absl::StrAppend(&notes, "The highest rate within the thresholds is ",
                     Figure(*results.highest_rate), " calls/s.\n");
@@ -115,6 +143,11 @@ std::string AsJson(const Results& results) {
   json.update(Describe(results.headline()));
   json["missed"] = results.missed;
   if (results.is_sweep) json["highest_rate"] = Rounded(results.highest_rate.value_or(NAN));
+  for (const auto& [name, figure] :
+       {std::pair("tick_p50_ms", &Moment::tick_p50_ms), {"server_bytes", &Moment::server_bytes}}) {
+    const auto [early, late] = WearOf(results.headline().timeline, figure);
+    if (results.is_soak) json["soak"][name] = {{"early", Rounded(early)}, {"late", Rounded(late)}};
+  }
   if (results.steps.size() > 1) {
     for (const Step& step : results.steps) json["steps"].push_back(Describe(step));
   }

@@ -45,7 +45,15 @@ struct Moment {
   double p50_ms = NAN;
   double p99_ms = NAN;
   double server_bytes = NAN;
+  double tick_p50_ms = NAN;  // of an exercise
 };
+
+// Medians over the second twentieth of a run and over its last: in a soak, a minute each.
+struct Wear {
+  double early = NAN;
+  double late = NAN;
+};
+Wear WearOf(const std::vector<Moment>& timeline, double Moment::* figure);
 
 // One run at one rate, or at one number of calls in flight.
 struct Step {
@@ -75,6 +83,7 @@ struct Results {
   std::vector<Step> steps;
   size_t headline_step = 0;
   bool is_sweep = false;
+  bool is_soak = false;
   std::optional<double> highest_rate;  // of a sweep, that met every threshold
   std::vector<std::string> missed;
 };

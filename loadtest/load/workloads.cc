@@ -73,6 +73,8 @@ const std::vector<Kind>& Kinds() {
        "spheres with about a contact each", Sending(Spheres)},
       {"scene", "JoinScene", "JoinScene", 1'024, 2,
        "entities, half watching half; a call is a tick", nullptr},
+      {"exercise", "JoinScene", "JoinScene", 2'048, 0,
+       "entities of one scene, with edits, joins, departures and restarts", nullptr},
       {"elevation", "GetElevation", nullptr, 1'024, 5, "points", Sending(Elevations)},
       {"rays", "CastRays", nullptr, 1'024, 2, "rays from 30 m, of up to 5 km", Sending(Rays)},
       {"profile", "GetProfile", nullptr, 1'024, 0.4, "radio links within 5 km", Sending(Links)},
@@ -91,10 +93,10 @@ const Kind& Named(const std::string& name) {
   const auto found = std::ranges::find(Kinds(), name, &Kind::name);
   if (found != Kinds().end()) return *found;
   if (name == "memory") throw Failure("the workload memory sends nothing; ridgeline-bench has it");
-  if (name == "mixed") throw Failure("mixed cannot be part of a mix");
+  if (name == "mixed" || name == kSoak) throw Failure(name, " cannot be part of a mix");
   std::string names;
   for (const Kind& kind : Kinds()) absl::StrAppend(&names, kind.name, ", ");
-  throw Failure("\"", name, "\" is no workload; they are ", names, "and mixed");
+  throw Failure("\"", name, "\" is no workload; they are ", names, "mixed and soak");
 }
 
 Workload Describe(const Kind& kind, double weight, const WorkloadOptions& options) {
@@ -103,24 +105,36 @@ Workload Describe(const Kind& kind, double weight, const WorkloadOptions& option
       options.streams && kind.stream_method != nullptr ? kind.stream_method : kind.method;
   int queries = name == "features" || name == "info" ? 1 : options.batch.value_or(kind.batch);
   if (name == "matrix" || name == "viewshed") queries = SideOf(queries) * SideOf(queries);
-  return {name, weight, absl::StrCat("/ridgeline.v1.TerrainService/", method),
+  return {name,
+          weight,
+          absl::StrCat("/ridgeline.v1.TerrainService/", method),
           method == "JoinScene"          ? Transport::kScene
           : method == "StreamViewshed"   ? Transport::kReplyStream
           : method.starts_with("Stream") ? Transport::kStream
                                          : Transport::kUnary,
-          static_cast<uint64_t>(queries)};
+          static_cast<uint64_t>(queries),
+          {},
+          {},
+          name == "exercise"};
 }
 
 }  // namespace
 
 std::vector<Workload> ParseMix(const std::string& mix, const WorkloadOptions& options) {
   std::vector<Workload> workloads;
-  if (mix == "mixed") {
+  if (mix == "mixed" || mix == kSoak) {
+    double total = 0;
     for (const Kind& kind : Kinds()) {
+      if (kind.weight == 0) continue;
+      total += kind.weight;
       // A thousand routes in a call would swamp the rest.
       workloads.push_back(
           Describe(kind, kind.weight, {kind.batch == 1 ? 1 : options.batch, options.streams}));
     }
+    constexpr double kTicksPerS = 15;
+    if (mix == kSoak)
+      workloads.push_back(
+          Describe(Named("exercise"), total * kTicksPerS / (kSoakCallsPerS - kTicksPerS), options));
     return workloads;
   }
   for (const absl::string_view part : absl::StrSplit(mix, ',')) {
@@ -154,7 +168,9 @@ std::string ListWorkloads() {
   std::string list;
   for (const Kind& kind : Kinds())
     absl::StrAppendFormat(&list, "  %-16s %d %s\n", kind.name, kind.batch, kind.what);
-  return list + "  mixed            all of those\n";
+  return list +
+         "  mixed            all of those but exercise\n"
+         "  soak             mixed beside exercise for 20 minutes, which must end as they began\n";
 }
 
 }  // namespace ridgeline::load

@@ -23,7 +23,13 @@ struct Workload {
   uint64_t queries = 0;  // in a call
   std::vector<grpc::ByteBuffer> requests;
   v1::SceneRequest opening;  // of a scene, whose calls are ticks
+  bool is_exercise = false;  // one scene for all connections, with edits and visitors
 };
+
+// `mixed` beside `exercise`, which at this rate ticks at 15 Hz.
+inline constexpr const char* kSoak = "soak";
+inline constexpr double kSoakCallsPerS = 150;
+inline constexpr double kSoakDurationS = 1'200;
 
 struct WorkloadOptions {
   std::optional<int> batch;

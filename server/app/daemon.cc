@@ -1,5 +1,7 @@
 #include "server/app/daemon.h"
 
+#include <sys/resource.h>
+
 #include <atomic>
 #include <cstdlib>
 #include <functional>
@@ -42,19 +44,31 @@ absl::Status CheckGpu(const ServerFlags& flags) {
   return ChooseDevice(devices, flags.engine.gpu_device).status();
 }
 
+// The usual soft limit of 1,024 is for programs that call select.
+void RaiseFileLimit() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
 Readiness ReadinessOf(const ServerState& state) {
   return state.is_ready   ? Readiness::kReady
          : StopWasAsked() ? Readiness::kDraining
+         : state.is_full  ? Readiness::kFull
                           : Readiness::kLoading;
 }
 
 class Daemon {
  public:
-  explicit Daemon(const ServerFlags& flags)
-      : flags_(flags), access_(std::make_shared<Gatekeeper>(flags.access)) {}
+  explicit Daemon(ServerFlags flags)
+      : flags_(std::move(flags)), access_(std::make_shared<Gatekeeper>(flags_.access)) {
+    flags_.engine.pipeline.memory = std::make_shared<MemoryBudget>();
+  }
 
   absl::Status Run() {
     CatchSignals();
+    RaiseFileLimit();
     RETURN_IF_ERROR(OpenPorts());
     RETURN_IF_ERROR(CheckGpu(flags_));
     Clock::time_point speaks_at = Clock::now() + kQuietStart;
@@ -79,8 +93,10 @@ class Daemon {
       if (a == b && !a.ends_with(":0"))
         return absl::InvalidArgumentError("two of --listen, --metrics and --health are both " + a);
     }
-    RpcOptions options{
-        .limits = flags_.engine.pipeline.limits, .access = access_, .drain_s = flags_.drain_s};
+    RpcOptions options{.limits = flags_.engine.pipeline.limits,
+                       .memory = flags_.engine.pipeline.memory,
+                       .access = access_,
+                       .drain_s = flags_.drain_s};
     ASSIGN_OR_RETURN(
         options.address,
         CheckPort("--listen", flags_.listen, flags_.allows_plaintext || access_->has_tls(),
@@ -186,7 +202,7 @@ class Daemon {
     std::_Exit(0);
   }
 
-  const ServerFlags& flags_;
+  ServerFlags flags_;
   const std::shared_ptr<Gatekeeper> access_;
   const std::unique_ptr<Metrics> metrics_ = Metrics::Create();
   std::unique_ptr<RpcServer> rpc_;

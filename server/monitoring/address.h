@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 
@@ -17,12 +18,14 @@ struct Address {
 };
 
 // Binds the address for a moment, so that a long load does not end in finding the port taken.
-absl::Status CheckCanListen(const Address& address);
+absl::Status CheckCanListen(Address address);
+// Sockets that do not block, one for each of the host's addresses. It fills in a port of 0.
+absl::StatusOr<std::vector<int>> Listen(Address& address);
 
 // Whether it is reached only from this machine.
 bool IsLoopback(const Address& address);
 
-// An error for a library that failed to listen; neither gRPC nor cpp-httplib gives the cause.
+// An error for cpp-httplib's failure to listen, since it gives no cause.
 absl::Status WhyCannotListen(const Address& address);
 
 }  // namespace ridgeline

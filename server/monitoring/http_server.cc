@@ -3,10 +3,13 @@
 #include <httplib.h>
 #include <sys/socket.h>
 
+#include <array>
+
 namespace ridgeline {
 namespace {
 
 constexpr size_t kMaxBodyBytes = 4096;
+constexpr const char* kFullText = "out of file descriptors\n";
 
 // httplib's limit on a body holds only for one that is plain and says its length.
 httplib::Server::HandlerResponse RefuseUnboundedBody(const httplib::Request& request,
@@ -67,8 +70,10 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const Address& add
   server.Get("/metrics", [pages](const Request& /*request*/, Response& response) {
     response.set_content(pages.render_metrics(), "text/plain; version=0.0.4; charset=utf-8");
   });
-  server.Get("/livez", [](const Request& /*request*/, Response& response) {
-    response.set_content("live\n", "text/plain");
+  server.Get("/livez", [pages](const Request& /*request*/, Response& response) {
+    const bool is_full = pages.readiness() == Readiness::kFull;
+    response.status = is_full ? 503 : 200;
+    response.set_content(is_full ? kFullText : "live\n", "text/plain");
   });
   server.Get("/readyz", [pages](const Request& request, Response& response) {
     const Readiness readiness = pages.readiness();
@@ -76,10 +81,8 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const Address& add
     // To HAProxy, 404 means "send nothing new, and leave the rest alone".
     const int not_ready = is_draining && request.get_param_value("draining") == "404" ? 404 : 503;
     response.status = readiness == Readiness::kReady ? 200 : not_ready;
-    response.set_content(readiness == Readiness::kReady ? "ready\n"
-                         : is_draining                  ? "draining\n"
-                                                        : "loading\n",
-                         "text/plain");
+    static constexpr std::array kTexts{"loading\n", "ready\n", kFullText, "draining\n"};
+    response.set_content(kTexts[static_cast<size_t>(readiness)], "text/plain");
   });
 
   if (pages.console) AddConsole(server, pages);

@@ -16,7 +16,7 @@ class Server;
 
 namespace ridgeline {
 
-enum class Readiness : uint8_t { kLoading, kReady, kDraining };
+enum class Readiness : uint8_t { kLoading, kReady, kFull, kDraining };
 
 // A header that is absent is empty.
 struct HttpRequest {

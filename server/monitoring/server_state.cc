@@ -92,6 +92,13 @@ std::string RenderState(const ServerState& state) {
              state.route_requests);
   gauges.Set("ridgeline_held_bytes", "Memory for messages that are unanswered or unread.",
              state.held_bytes);
+  for (size_t use = 0; use < kMemoryUses.size(); ++use) {
+    gauges.Set("ridgeline_memory_bytes", "What counts against max_memory_bytes.",
+               state.memory.by_use[use], {{"use", kMemoryUses[use]}});
+  }
+  gauges.Set("ridgeline_memory_peak_bytes", "The most that their sum has been.", state.memory.peak);
+  gauges.Set("ridgeline_accepting", "0 while it has no file descriptor for a new connection.",
+             !state.is_full);
   ForEachLimit([&](const auto& limit) {
     gauges.Set("ridgeline_limit", "Each limit, as it is set.", state.limits.*limit.value,
                {{"limit", limit.name}});

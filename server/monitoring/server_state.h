@@ -7,6 +7,7 @@
 #include <string>
 
 #include "engine/limits.h"
+#include "engine/memory_budget.h"
 #include "engine/reports.h"
 
 namespace ridgeline {
@@ -14,7 +15,9 @@ namespace ridgeline {
 struct ServerState {
   Limits limits;
   size_t held_bytes = 0;
+  MemoryUsage memory;
   bool is_ready = false;
+  bool is_full = false;  // of connections
   std::optional<int64_t> certificate_expiry_s;
 
   // Over all the terrains that are loaded.

@@ -36,9 +36,12 @@ void Write(const scene::Collision& collision, v1::CollisionEvent& message) {
 
 class Writer {
  public:
-  Writer(const scene::Report& report, ReportKind kind) : report_(report), kind_(kind) { Begin(); }
+  Writer(const scene::Report& report, ReportKind kind, TakeMessage take)
+      : report_(report), kind_(kind), take_(take) {
+    Begin();
+  }
 
-  std::vector<v1::SceneResponse> WriteAll() && {
+  void WriteAll() && {
     for (const scene::Answer& answer : report_.answers) {
       WriteSight(answer);
       WriteCollisions(answer);
@@ -54,18 +57,16 @@ class Writer {
       placement.set_id(id);
       placement.set_status(ToWire(status));
     }
-    return std::move(messages_);
+    take_(message_);
   }
 
  private:
   v1::SceneReport& Last() {
-    return *(kind_ == ReportKind::kTick ? messages_.back().mutable_tick()
-                                        : messages_.back().mutable_snapshot());
+    return *(kind_ == ReportKind::kTick ? message_.mutable_tick() : message_.mutable_snapshot());
   }
 
   void Begin() {
-    if (!messages_.empty()) messages_.back().set_more(true);
-    messages_.emplace_back();
+    message_.Clear();
     bytes_ = 0;
     Last().set_tick(report_.tick);
     Last().set_time_s(report_.time_s);
@@ -73,7 +74,11 @@ class Writer {
   }
 
   v1::SceneReport& WithRoomFor(size_t bytes) {
-    if (bytes_ > 0 && bytes_ + bytes > kBytesPerMessage) Begin();
+    if (bytes_ > 0 && bytes_ + bytes > kBytesPerMessage) {
+      message_.set_more(true);
+      take_(message_);
+      Begin();
+    }
     bytes_ += bytes;
     return Last();
   }
@@ -137,14 +142,15 @@ class Writer {
 
   const scene::Report& report_;
   const ReportKind kind_;
-  std::vector<v1::SceneResponse> messages_;
+  const TakeMessage take_;
+  v1::SceneResponse message_;
   size_t bytes_ = 0;
 };
 
 }  // namespace
 
-std::vector<v1::SceneResponse> ToMessages(const scene::Report& report, ReportKind kind) {
-  return Writer(report, kind).WriteAll();
+void WriteReport(const scene::Report& report, ReportKind kind, TakeMessage take) {
+  Writer(report, kind, take).WriteAll();
 }
 
 }  // namespace ridgeline

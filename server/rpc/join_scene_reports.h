@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "engine/scene/questions.h"
 #include "ridgeline/v1/scenes.pb.h"
 
@@ -11,7 +11,8 @@ namespace ridgeline {
 
 enum class ReportKind : uint8_t { kTick, kSnapshot };
 
-// In as many messages as keep its answers under gRPC's usual 4 MiB.
-std::vector<v1::SceneResponse> ToMessages(const scene::Report& report, ReportKind kind);
+// In as many messages as keep its answers under gRPC's usual 4 MiB. `take` gets each in turn.
+using TakeMessage = absl::FunctionRef<void(v1::SceneResponse&)>;
+void WriteReport(const scene::Report& report, ReportKind kind, TakeMessage take);
 
 }  // namespace ridgeline

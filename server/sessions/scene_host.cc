@@ -116,6 +116,12 @@ absl::StatusOr<Call> Scenes::Find(const std::string& name) const {
                              "; a scene lasts only while it has a member");
 }
 
+void Scenes::Announce(const std::shared_ptr<const World>& next) {
+  const MutexLock lock(mutex_);
+  for (const auto& [name, host] : hosts_)
+    host->Post([own = name, next](SceneRoom& room) { room.Announce(own, *next); });
+}
+
 void Scenes::Close() {
   MutexLock lock(mutex_);
   is_closed_ = true;

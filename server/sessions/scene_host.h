@@ -59,6 +59,8 @@ class Scenes {
                                                 const std::shared_ptr<const ServedTerrain>& terrain,
                                                 const SceneHost::Task& task);
   absl::StatusOr<Call> Find(const std::string& name) const;
+  // Tells each scene of the terrain that the server has been reloaded with.
+  void Announce(const std::shared_ptr<const World>& next);
   // Members are told that the server is stopping, and so is any that comes later.
   void Close();
 

@@ -3,19 +3,22 @@
 
 #include <cstddef>
 #include <memory>
+#include <stop_token>
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
-#include "ridgeline/v1/scenes.pb.h"
+#include "engine/memory_budget.h"
 
 namespace ridgeline {
 
 // Messages that are sent or dropped together. All of a scene's members share one copy.
 struct MessageGroup {
-  bool is_receipt() const { return messages.front().has_receipt(); }
-
-  std::vector<v1::SceneResponse> messages;
+  // Each is a SceneResponse, serialised: that takes a quarter of the memory, and is done once.
+  std::vector<std::string> messages;
+  bool is_receipt = false;
   size_t bytes = 0;
+  Reservation memory;
 };
 
 // Safe to call from any thread, even once the connection has gone. No call blocks.
@@ -24,6 +27,8 @@ class SceneLink {
   virtual ~SceneLink() = default;
 
   virtual void Send(std::shared_ptr<const MessageGroup> group) = 0;
+  // Stopped once nothing more can reach the member.
+  virtual std::stop_token lost() const = 0;
   virtual bool is_idle() const = 0;
   // Of the groups that it has not begun to send.
   virtual size_t waiting_bytes() const = 0;

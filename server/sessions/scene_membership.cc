@@ -2,12 +2,14 @@
 #include <algorithm>
 #include <random>
 #include <ranges>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_format.h"
 #include "base/quoted.h"
 #include "base/status_macros.h"
 #include "engine/scene/validate.h"
+#include "server/monitoring/log.h"
 #include "server/rpc/methods.h"
 #include "server/rpc/request_fields.h"
 #include "server/sessions/scene_room.h"
@@ -29,7 +31,8 @@ absl::Status CheckJoin(const v1::SceneJoin& join, const Engine& engine) {
   RETURN_IF_ERROR(CheckLimit(std::max(join.wait_for_size(), join.resume().members_size()),
                              engine.limits().members, "names of members", "max_members"));
   if (!join.has_resume()) return absl::OkStatus();
-  if (join.resume().terrain_hash() != engine.world().content_hash()) {
+  const std::string& hash = engine.world().content_hash();
+  if (join.resume().terrain_hash() != hash && join.resume().next_terrain_hash() != hash) {
     return absl::FailedPreconditionError(
         "the scene cannot be resumed: this server has another terrain");
   }
@@ -171,17 +174,52 @@ absl::Status SceneRoom::AgreeOnFrame(const v1::Frame& frame) {
 // Members may have been cut off at different moments, so the one that knew most is believed.
 absl::Status SceneRoom::Recall(const v1::SceneResume& resume) {
   if (resume.edits().number() > scene_->edit_number()) {
-    ASSIGN_OR_RETURN(const WorldEdit edits,
-                     ToEdit(resume.edits().edit(), frame_, engine_.limits()));
+    v1::EditState kept = resume.edits();
+    if (resume.terrain_hash() != engine_.world().content_hash())
+      DropUnknownFeatures(*kept.mutable_edit());
+    ASSIGN_OR_RETURN(const WorldEdit edits, ToEdit(kept.edit(), frame_, engine_.limits()));
     RETURN_IF_ERROR(scene_->RestoreEdits(edits, resume.edits().number()));
     edits_ = {};
-    edits_.Add(resume.edits());
+    edits_.Add(kept);
   }
   if (!recovery_.has_value()) recovery_ = {After(engine_.limits().member_expiry_s)};
   run_id_ = resume.run_id();
   recovery_->expected.insert(resume.members().begin(), resume.members().end());
   if (resume.tick() > recovery_->latest.tick()) recovery_->latest = resume;
   return absl::OkStatus();
+}
+
+// What a new map lacks has gone already, whether the scene had destroyed it or moved it.
+void SceneRoom::DropUnknownFeatures(v1::WorldEdit& edit) const {
+  std::set<std::string_view> put;
+  for (const v1::NewFeature& feature : edit.put_features()) put.insert(feature.id());
+  const auto is_unknown = [&](const std::string& id) {
+    return !put.contains(id) && !scene_->HasImportedFeature(id);
+  };
+  auto& removed = *edit.mutable_remove_features();
+  removed.erase(std::remove_if(removed.begin(), removed.end(), is_unknown), removed.end());
+  auto& moves = *edit.mutable_move_features();
+  moves.erase(std::remove_if(moves.begin(), moves.end(),
+                             [&](const v1::FeatureMove& move) { return is_unknown(move.id()); }),
+              moves.end());
+}
+
+void SceneRoom::Announce(const std::string& name, const World& next) {
+  const Georeference& own = engine_.world().georeference();
+  const Georeference& other = next.georeference();
+  const bool is_same = next.content_hash() == engine_.world().content_hash();
+  const bool keeps_positions =
+      own.datum == other.datum &&
+      (frame_.crs != Frame::Crs::kSource || own.source_crs == other.source_crs) &&
+      (frame_.crs != Frame::Crs::kWorking || own.working_crs == other.working_crs);
+  next_terrain_hash_ = keeps_positions && !is_same ? next.content_hash() : "";
+  AnnounceRoster();
+  if (is_same) return;
+  LogWarning(keeps_positions
+                 ? "a scene stays on the old terrain, and will go on in the new one after a restart"
+                 : "a scene stays on the old terrain, and a restart will end it, since the new one "
+                   "has other coordinates",
+             {{"scene", name}});
 }
 
 void SceneRoom::FinishRecovery() {
@@ -211,6 +249,7 @@ void SceneRoom::Lose(const SceneLink& link) {
                                             [](const Turn& turn) { return turn.request.leave(); });
   found->second.link = nullptr;
   found->second.turns.clear();
+  found->second.excused = After(engine_.limits().lockstep_wait_s);
   found->second.expires = is_going ? Clock::now() : After(engine_.limits().member_expiry_s);
 }
 

@@ -1,6 +1,8 @@
 #include "server/sessions/scene_room.h"
 
 #include <algorithm>
+#include <condition_variable>
+#include <thread>
 #include <utility>
 
 #include "absl/strings/str_format.h"
@@ -14,6 +16,15 @@ namespace {
 
 // A scene that has read a damaged page of the database can never tick again, and so it ends.
 absl::Status HealthOf(const scene::Scene& scene) { return scene.CheckAdvance(scene.time_s()); }
+
+// A tick that is short ends as it would have, so that a driver that resumes has missed nothing.
+void CutAfterGrace(const std::stop_token& has_ended, std::stop_source cut) {
+  constexpr std::chrono::milliseconds kGrace{250};
+  Mutex mutex;
+  MutexLock lock(mutex);
+  std::condition_variable_any().wait_for(lock, has_ended, kGrace, [] { return false; });
+  cut.request_stop();
+}
 
 }  // namespace
 
@@ -55,7 +66,7 @@ SceneRoom::Clock::time_point SceneRoom::Work() {
         !control_.cancelled.stop_requested() && member.link->is_idle()) {
       SendSnapshot(member);
     }
-    next = std::min(next, member.expires);
+    next = std::min({next, member.expires, member.excused > now ? member.excused : next});
   }
   return has_done_something ? now : next;
 }
@@ -68,7 +79,7 @@ bool SceneRoom::Serve(const std::string& name, Member& member) {
   ApplyOnce(name, turn);
   if (WaitsForClock(name, turn)) {
     if (name != driver_ || !AllAreReady()) return false;
-    Tick(request.advance_to_s());
+    Tick(request.advance_to_s(), *member.link);
   }
   if (control_.cancelled.stop_requested() || !HealthOf(*scene_).ok()) return false;
   if (member.needs_snapshot || (turn.applied->ok() && request.want_snapshot()))
@@ -79,7 +90,7 @@ bool SceneRoom::Serve(const std::string& name, Member& member) {
   response.mutable_receipt()->set_error(std::string(turn.applied->message()));
   requests_.Record(*turn.applied, turn.applied->ok() ? request.motions_size() : 0,
                    Clock::now() - turn.received);
-  member.link->Send(Wrap({std::move(response)}));
+  member.link->Send(Wrap(std::move(response)));
   member.is_leaving = turn.applied->ok() && request.leave();
   member.turns.pop_front();
   return true;
@@ -113,7 +124,7 @@ absl::Status SceneRoom::Apply(const std::string& member, const v1::SceneRequest&
   (*made.mutable_serials())[member] = request.serial();
   edits_.Add(made);
   PublishView();
-  Broadcast({std::move(response)});
+  Broadcast(Wrap(std::move(response)));
   return absl::OkStatus();
 }
 
@@ -127,19 +138,29 @@ bool SceneRoom::WaitsForClock(const std::string& name, const Turn& turn) const {
 bool SceneRoom::AllAreReady() const {
   return yet_to_join_.empty() && std::ranges::all_of(wait_for_, [this](const std::string& name) {
            const auto found = members_.find(name);
-           return found == members_.end() || (!found->second.turns.empty() &&
-                                              WaitsForClock(name, found->second.turns.front()));
+           return found == members_.end() || Clock::now() >= found->second.excused ||
+                  (!found->second.turns.empty() &&
+                   WaitsForClock(name, found->second.turns.front()));
          });
 }
 
-void SceneRoom::Tick(double to_s) {
+void SceneRoom::Tick(double to_s, const SceneLink& driver) {
   const Clock::time_point start = Clock::now();
   const scene::PairTally before = scene_->tally();
-  const absl::StatusOr<scene::Report> report = scene_->Advance(to_s);
+  std::stop_source cut;
+  std::jthread timer;
+  const std::stop_callback if_lost(driver.lost(),
+                                   [&] { timer = std::jthread(CutAfterGrace, cut); });
+  absl::StatusOr<scene::Report> report = scene_->Advance(to_s, cut.get_token());
   // The server is stopping and has cut it short, so it must be run again wherever the scene
   // resumes.
   if (!report.ok() || control_.cancelled.stop_requested()) return;
-  Broadcast(ToMessages(*report, ReportKind::kTick));
+  const std::shared_ptr<MessageGroup> news = NewGroup();
+  WriteReport(*report, ReportKind::kTick,
+              [&](v1::SceneResponse& message) { Append(message, *news); });
+  *report = {};
+  news->memory.Force(news->bytes);
+  Broadcast(news);
   const scene::PairTally& after = scene_->tally();
   metrics_.Record(TickReport{Clock::now() - start, after.kept - before.kept,
                              after.proved - before.proved, after.tested - before.tested});
@@ -157,6 +178,7 @@ void SceneRoom::PublishView() {
 v1::SceneRoster SceneRoom::Roster() const {
   v1::SceneRoster roster;
   for (const auto& [name, member] : members_) roster.add_members(name);
+  roster.set_next_terrain_hash(next_terrain_hash_);
   return roster;
 }
 
@@ -166,22 +188,30 @@ void SceneRoom::AnnounceRoster() {
   v1::SceneResponse response;
   *response.mutable_roster() = Roster();
   edits_.PruneSerials(response.roster());
-  Broadcast({std::move(response)});
+  Broadcast(Wrap(std::move(response)));
 }
 
-std::shared_ptr<const MessageGroup> SceneRoom::Wrap(std::vector<v1::SceneResponse> messages) const {
-  // A small message takes far more memory than it does bytes on the wire.
-  constexpr size_t kBytesOfAMessage = 512;
-  auto group = std::make_shared<MessageGroup>(MessageGroup{std::move(messages)});
-  for (v1::SceneResponse& message : group->messages) {
-    message.set_terrain_hash(engine_.world().content_hash());
-    group->bytes += message.ByteSizeLong() + kBytesOfAMessage;
-  }
+std::shared_ptr<MessageGroup> SceneRoom::NewGroup() const {
+  return std::make_shared<MessageGroup>(
+      MessageGroup{.memory = {engine_.memory(), control_.client, MemoryUse::kNews}});
+}
+
+void SceneRoom::Append(v1::SceneResponse& message, MessageGroup& group) const {
+  constexpr size_t kBytesRoundAMessage = 256;
+  message.set_terrain_hash(engine_.world().content_hash());
+  group.is_receipt = message.has_receipt();
+  group.bytes +=
+      group.messages.emplace_back(message.SerializeAsString()).size() + kBytesRoundAMessage;
+}
+
+std::shared_ptr<const MessageGroup> SceneRoom::Wrap(v1::SceneResponse message) const {
+  const std::shared_ptr<MessageGroup> group = NewGroup();
+  Append(message, *group);
+  group->memory.Force(group->bytes);
   return group;
 }
 
-void SceneRoom::Broadcast(std::vector<v1::SceneResponse> messages) {
-  const std::shared_ptr<const MessageGroup> group = Wrap(std::move(messages));
+void SceneRoom::Broadcast(const std::shared_ptr<const MessageGroup>& group) {
   for (auto& [name, member] : members_) {
     if (member.link == nullptr || member.needs_snapshot) continue;
     if (member.link->waiting_bytes() <= engine_.limits().unread_bytes) {
@@ -195,13 +225,27 @@ void SceneRoom::Broadcast(std::vector<v1::SceneResponse> messages) {
 }
 
 void SceneRoom::SendSnapshot(Member& member) {
-  std::vector<v1::SceneResponse> messages = ToMessages(scene_->Snapshot(), ReportKind::kSnapshot);
-  *messages.front().mutable_snapshot()->mutable_edits() = edits_.AsOne();
-  *messages.front().mutable_snapshot()->mutable_roster() = Roster();
-  messages.front().mutable_snapshot()->set_run_id(run_id_);
   if (member.link->waiting_bytes() > engine_.limits().unread_bytes) member.link->DropNews();
-  member.link->Send(Wrap(std::move(messages)));
+  const std::shared_ptr<MessageGroup> group = NewGroup();
+  absl::Status reserved =
+      group->memory.Resize(Clock::now() < refused_snapshot_until_ ? refused_snapshot_bytes_ : 0);
+  if (reserved.ok()) {
+    WriteReport(scene_->Snapshot(), ReportKind::kSnapshot, [&](v1::SceneResponse& message) {
+      if (group->messages.empty()) {
+        *message.mutable_snapshot()->mutable_edits() = edits_.AsOne();
+        *message.mutable_snapshot()->mutable_roster() = Roster();
+        message.mutable_snapshot()->set_run_id(run_id_);
+      }
+      Append(message, *group);
+    });
+    reserved = group->memory.Resize(group->bytes);
+    refused_snapshot_bytes_ = reserved.ok() ? 0 : group->bytes;
+    refused_snapshot_until_ = Clock::now() + std::chrono::seconds(1);
+  }
   member.needs_snapshot = false;
+  // With this code, the member resumes.
+  reserved.ok() ? member.link->Send(group)
+                : member.link->End(absl::UnavailableError(reserved.message()));
 }
 
 }  // namespace ridgeline

@@ -31,6 +31,8 @@ class SceneRoom {
 
   void Lose(const SceneLink& link);
   void EndAll(const absl::Status& status);
+  // The server has been reloaded with this, and so will have it after a restart.
+  void Announce(const std::string& name, const World& next);
 
   // Does what can be done now, up to one tick. Returns when it should next be called, at the
   // latest.
@@ -49,6 +51,7 @@ class SceneRoom {
   struct Member {
     std::shared_ptr<SceneLink> link;  // null while it is cut off
     Clock::time_point expires = Clock::time_point::max();
+    Clock::time_point excused = Clock::time_point::max();  // from when no tick waits for it
     uint64_t token = 0;
     std::deque<Turn> turns;
     // The latest requests' serials and outcomes, in case they are sent again.
@@ -75,6 +78,7 @@ class SceneRoom {
   void TakeUnanswered(const std::string& name, const v1::SceneResume& resume);
   absl::Status AgreeOnFrame(const v1::Frame& frame);
   absl::Status Recall(const v1::SceneResume& resume);
+  void DropUnknownFeatures(v1::WorldEdit& edit) const;
   void FinishRecovery();
   void DropEditsMade(const std::string& name);
   void TakeClock(const v1::SceneJoin& join);
@@ -87,13 +91,16 @@ class SceneRoom {
   bool Serve(const std::string& name, Member& member);
   bool WaitsForClock(const std::string& name, const Turn& turn) const;
   bool AllAreReady() const;
-  void Tick(double to_s);
+  void Tick(double to_s, const SceneLink& driver);
 
   void PublishView();
   v1::SceneRoster Roster() const;
   void AnnounceRoster();
-  std::shared_ptr<const MessageGroup> Wrap(std::vector<v1::SceneResponse> messages) const;
-  void Broadcast(std::vector<v1::SceneResponse> messages);
+  std::shared_ptr<MessageGroup> NewGroup() const;
+  void Append(v1::SceneResponse& message, MessageGroup& group) const;
+  // For what a request or a tick has just held the memory for.
+  std::shared_ptr<const MessageGroup> Wrap(v1::SceneResponse message) const;
+  void Broadcast(const std::shared_ptr<const MessageGroup>& group);
   void SendSnapshot(Member& member);
 
   Engine& engine_;
@@ -112,6 +119,10 @@ class SceneRoom {
   std::set<std::string> wait_for_;
   std::set<std::string> yet_to_join_;  // of those
   std::optional<Recovery> recovery_;
+  std::string next_terrain_hash_;
+  // While members try again for a snapshot that did not fit, none is made in vain.
+  size_t refused_snapshot_bytes_ = 0;
+  Clock::time_point refused_snapshot_until_;
 };
 
 }  // namespace ridgeline

@@ -3,12 +3,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/status_macros.h"
 #include "engine/scheduler/admission.h"
 
 namespace ridgeline {
 
 ByteBudget::Account::Account(ByteBudget& budget, ClientId client, std::function<void()> cancel)
-    : budget_(&budget), client_(client), cancel_(std::move(cancel)) {
+    : budget_(&budget),
+      client_(client),
+      cancel_(std::move(cancel)),
+      memory_(budget.memory_, client, MemoryUse::kMessages) {
   const MutexLock lock(budget.mutex_);
   place_ = budget.accounts_.insert(budget.accounts_.end(), this);
 }
@@ -18,11 +22,12 @@ absl::StatusOr<ByteBudget::Account::Share> ByteBudget::Account::Take(size_t byte
   if (bytes == 0) return Share();
   ByteBudget& budget = *budget_;
   const MutexLock lock(budget.mutex_);
-  if (IsScarce(budget.limit_, budget.used_ + bytes)) budget.CancelStalled();
+  budget.CancelStalled(bytes);
   const auto found = budget.used_by_.find(client_);
   const size_t own = found == budget.used_by_.end() ? 0 : found->second;
   if (!HasRoom(budget.limit_, budget.used_ - already, own - already, already + bytes))
     return NoRoom("max_held_bytes", budget.limit_, already + bytes, "bytes");
+  RETURN_IF_ERROR(memory_.Grow(bytes));
   budget.used_ += bytes;
   budget.used_by_[client_] += bytes;
   bytes_ += bytes;
@@ -52,9 +57,15 @@ size_t ByteBudget::used() const {
   return used_;
 }
 
+size_t ByteBudget::calls() const {
+  const MutexLock lock(mutex_);
+  return accounts_.size();
+}
+
 void ByteBudget::Credit(Account& account, size_t bytes) {
   if (bytes == 0) return;
   account.bytes_ -= bytes;
+  account.memory_.Force(account.bytes_);
   used_ -= bytes;
   const auto own = used_by_.find(account.client_);
   own->second -= bytes;
@@ -62,14 +73,15 @@ void ByteBudget::Credit(Account& account, size_t bytes) {
 }
 
 // While there is memory to spare, a slow reader does no harm and is left alone.
-void ByteBudget::CancelStalled() {
+void ByteBudget::CancelStalled(size_t wanted) {
   const Clock::time_point now = Clock::now();
   if (now < next_look_) return;
   next_look_ = now + std::chrono::duration_cast<Clock::duration>(timeout_ / 8);
+  const MemoryUsage memory = memory_->usage();
+  if (!IsScarce(limit_, used_ + wanted) && memory.total + wanted <= memory.limit / 2) return;
   for (Account* account : accounts_) {
     const Clock::time_point since = account->waiting_since_;
-    if (account->is_cancelled_ || account->bytes_ == 0 || since > now || now - since < timeout_)
-      continue;
+    if (account->is_cancelled_ || since > now || now - since < timeout_) continue;
     account->is_cancelled_ = true;
     account->cancel_();
     metrics_.RecordStalledCall();

@@ -1,5 +1,6 @@
 // ByteBudget: the memory that calls hold in messages, from a request's arrival until its reply has
-// been read. It is in no queue, so it has a limit of its own. Safe to use from any thread.
+// been read. It is a part of the MemoryBudget, with a limit of its own. Safe to use from any
+// thread.
 #pragma once
 
 #include <atomic>
@@ -61,20 +62,26 @@ class ByteBudget {
     // Under the budget's lock.
     std::list<Account*>::iterator place_;
     size_t bytes_ = 0;
+    Reservation memory_;
     bool is_cancelled_ = false;
   };
 
-  ByteBudget(const Limits& limits, Metrics& metrics)
-      : limit_(limits.held_bytes), timeout_(limits.stall_s), metrics_(metrics) {}
+  ByteBudget(const Limits& limits, std::shared_ptr<MemoryBudget> memory, Metrics& metrics)
+      : limit_(limits.held_bytes),
+        timeout_(limits.stall_s),
+        memory_(std::move(memory)),
+        metrics_(metrics) {}
 
   size_t used() const;
+  size_t calls() const;
 
  private:
   void Credit(Account& account, size_t bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void CancelStalled() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void CancelStalled(size_t wanted) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const size_t limit_;
   const std::chrono::duration<double> timeout_;
+  const std::shared_ptr<MemoryBudget> memory_;
   Metrics& metrics_;
 
   mutable Mutex mutex_;

@@ -19,8 +19,10 @@ Dispatcher::~Dispatcher() {
 
 void Dispatcher::Serve(std::shared_ptr<Engine> engine) {
   auto terrain = std::make_shared<ServedTerrain>(std::move(engine));
-  const MutexLock lock(mutex_);
-  terrains_.push_back(std::move(terrain));
+  MutexLock lock(mutex_);
+  terrains_.push_back(terrain);
+  lock.unlock();
+  scenes_.Announce(terrain->engine->shared_world());
 }
 
 void Dispatcher::FreeUnused() {
@@ -58,7 +60,7 @@ absl::StatusOr<Call> Dispatcher::Begin(const CallControl& control,
 }
 
 ServerState Dispatcher::Describe() const {
-  ServerState state{.limits = limits_, .held_bytes = budget_.used()};
+  ServerState state{.limits = limits_, .held_bytes = budget_.used(), .memory = memory_->usage()};
   const MutexLock lock(mutex_);
   for (const std::shared_ptr<const ServedTerrain>& terrain : terrains_) {
     const Engine& engine = *terrain->engine;
@@ -69,6 +71,7 @@ ServerState Dispatcher::Describe() const {
     state.route_requests += engine.route_requests();
     state.terrain_bytes += engine.world().bytes();
     state.terrain_hash = engine.world().content_hash();
+    state.limits.memory_bytes = engine.limits().memory_bytes;
     state.culler = engine.culler();
     state.threads = engine.threads();
   }

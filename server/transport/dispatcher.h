@@ -19,8 +19,11 @@ namespace ridgeline {
 
 class Dispatcher {
  public:
-  Dispatcher(const Limits& limits, Metrics& metrics)
-      : limits_(limits), budget_(limits, metrics), scenes_(limits.scenes, metrics) {}
+  Dispatcher(const Limits& limits, const std::shared_ptr<MemoryBudget>& memory, Metrics& metrics)
+      : limits_(limits),
+        memory_(memory),
+        budget_(limits, memory, metrics),
+        scenes_(limits.scenes, metrics) {}
   // Its calls must all have ended.
   ~Dispatcher();
 
@@ -41,10 +44,16 @@ class Dispatcher {
   absl::StatusOr<Call> Begin(const CallControl& control, const std::optional<std::string>& scene,
                              std::shared_ptr<const ServedTerrain> earlier = nullptr) const;
 
+  // From now on, a stream ends as soon as it has nothing to answer.
+  void EndIdleStreams() { closing_.request_stop(); }
+  std::stop_token closing() const { return closing_.get_token(); }
+
   ServerState Describe() const;
 
  private:
   const Limits limits_;
+  const std::shared_ptr<MemoryBudget> memory_;
+  std::stop_source closing_;
 
   ByteBudget budget_;
   Scenes scenes_;

@@ -15,12 +15,14 @@ namespace ridgeline {
 
 class Dispatcher;
 
-// The health service's name for "the process is up". Its other names mean "ready".
+// The health service's name for "a new client can connect". Its other names mean "ready".
 inline constexpr const char* kLivenessService = "liveness";
 
 struct RpcOptions {
   Address address{"127.0.0.1", 0};
   Limits limits;
+  // The same as its engines'.
+  std::shared_ptr<MemoryBudget> memory = std::make_shared<MemoryBudget>();
   std::shared_ptr<Gatekeeper> access = std::make_shared<Gatekeeper>();
   // The health service alone, open to all, for probes that cannot present credentials.
   std::optional<Address> health_address;
@@ -28,7 +30,8 @@ struct RpcOptions {
 };
 
 // Serves ridgeline.v1 with the standard health and reflection services, until it is destroyed.
-// Scenes then end at once, and other calls get `drain_s` to finish.
+// Scenes then end at once, other streams when they are idle, and other calls get `drain_s` to
+// finish.
 class RpcServer {
  public:
   // It is live, but not ready until it has an engine.

@@ -1,6 +1,7 @@
 // A SceneReactor is the server's end of one JoinScene stream.
 #pragma once
 
+#include <grpcpp/impl/codegen/proto_utils.h>
 #include <grpcpp/support/server_callback.h>
 
 #include <deque>
@@ -16,7 +17,7 @@
 namespace ridgeline {
 
 // Carries one member's stream. It stops reading while too many requests have no receipt.
-class SceneReactor final : public grpc::ServerBidiReactor<v1::SceneRequest, v1::SceneResponse>,
+class SceneReactor final : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>,
                            public SceneLink,
                            public std::enable_shared_from_this<SceneReactor> {
  public:
@@ -31,12 +32,14 @@ class SceneReactor final : public grpc::ServerBidiReactor<v1::SceneRequest, v1::
     Advance([&] {
       mutex_.AssertHeld();
       if (ending_.has_value()) return;
-      if (group->is_receipt() && !unanswered_.empty()) unanswered_.pop_front();
-      receipts_ += group->is_receipt() ? 1 : 0;
+      if (group->is_receipt && !unanswered_.empty()) unanswered_.pop_front();
+      receipts_ += group->is_receipt ? 1 : 0;
       unread_bytes_ += group->bytes;
       unsent_.push_back(std::move(group));
     });
   }
+
+  std::stop_token lost() const override { return lost_.get_token(); }
 
   bool is_idle() const override {
     const MutexLock lock(mutex_);
@@ -54,7 +57,7 @@ class SceneReactor final : public grpc::ServerBidiReactor<v1::SceneRequest, v1::
       const MessageGroup* begun = unsent_.empty() ? nullptr : unsent_.front().get();
       std::erase_if(unsent_, [&](const auto& group) {
         mutex_.AssertHeld();
-        const bool drops = group.get() != begun && !group->is_receipt();
+        const bool drops = group.get() != begun && !group->is_receipt;
         if (drops) unread_bytes_ -= group->bytes;
         return drops;
       });
@@ -79,8 +82,11 @@ class SceneReactor final : public grpc::ServerBidiReactor<v1::SceneRequest, v1::
   void OnReadDone(bool ok) override {
     // It has closed its sending side, or has been cut off, and then OnCancel comes too.
     if (!ok) return has_joined_ ? void() : End(absl::OkStatus());
+    const auto request = std::make_shared<v1::SceneRequest>();
+    if (!grpc::SerializationTraits<v1::SceneRequest>::Deserialize(&arrived_, request.get()).ok())
+      return End(absl::InvalidArgumentError("the message is not a SceneRequest"));
     // The request, and what it is converted to.
-    const size_t bytes = 4 * request_.ByteSizeLong() + 1;
+    const size_t bytes = 2 * request->SpaceUsedLong();
     bool has_ended = false;
     Advance([&] {
       mutex_.AssertHeld();
@@ -95,7 +101,6 @@ class SceneReactor final : public grpc::ServerBidiReactor<v1::SceneRequest, v1::
       if (!has_ended) unanswered_.push_back(*std::move(share));
     });
     if (has_ended) return;
-    const auto request = std::make_shared<v1::SceneRequest>(std::exchange(request_, {}));
     const SceneHost::Task task = [self = shared_from_this(), request](SceneRoom& room) {
       if (!self->has_ended()) room.Receive(self, std::move(*request));
     };
@@ -126,11 +131,12 @@ class SceneReactor final : public grpc::ServerBidiReactor<v1::SceneRequest, v1::
     Advance([&] {
       mutex_.AssertHeld();
       writing_ = false;
+      leaving_.Clear();
       grpc_.account().SetWaitsForClient(false);
       if (!ok) ending_ = absl::CancelledError("the client stopped reading");
       if (++written_ < unsent_.front()->messages.size()) return;
       written_ = 0;
-      receipts_ -= unsent_.front()->is_receipt() ? 1 : 0;
+      receipts_ -= unsent_.front()->is_receipt ? 1 : 0;
       unread_bytes_ -= unsent_.front()->bytes;
       unsent_.pop_front();
       is_drained = unsent_.empty();
@@ -139,10 +145,14 @@ class SceneReactor final : public grpc::ServerBidiReactor<v1::SceneRequest, v1::
     if (is_drained) Post([](SceneRoom& /*room*/) {});
   }
 
-  void OnCancel() override { End(absl::CancelledError("the call was cancelled")); }
+  void OnCancel() override {
+    End(absl::CancelledError("the call was cancelled"));
+    lost_.request_stop();
+  }
 
   void OnDone() override {
     const auto last_use = std::move(self_);
+    lost_.request_stop();
     Advance([&] {
       mutex_.AssertHeld();
       unanswered_.clear();
@@ -152,12 +162,15 @@ class SceneReactor final : public grpc::ServerBidiReactor<v1::SceneRequest, v1::
     Post([last_use](SceneRoom& room) { room.Lose(*last_use); });
   }
 
-  // It is no member now, so the scene's limits no longer bound what it has left unread.
-  void Linger() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    grpc_.account().SetWaitsForClient(true);
-    if (lingering_.has_value()) return;
-    lingering_ = grpc_.account().Take(unread_bytes_);
-    if (!lingering_->ok()) grpc_.Cancel();
+  // It makes no copy, and keeps the group for as long as gRPC keeps it.
+  static grpc::ByteBuffer BufferOf(const std::shared_ptr<const MessageGroup>& group,
+                                   size_t message) {
+    using Owner = std::shared_ptr<const MessageGroup>;
+    const std::string& bytes = group->messages[message];
+    const grpc::Slice slice(
+        const_cast<char*>(bytes.data()), bytes.size(),
+        [](void* owner) { delete static_cast<Owner*>(owner); }, new Owner(group));
+    return {&slice, 1};
   }
 
   bool has_ended() const {
@@ -181,23 +194,26 @@ class SceneReactor final : public grpc::ServerBidiReactor<v1::SceneRequest, v1::
     if (finished_) return;
     if (!writing_ && !unsent_.empty() && (!ending_.has_value() || ending_->ok())) {
       writing_ = true;
-      StartWrite(&unsent_.front()->messages[written_]);
+      leaving_ = BufferOf(unsent_.front(), written_);
+      grpc_.account().SetWaitsForClient(true);
+      StartWrite(&leaving_);
     }
     if (ending_.has_value()) {
       finished_ = !writing_;
-      finished_ ? Finish(grpc_.Conclude(*ending_)) : Linger();
+      if (finished_) Finish(grpc_.Conclude(*ending_));
     } else if (!reading_ && unanswered_.size() < dispatcher_.limits().stream_requests_in_flight &&
                receipts_ < kMaxUnreadReceipts) {
       reading_ = true;
-      StartRead(&request_);
+      StartRead(&arrived_);
     }
   }
 
   Dispatcher& dispatcher_;
   GrpcCall grpc_;
   std::shared_ptr<SceneReactor> self_;  // until gRPC is done with it
+  std::stop_source lost_;
   // Only reads use these two.
-  v1::SceneRequest request_;
+  grpc::ByteBuffer arrived_;
   bool has_joined_ = false;
 
   mutable Mutex mutex_;
@@ -206,7 +222,7 @@ class SceneReactor final : public grpc::ServerBidiReactor<v1::SceneRequest, v1::
   std::deque<std::shared_ptr<const MessageGroup>> unsent_ ABSL_GUARDED_BY(mutex_);
   size_t written_ ABSL_GUARDED_BY(mutex_) = 0;  // of the first one's messages
   size_t unread_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
-  std::optional<absl::StatusOr<Share>> lingering_ ABSL_GUARDED_BY(mutex_);
+  grpc::ByteBuffer leaving_ ABSL_GUARDED_BY(mutex_);
   size_t receipts_ ABSL_GUARDED_BY(mutex_) = 0;
   bool reading_ ABSL_GUARDED_BY(mutex_) = false;
   bool writing_ ABSL_GUARDED_BY(mutex_) = false;

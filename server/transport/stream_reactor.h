@@ -31,7 +31,9 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
                               grpc::CallbackServerContext& context) {
     std::shared_ptr<StreamReactor> reactor(new StreamReactor(dispatcher, metrics, context));
     reactor->self_ = reactor;
-    reactor->Advance([] {});
+    const auto look_again = [own = reactor.get()] { own->Advance([] {}); };
+    reactor->on_closing_.emplace(reactor->closing_, look_again);
+    look_again();
     return reactor.get();
   }
 
@@ -50,7 +52,10 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
 
   StreamReactor(Dispatcher& dispatcher, MethodMetrics& metrics,
                 grpc::CallbackServerContext& context)
-      : grpc_(dispatcher, context), limits_(dispatcher.limits()), metrics_(metrics) {}
+      : grpc_(dispatcher, context),
+        limits_(dispatcher.limits()),
+        metrics_(metrics),
+        closing_(dispatcher.closing()) {}
 
   void OnReadDone(bool ok) override {
     // Only this reaction uses these three, and the next read has not begun.
@@ -154,6 +159,7 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
   // A worker may hold this a moment longer, and the dispatcher may then be gone.
   void OnDone() override {
     const auto last_use = std::move(self_);
+    on_closing_.reset();
     Advance([&] {
       mutex_.AssertHeld();
       unanswered_.clear();
@@ -182,6 +188,8 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
       if (!writing_ && oldest.outcome.has_value()) End(*oldest.outcome);
     }
     if (no_more_requests_ && unanswered_.empty()) End(absl::OkStatus());
+    if (closing_.stop_requested() && unanswered_.empty() && !is_mid_request_)
+      End(absl::UnavailableError("the server is stopping"));
 
     if (ending_.has_value()) {
       // Requests still in the pipeline belong to this call, which must outlast them.
@@ -198,6 +206,8 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
   GrpcCall grpc_;
   const Limits& limits_;
   MethodMetrics& metrics_;
+  const std::stop_token closing_;
+  std::optional<std::stop_callback<std::function<void()>>> on_closing_;
   std::shared_ptr<StreamReactor> self_;  // until gRPC is done with it
 
   // While a read is under way only its reaction uses these, and so may read them without the lock.

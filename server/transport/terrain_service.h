@@ -27,7 +27,22 @@ namespace ridgeline {
   }                                                                                                \
   MethodMetrics& Name##_metrics_ = metrics_.ForMethod(#Name);
 
-class TerrainService final : public v1::TerrainService::CallbackService {
+// The generated CallbackService, but that JoinScene's messages are bytes.
+template <typename Base, template <typename> class... Methods>
+struct WithMethods : Base {};
+template <typename Base, template <typename> class First, template <typename> class... Rest>
+struct WithMethods<Base, First, Rest...> : WithMethods<First<Base>, Rest...> {};
+
+#define RIDGELINE_CALLBACK(Name) v1::TerrainService::WithCallbackMethod_##Name,
+using ServiceBase =
+    WithMethods<v1::TerrainService::Service,
+                RIDGELINE_UNARY_METHODS(RIDGELINE_CALLBACK) RIDGELINE_CALLBACK(StreamSight)
+                    RIDGELINE_CALLBACK(StreamRouteCosts) RIDGELINE_CALLBACK(StreamCollisions)
+                        RIDGELINE_CALLBACK(StreamViewshed)
+                            v1::TerrainService::WithRawCallbackMethod_JoinScene>;
+#undef RIDGELINE_CALLBACK
+
+class TerrainService final : public ServiceBase {
  public:
   TerrainService(Dispatcher& dispatcher, Metrics& metrics)
       : dispatcher_(dispatcher), metrics_(metrics) {}
@@ -38,7 +53,7 @@ class TerrainService final : public v1::TerrainService::CallbackService {
     return ViewshedReactor::Start(dispatcher_, viewshed_metrics_, *context, *request);
   }
 
-  grpc::ServerBidiReactor<v1::SceneRequest, v1::SceneResponse>* JoinScene(
+  grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>* JoinScene(
       grpc::CallbackServerContext* context) override {
     return SceneReactor::Start(dispatcher_, *context);
   }

@@ -5,18 +5,25 @@
 #include <span>
 #include <vector>
 
+#include "base/tile_overlay.h"
 #include "geometry/plan.h"
 
 namespace ridgeline {
 
 class Ground;
-class World;
+class Sheet;
 
 // Posts within `top_radius_m` of the path rise by `rise_m`, and others by less, down to nothing at
 // `radius_m`. Where patches overlap, their rises add up.
 struct GroundPatch {
-  // One for each segment. Outside them it changes no triangle.
-  std::vector<Aabb> BoxesOn(const Ground& ground) const;
+  size_t segments() const { return std::max<size_t>(path.size(), 2) - 1; }
+  // Outside this it moves no post.
+  Aabb BoxOf(size_t segment) const;
+  // Outside this it changes no triangle.
+  Aabb BoxOn(const Ground& ground, size_t segment) const;
+  // How much of the rise a post of the sheet gets from one segment.
+  double ShareAt(const Sheet& sheet, size_t segment, int column, int row) const;
+  GridBlock PostsUnder(const Sheet& sheet, size_t segment) const;
   bool MovesAPost(const Ground& ground) const;
 
   std::vector<Vector3> path;  // or one point
@@ -27,10 +34,5 @@ struct GroundPatch {
 
 // About how many of the sheets' posts are in a box.
 int64_t PostsIn(const Ground& ground, const Aabb& box);
-
-// The ground of `world` with all of `patches`, given `before`, which is right outside `changed`.
-// The sea stays level.
-Ground Repatch(const World& world, const Ground& before,
-               std::span<const GroundPatch* const> patches, std::span<const Aabb> changed);
 
 }  // namespace ridgeline

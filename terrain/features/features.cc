@@ -63,15 +63,14 @@ FeatureSet FeatureSet::With(FeatureSet added, std::vector<uint32_t> taken_away) 
     if (triangle.pane != Triangle::kOpaque) triangle.pane += panes.size();
   }
   for (auto& limited : added.rules.limits.imported.span()) limited.feature += size();
-  return {{features.imported.Share(), std::move(added.features.imported)},
-          {paths.imported.Share(), std::move(added.paths.imported)},
-          {vertices.imported.Share(), ToArray(padded)},
-          {triangles.imported.Share(), std::move(added.triangles.imported)},
-          {panes.imported.Share(), std::move(added.panes.imported)},
-          {text.imported.Share(), std::move(added.text.imported)},
+  return {features.With(added.features.imported.span()),
+          paths.With(added.paths.imported.span()),
+          vertices.With(padded),
+          triangles.With(added.triangles.imported.span()),
+          panes.With(added.panes.imported.span()),
+          text.With(added.text.imported.span()),
           std::move(taken_away),
-          {{rules.limits.imported.Share(), std::move(added.rules.limits.imported)},
-           rules.turns.Share(),
+          {rules.limits.With(added.rules.limits.imported.span()), rules.turns.Share(),
            rules.turn_steps.Share()},
           land_cover};
 }

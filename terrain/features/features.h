@@ -118,7 +118,7 @@ struct FeatureSet {
   // Added vertices begin at a multiple of this, so that no run of the index holds both kinds.
   static constexpr uint32_t kRunEdges = 16;
 
-  // It shares these features, which must have no edits of their own.
+  // It shares these features, as Records::With says. `taken_away` replaces `removed`.
   FeatureSet With(FeatureSet added, std::vector<uint32_t> taken_away) const;
 
   bool IsImported(uint32_t index) const { return index < features.imported.size(); }
@@ -170,7 +170,7 @@ struct FeatureSet {
   Records<Triangle> triangles;
   Records<Pane> panes;
   Records<char> text;
-  // Imported features that a scene has taken away, in order. No index finds them.
+  // Features that a scene has taken away or replaced, in order. No index finds them.
   std::vector<uint32_t> removed;
   WayRules rules;
   LandCover land_cover;

@@ -98,6 +98,30 @@ constexpr int kFineSideCells = BoundMaps::kFineSpanCells + kFineStride;
 constexpr int kCoarseStride = 1 << BoundMaps::kCoarseStrideBits;
 constexpr int kCoarseSideCells = BoundMaps::kCoarseSpanCells + kCoarseStride;
 
+// The windows that SlideWindow would make differently, had these blocks of its source changed.
+StaleBlocks WindowsOver(const StaleBlocks& changed, int stride, int side) {
+  StaleBlocks windows;
+  changed.ForEach([&](const GridBlock& block) {
+    windows.Add({std::max(block.west - side + stride, 0) / stride,
+                 std::max(block.north - side + stride, 0) / stride, block.east / stride,
+                 block.south / stride});
+  });
+  return windows;
+}
+
+// Over a square of `source`, from every `step`th entry.
+template <typename T>
+LevelRange RangeOver(const PagedGrid<T>& source, int west, int north, int side, int step) {
+  LevelRange range{kUnknownLevel, 0};
+  for (int row = north; row < north + side; row += step) {
+    for (int column = west; column < west + side; column += step) {
+      range = Union(range, RangeOf(source(std::min(column, source.columns() - 1),
+                                          std::min(row, source.rows() - 1))));
+    }
+  }
+  return range;
+}
+
 }  // namespace
 
 BoundMaps::BoundMaps(const Heights& heights, std::span<const CellBlock> doubted) {
@@ -117,6 +141,60 @@ BoundMaps::BoundMaps(const Heights& heights, std::span<const CellBlock> doubted)
   posts_ = PagedGrid(std::move(posts));
   fine_.ranges = PagedGrid(std::move(fine));
   coarse_.ranges = PagedGrid(std::move(coarse));
+}
+
+void BoundMaps::Patch(const StaleBlocks& moved, absl::FunctionRef<float(int, int)> height_m) {
+  const int last_column = posts_.columns() - kSparePosts - 1;
+  const int last_row = posts_.rows() - kSparePosts - 1;
+  StaleBlocks with_spares;
+  moved.ForEach([&](GridBlock block) {
+    if (block.east == last_column) block.east += kSparePosts;
+    if (block.south == last_row) block.south += kSparePosts;
+    with_spares.Add(block);
+  });
+  posts_.Overlay(with_spares, [&](int column, int row) -> uint16_t {
+    column = std::min(column, last_column);
+    row = std::min(row, last_row);
+    const double own_m = height_m(column, row);
+    GridBlock{column - 1, row - 1, column + 1, row + 1}
+        .Within({0, 0, last_column, last_row})
+        .ForEach([&](int u, int v) {
+          if ((u == column) == (v == row)) return;
+          scale_.steepest_step =
+              std::fmax(scale_.steepest_step, std::abs(height_m(u, v) - own_m) * levels_per_m());
+        });
+    if (const uint16_t imported = posts_.Stored(column, row); imported >= doubt_bits())
+      return imported;
+    const double level = std::floor(ToLevels(own_m) + 0.5);
+    const uint16_t kept =
+        level >= 1 && level < doubt_bits() ? static_cast<uint16_t>(level) : kUnknownLevel;
+    scale_.ceiling = std::max<uint32_t>(scale_.ceiling, kept);
+    return kept;
+  });
+  PatchWindows(with_spares);
+}
+
+void BoundMaps::PatchWindows(const StaleBlocks& moved) {
+  const StaleBlocks fine = WindowsOver(moved, kFineStride, kFineSideCells + 1);
+  fine_.ranges.Overlay(fine, [&](int i, int j) {
+    const auto [floor, ceiling] =
+        RangeOver(posts_, i * kFineStride, j * kFineStride, kFineSideCells + 1, 1);
+    return LevelRange{floor, ceiling < doubt_bits() ? ceiling : kUnknownLevel};
+  });
+  constexpr int kStride = kCoarseStride / kFineStride;
+  constexpr int kSide = (kCoarseSideCells - kFineSideCells) / kFineStride + 1;
+  // Fine windows that are this far apart just touch.
+  constexpr int kStep = kFineSideCells / kFineStride;
+  static_assert((kSide - 1) % kStep == 0);
+  coarse_.ranges.Overlay(WindowsOver(fine, kStride, kSide), [&](int i, int j) {
+    return RangeOver(fine_.ranges, i * kStride, j * kStride, kSide, kStep);
+  });
+}
+
+size_t BoundMaps::patched_bytes() const {
+  if (!is_patched()) return 0;
+  return posts_.overlay()->bytes() + fine_.ranges.overlay()->bytes() +
+         coarse_.ranges.overlay()->bytes();
 }
 
 void BoundMaps::SetScale(float lowest_m, double levels_per_m, uint32_t doubt_bits) {

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <span>
 
+#include "absl/functional/function_ref.h"
 #include "base/paged_grid.h"
 #include "terrain/ground/grid_point.h"
 
@@ -71,6 +72,11 @@ class BoundMaps {
   // and the corners of `doubted`.
   BoundMaps(const Heights& heights, std::span<const CellBlock> doubted);
 
+  // For a copy, whose sheet's posts have been moved in these blocks. One that has left the range of
+  // the levels is in doubt.
+  void Patch(const StaleBlocks& moved, absl::FunctionRef<float(int column, int row)> height_m);
+  bool is_patched() const { return posts_.overlay() != nullptr; }
+
   double base_m() const { return scale_.base_m; }
   double levels_per_m() const { return scale_.levels_per_m; }
   double steepest_step() const { return scale_.steepest_step; }
@@ -78,6 +84,7 @@ class BoundMaps {
   uint16_t ceiling() const { return scale_.ceiling; }
   double ToLevels(double height_m) const { return (height_m - base_m()) * levels_per_m(); }
 
+  // Of the posts as they were imported.
   bool is_exact() const { return scale_.doubt_bits == LevelScale::kExactDoubtBits; }
   // The height of a post that is no void, if it is.
   float HeightOf(uint16_t level) const {
@@ -91,6 +98,8 @@ class BoundMaps {
   const WindowMap& coarse() const { return coarse_; }
   size_t bytes() const { return posts_.bytes() + fine_.ranges.bytes() + coarse_.ranges.bytes(); }
 
+  size_t patched_bytes() const;
+
   template <typename Self, typename Visit>
   static void ForEachMember(Self& self, Visit&& visit) {
     visit("scale", self.scale_);
@@ -102,6 +111,7 @@ class BoundMaps {
  private:
   friend StoredParts;
 
+  void PatchWindows(const StaleBlocks& moved);
   bool TryExactScale(const Heights& heights, double step_m);
   void SetScale(float lowest_m, double levels_per_m, uint32_t doubt_bits);
 

@@ -16,7 +16,7 @@ uint16_t CeilingOver(const Sheet& sheet, const CellBlock& block) {
   if (block.span() > bounds.coarse().span_cells) return kUnknownLevel;
   const WindowMap& windows =
       block.span() > bounds.fine().span_cells ? bounds.coarse() : bounds.fine();
-  return sheet.RangeIn(windows, block.first[0], block.first[1]).ceiling;
+  return windows.At(block.first[0], block.first[1]).ceiling;
 }
 
 class FaceWalk {

@@ -128,17 +128,6 @@ std::vector<CellBlock> Ground::DoubtedOn(size_t number) const {
   return doubted;
 }
 
-Ground Ground::With(std::span<const std::shared_ptr<const PatchedPosts>> patches) const {
-  Ground patched = *this;
-  patched.sheets_.clear();
-  for (size_t i = 0; i < sheets_.size(); ++i) {
-    patched.sheets_.push_back(sheets_[i].With(patches[i]));
-    patched.is_patched_ = patched.is_patched_ || patches[i] != nullptr;
-  }
-  patched.FindRange();
-  return patched;
-}
-
 PostLayout Ground::LayoutOver(const Aabb& area) const {
   for (const int number : SheetsNear(area)) {
     const Sheet& sheet = sheets_[number];

@@ -50,8 +50,13 @@ class Ground {
   }
   // Ends the import, if it has not been ended.
   void Seal();
-  // With patches, or null, for each sheet. It must have none of its own.
-  Ground With(std::span<const std::shared_ptr<const PatchedPosts>> patches) const;
+  // For a copy: Sheet::Patch.
+  void Patch(size_t sheet, const StaleBlocks& blocks,
+             absl::FunctionRef<Grid<float>(const GridBlock&)> heights_m) {
+    sheets_[sheet].Patch(blocks, heights_m);
+    is_patched_ = true;
+    FindRange();
+  }
 
   const std::vector<Sheet>& sheets() const { return sheets_; }
   bool is_composite() const { return finder_ != nullptr; }

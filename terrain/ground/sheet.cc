@@ -71,11 +71,22 @@ void Sheet::Seal(std::span<const CellBlock> doubted) {
   highest_m_ = bounds_.HeightOf(static_cast<uint16_t>(std::lround(bounds_.ToLevels(highest_m_))));
 }
 
-Sheet Sheet::With(std::shared_ptr<const PatchedPosts> patches) const {
-  Sheet patched = *this;
-  if (patches != nullptr) patches->ExtendRange(patched.lowest_m_, patched.highest_m_);
-  patched.patches_ = std::move(patches);
-  return patched;
+void Sheet::Patch(const StaleBlocks& blocks,
+                  absl::FunctionRef<Grid<float>(const GridBlock&)> heights_m) {
+  TileOverlay<float> next =
+      patches_ != nullptr ? *patches_ : TileOverlay<float>(columns() + 2, rows() + 2);
+  blocks.ForEach([&](const GridBlock& block) {
+    const Grid<float> own_m = heights_m(block);
+    for (const float height_m : own_m.values()) {
+      lowest_m_ = std::fmin(lowest_m_, height_m);
+      highest_m_ = std::fmax(highest_m_, height_m);
+    }
+    next.Rewrite(
+        block, [&](int column, int row) { return own_m(column - block.west, row - block.north); },
+        [this](int column, int row) { return ImportedPostAt(column, row); });
+  });
+  patches_ = std::make_shared<const TileOverlay<float>>(std::move(next));
+  bounds_.Patch(blocks, [this](int column, int row) { return PostAt(column, row); });
 }
 
 GridBox Sheet::inside() const {

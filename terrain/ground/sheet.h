@@ -18,7 +18,6 @@
 
 #include "terrain/ground/bound_maps.h"
 #include "terrain/ground/data_extent.h"
-#include "terrain/ground/patched_posts.h"
 #include "terrain/ground/sheet_map.h"
 
 namespace ridgeline {
@@ -81,8 +80,11 @@ class Sheet {
   // Ends the import, and builds the bound maps.
   void Seal(std::span<const CellBlock> doubted);
   bool is_sealed() const { return bounds_.posts().size() > 0; }
-  // It must have no patches of its own.
-  Sheet With(std::shared_ptr<const PatchedPosts> patches) const;
+  // For a copy of a sealed sheet. `heights_m(block)` gives each block's new posts.
+  void Patch(const StaleBlocks& blocks, absl::FunctionRef<Grid<float>(const GridBlock&)> heights_m);
+  size_t patched_bytes() const {
+    return patches_ == nullptr ? 0 : patches_->bytes() + bounds_.patched_bytes();
+  }
 
   const SheetMap& map() const { return map_; }
   int columns() const { return map_.columns(); }
@@ -100,25 +102,19 @@ class Sheet {
   // These take grid coordinates, so the ring is included.
   [[gnu::always_inline]] float PostAt(int column, int row) const {
     if (patches_ != nullptr) [[unlikely]] {
-      if (const auto* tile = patches_->TileOf(column, row)) return tile->At(column, row);
+      if (const float* patched_m = patches_->Find(column, row)) return *patched_m;
     }
+    return ImportedPostAt(column, row);
+  }
+  [[gnu::always_inline]] float ImportedPostAt(int column, int row) const {
     // A database holds 0 as −0.
-    if (heights_.columns() > 0) return heights_(column, row) + 0.0F;
-    const uint16_t level = bounds_.posts()(column, row);
+    if (heights_.columns() > 0) return heights_.Stored(column, row) + 0.0F;
+    const uint16_t level = bounds_.posts().Stored(column, row);
     return level == kUnknownLevel ? kVoid : bounds_.HeightOf(level);
   }
-  // Null if there are none.
-  const PatchedPosts* patches() const { return patches_.get(); }
 
-  // Of the posts as they were imported. A post that is trusted there is the ground, and no other
-  // sheet's.
+  // A post that is trusted there is the ground, and no other sheet's.
   const BoundMaps& bounds() const { return bounds_; }
-  // Looks up one of their windows, which is unknown if the sheet is patched there.
-  LevelRange RangeIn(const WindowMap& windows, int least_column, int least_row) const {
-    if (patches_ != nullptr && patches_->AnyIn(least_column, least_row, windows.span_cells + 1))
-      return {0, kUnknownLevel};
-    return windows.At(least_column, least_row);
-  }
 
   // False for NaN. The functions below require a point for which this is true.
   bool Spans(const GridPoint& point) const { return spanned_.Holds(point); }
@@ -163,7 +159,7 @@ class Sheet {
 
   SheetMap map_;
   GridBox spanned_;
-  std::shared_ptr<const PatchedPosts> patches_;
+  std::shared_ptr<const TileOverlay<float>> patches_;
   PagedGrid<float> heights_;  // empty if the levels are exact
   BoundMaps bounds_;
   std::shared_ptr<const Provenance> provenance_;

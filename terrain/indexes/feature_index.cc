@@ -6,21 +6,24 @@
 
 #include "terrain/features/volume.h"
 #include "terrain/ground/ground.h"
+#include "terrain/ground/ground_range.h"
 
 namespace ridgeline {
 namespace {
 
-// Any ground will do, so this reads none, however large the volume is.
-Aabb LooseBoxOf(const Ground& ground, const FeatureSet& set, BvhItem item, const Volume& volume) {
+// A scene's edit must not cost a reading of all the ground under a forest.
+Aabb QuickBoxOf(const Ground& ground, const FeatureSet& set, BvhItem item, const Volume& volume) {
+  constexpr int64_t kMaxPostsToRead = 1'024;
   Aabb box = PlanAabbOf(set, item);
+  const GroundRange under = PostsRound(ground, box, kMaxPostsToRead);
   box.low.z = -HUGE_VAL;
-  box.high.z = ground.highest_m() + volume.top_m;
+  box.high.z = (under.empty() ? ground.highest_m() : under.highest_m) + volume.top_m;
   return box;
 }
 
 template <typename Indexes>
-Bvh VolumeTree(const Ground& ground, const FeatureSet& set, const Indexes& indexes,
-               Substance substance, bool drapes_loosely = false) {
+Bvh::Builder Volumes(const Ground& ground, const FeatureSet& set, const Indexes& indexes,
+                     Substance substance, bool drapes_quickly = false) {
   Bvh::Builder builder(ground.origin());
   for (const uint32_t i : indexes) {
     // Wires and rotors stop flyers, and hide nothing.
@@ -28,59 +31,91 @@ Bvh VolumeTree(const Ground& ground, const FeatureSet& set, const Indexes& index
     if (!HasVolumes(set[i], substance) || is_clear) continue;
     ForEachItem(set, i, [&](BvhItem item) {
       const Volume volume = VolumeOf(set, item, substance);
-      const Aabb box = drapes_loosely && volume.is_draped() ? LooseBoxOf(ground, set, item, volume)
+      const Aabb box = drapes_quickly && volume.is_draped() ? QuickBoxOf(ground, set, item, volume)
                                                             : AabbOf(ground, set, volume);
       if (box.low.z <= box.high.z) builder.Add(box, item);
     });
   }
-  return std::move(builder).Finish();
-}
-
-Bvh TriangleTree(const Ground& ground, const FeatureSet& set, uint32_t first, bool opaque) {
-  Bvh::Builder builder(ground.origin());
-  for (uint32_t i = first; i < set.triangles.size(); ++i) {
-    const Triangle& triangle = set.triangles[i];
-    if ((triangle.pane == Triangle::kOpaque) != opaque) continue;
-    builder.Add(AabbOf(set.CornersOf(triangle)), {i, 0});
-  }
-  return std::move(builder).Finish();
-}
-
-Bvh PlanTree(const Ground& ground, const FeatureSet& set, uint32_t first) {
-  Bvh::Builder builder(ground.origin());
-  for (uint32_t i = first; i < set.size(); ++i) {
-    ForEachItem(set, i, [&](BvhItem item) {
-      Aabb box = PlanAabbOf(set, item);
-      box.low.z = box.high.z = 0;
-      builder.Add(box, item);
-    });
-  }
-  return std::move(builder).Finish();
+  return builder;
 }
 
 template <typename Indexes>
-std::vector<Bvh::IndexRange> EachOf(const Indexes& indexes) {
+Bvh::Builder Triangles(const Ground& ground, const FeatureSet& set, const Indexes& indexes,
+                       bool opaque) {
+  Bvh::Builder builder(ground.origin());
+  for (const uint32_t index : indexes) {
+    const Feature& feature = set[index];
+    for (uint32_t i = feature.first_triangle; i < feature.first_triangle + feature.triangles; ++i) {
+      const Triangle& triangle = set.triangles[i];
+      if ((triangle.pane == Triangle::kOpaque) == opaque)
+        builder.Add(AabbOf(set.CornersOf(triangle)), {i, 0});
+    }
+  }
+  return builder;
+}
+
+void AddPlan(const FeatureSet& set, BvhItem item, Bvh::Builder& builder) {
+  Aabb box = PlanAabbOf(set, item);
+  box.low.z = box.high.z = 0;
+  builder.Add(box, item);
+}
+
+template <typename Indexes>
+Bvh::Builder Plans(const Ground& ground, const FeatureSet& set, const Indexes& indexes) {
+  Bvh::Builder builder(ground.origin());
+  for (const uint32_t i : indexes)
+    ForEachItem(set, i, [&](BvhItem item) { AddPlan(set, item, builder); });
+  return builder;
+}
+
+template <typename Indexes>
+std::vector<Bvh::IndexRange> HiddenBy(const FeatureIndex::Edit& edit, const Indexes& indexes) {
   std::vector<Bvh::IndexRange> ranges;
-  ranges.reserve(indexes.size());
-  for (const uint32_t index : indexes) ranges.emplace_back(index, index + 1);
+  ranges.reserve(indexes.size() + 1);
+  for (const uint32_t index : indexes) ranges.push_back({index, index + 1});
+  if (edit.replaces_added) ranges.push_back({edit.first_new, UINT32_MAX});
   return ranges;
 }
 
-// What is draped over a patch may have left its box, so it is hidden and added again.
-Bvh EditVolumes(const Bvh& tree, const Ground& ground, const FeatureSet& set,
-                std::span<const Aabb> patched, Substance substance) {
-  std::set<uint32_t> hidden(set.removed.begin(), set.removed.end());
-  std::vector<uint32_t> added;
-  for (const Aabb& box : patched) {
+// The items of features that stay, and that follow the ground where it has moved.
+std::set<BvhItem> Redraped(const Bvh& tree, const FeatureSet& set, const FeatureIndex::Edit& edit) {
+  std::set<BvhItem> items;
+  for (const Aabb& box : edit.patched) {
     tree.SearchInPlan(box, [&](BvhItem item) {
-      if (set[item.index].footing == Footing::kDraped && hidden.insert(item.index).second) {
-        added.push_back(item.index);
-      }
+      if (set[item.index].footing == Footing::kDraped && !set.IsRemoved(item.index))
+        items.insert(item);
     });
   }
-  for (uint32_t i = set.features.imported.size(); i < set.size(); ++i) added.push_back(i);
-  return tree.With(VolumeTree(ground, set, added, substance, /*drapes_loosely=*/true),
-                   EachOf(hidden));
+  return items;
+}
+
+Bvh EditVolumes(const Bvh& tree, const Ground& ground, const FeatureSet& set,
+                const FeatureIndex::Edit& edit, std::vector<uint32_t> shown,
+                const std::set<BvhItem>& redraped, Substance substance) {
+  std::set<uint32_t> hidden(edit.withdrawn.begin(), edit.withdrawn.end());
+  for (const BvhItem item : redraped) {
+    if (hidden.insert(item.index).second) shown.push_back(item.index);
+  }
+  return tree.With(Volumes(ground, set, shown, substance, /*drapes_quickly=*/true),
+                   HiddenBy(edit, hidden), set.features.imported.size());
+}
+
+// A feature that is restored stays here, which costs only speed.
+Bvh Voided(const Bvh& before, const Ground& ground, const FeatureSet& set,
+           const FeatureIndex::Edit& edit, std::set<BvhItem> items) {
+  for (const uint32_t index : edit.withdrawn) {
+    if (set[index].shape == Shape::kMesh || HasVolumes(set[index], Substance::kSolid))
+      ForEachItem(set, index, [&](BvhItem item) { items.insert(item); });
+  }
+  Bvh::Builder builder(ground.origin());
+  for (const BvhItem item : items) {
+    if (!set.IsImported(item.index)) break;
+    bool is_new = true;
+    before.SearchInPlan(PlanAabbOf(set, item),
+                        [&](BvhItem old) { is_new = is_new && old != item; });
+    if (is_new) AddPlan(set, item, builder);
+  }
+  return before.With(std::move(builder), {});
 }
 
 Array<Aabb> Runs(Path vertices) {
@@ -97,31 +132,42 @@ Array<Aabb> Runs(Path vertices) {
 
 FeatureIndex FeatureIndex::Of(const Ground& ground, const FeatureSet& set) {
   const auto all = std::views::iota(uint32_t{0}, static_cast<uint32_t>(set.size()));
-  return {.solids = VolumeTree(ground, set, all, Substance::kSolid),
-          .foliage = VolumeTree(ground, set, all, Substance::kFoliage),
-          .opaque = TriangleTree(ground, set, 0, /*opaque=*/true),
-          .glass = TriangleTree(ground, set, 0, /*opaque=*/false),
-          .plans = PlanTree(ground, set, 0),
+  return {.solids = Volumes(ground, set, all, Substance::kSolid).Finish(),
+          .foliage = Volumes(ground, set, all, Substance::kFoliage).Finish(),
+          .opaque = Triangles(ground, set, all, /*opaque=*/true).Finish(),
+          .glass = Triangles(ground, set, all, /*opaque=*/false).Finish(),
+          .plans = Plans(ground, set, all).Finish(),
           .runs = {Runs(set.vertices.imported.span())}};
 }
 
 FeatureIndex FeatureIndex::With(const Ground& ground, const FeatureSet& set,
-                                std::span<const Aabb> patched) const {
+                                const Edit& edit) const {
+  std::vector<uint32_t> shown = edit.restored;
+  for (uint32_t i = edit.first_new; i < set.size(); ++i) shown.push_back(i);
   std::vector<Bvh::IndexRange> triangles;
-  for (const uint32_t index : set.removed) {
+  for (const uint32_t index : edit.withdrawn) {
     const Feature& feature = set[index];
-    if (feature.triangles == 0) continue;
-    triangles.emplace_back(feature.first_triangle, feature.first_triangle + feature.triangles);
+    if (feature.triangles > 0)
+      triangles.push_back({feature.first_triangle, feature.first_triangle + feature.triangles});
   }
-  const uint32_t first_triangle = set.triangles.imported.size();
-  const size_t padding = runs.size() * kRunEdges - set.vertices.imported.size();
-  return {
-      .solids = EditVolumes(solids, ground, set, patched, Substance::kSolid),
-      .foliage = EditVolumes(foliage, ground, set, patched, Substance::kFoliage),
-      .opaque = opaque.With(TriangleTree(ground, set, first_triangle, true), triangles),
-      .glass = glass.With(TriangleTree(ground, set, first_triangle, false), triangles),
-      .plans = plans.With(PlanTree(ground, set, set.features.imported.size()), EachOf(set.removed)),
-      .runs = {runs.imported.Share(), Runs(set.vertices.added.span().subspan(padding))}};
+  if (edit.replaces_added)
+    triangles.push_back({static_cast<uint32_t>(set.triangles.imported.size()), UINT32_MAX});
+  const Records<Aabb> old_runs =
+      edit.replaces_added ? Records<Aabb>{runs.imported.Share()} : runs.With({});
+  const size_t first_vertex = std::min(old_runs.size() * kRunEdges, set.vertices.size());
+  const std::set<BvhItem> redraped = Redraped(solids, set, edit);
+  return {.solids = EditVolumes(solids, ground, set, edit, shown, redraped, Substance::kSolid),
+          .foliage = EditVolumes(foliage, ground, set, edit, shown, Redraped(foliage, set, edit),
+                                 Substance::kFoliage),
+          .opaque = opaque.With(Triangles(ground, set, shown, true), triangles,
+                                set.triangles.imported.size()),
+          .glass = glass.With(Triangles(ground, set, shown, false), triangles,
+                              set.triangles.imported.size()),
+          .plans = plans.With(Plans(ground, set, shown), HiddenBy(edit, edit.withdrawn),
+                              set.features.imported.size()),
+          .runs = old_runs.With(
+              Runs(set.vertices.Slice(first_vertex, set.vertices.size() - first_vertex)).span()),
+          .voided = Voided(voided, ground, set, edit, redraped)};
 }
 
 std::optional<std::array<Vector3, 3>> RoofOver(const FeatureSet& set, const FeatureIndex& index,

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "geometry/bvh.h"
 #include "terrain/features/features.h"
@@ -19,9 +20,16 @@ struct FeatureIndex {
   static constexpr uint32_t kRunEdges = FeatureSet::kRunEdges;
 
   static FeatureIndex Of(const Ground& ground, const FeatureSet& set);
-  // For `set`, an edit of the features that this indexes, on ground that is patched in `patched`.
-  FeatureIndex With(const Ground& ground, const FeatureSet& set,
-                    std::span<const Aabb> patched) const;
+  // How a scene's edit differs from the set that this indexes. The lists are in order.
+  struct Edit {
+    std::vector<uint32_t> withdrawn;
+    std::vector<uint32_t> restored;
+    uint32_t first_new = 0;
+    // All that scenes had added is gone, and the new features follow the imported ones.
+    bool replaces_added = false;
+    std::vector<Aabb> patched;  // where the ground has moved
+  };
+  FeatureIndex With(const Ground& ground, const FeatureSet& set, const Edit& edit) const;
 
   // Calls `visit(a, b)` for each edge of the feature's paths, but for runs of a long path whose box
   // fails `may_matter`.
@@ -55,6 +63,8 @@ struct FeatureIndex {
   Bvh glass;           // triangles
   Bvh plans;           // the items of every feature, without heights
   Records<Aabb> runs;  // run r is round vertices r · kRunEdges to (r + 1) · kRunEdges
+  // In plan, the imported solids that a scene has removed, or moved the ground under.
+  Bvh voided;
 };
 
 // Whether a polygon, or a mesh's outline, holds the point.

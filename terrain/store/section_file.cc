@@ -16,12 +16,12 @@
 #include <filesystem>
 #include <fstream>
 #include <optional>
-#include <random>
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
 #include "base/status_macros.h"
 #include "terrain/import/input_file.h"
+#include "terrain/store/draft_file.h"
 #include "terrain/store/page_cache.h"
 
 namespace ridgeline {
@@ -261,16 +261,11 @@ absl::Status CheckCanWrite(const std::string& path) {
 absl::Status WriteSections(const std::string& path, const Sections& sections,
                            const std::function<absl::Status()>& check) {
   RETURN_IF_ERROR(CheckCanWrite(path));
-  const std::string draft = absl::StrCat(path, ".", absl::Hex(std::random_device()()), ".partial");
-  const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (file < 0) return SystemError(path, "cannot be written");
-  const absl::Cleanup tidy = [&] {
-    close(file);
-    unlink(draft.c_str());
-  };
-  if (!WriteAll(file, sections)) return SystemError(path, "cannot be written");
+  DraftFile draft(path);
+  if (draft.descriptor() < 0 || !WriteAll(draft.descriptor(), sections))
+    return SystemError(path, "cannot be written");
   RETURN_IF_ERROR(check());
-  if (rename(draft.c_str(), path.c_str()) != 0) return SystemError(path, "cannot be written");
+  if (!draft.Publish()) return SystemError(path, "cannot be written");
   // So that the new name too outlasts a power cut. Not every file system can do this.
   if (const int folder = open(FolderOf(path).c_str(), O_RDONLY | O_CLOEXEC); folder >= 0) {
     fsync(folder);

@@ -149,6 +149,7 @@ void AskForViewshed(const Server& server, Filler& filler) {
 
 struct Link final : SceneLink {
   void Send(std::shared_ptr<const MessageGroup> /*group*/) override {}
+  std::stop_token lost() const override { return {}; }
   bool is_idle() const override { return true; }
   size_t waiting_bytes() const override { return 0; }
   void DropNews() override {}

@@ -42,6 +42,29 @@ TEST(Campaign, ASweepEndsJustUnderTheHighestRateThatIsGoodEnough) {
   EXPECT_THAT(hopeless.missed, testing::ElementsAre(HasSubstr("no rate")));
 }
 
+TEST(Campaign, ASoakMissesIfItsTickOrMemoryGrowsAfterItsSecondMinute) {
+  const auto missed = [](double tick_growth, double memory_growth) {
+    Results results;
+    Conduct(
+        {.rates = {150}, .is_soak = true},
+        [&](const Pacing& pacing) {
+          std::optional<Step> step = Model(pacing);
+          for (int second = 0; second < 1'200; ++second) {
+            const double warmth = std::min(second / 60.0, 1.0);
+            step->timeline.push_back(
+                {.server_bytes = 1e8 * (warmth + memory_growth * second / 1'200),
+                 .tick_p50_ms = 10 * (warmth + tick_growth * second / 1'200)});
+          }
+          return step;
+        },
+        results);
+    return results.missed;
+  };
+  EXPECT_THAT(missed(0.1, 0.1), testing::IsEmpty());
+  EXPECT_THAT(missed(1, 0), testing::ElementsAre(HasSubstr("tick grew")));
+  EXPECT_THAT(missed(0, 0.5), testing::ElementsAre(HasSubstr("memory grew")));
+}
+
 TEST(Campaign, ASweepThatLosesItsServerFindsNoRate) {
   Results results;
   Conduct(

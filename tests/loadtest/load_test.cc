@@ -38,6 +38,16 @@ TEST(Load, ItAndTheCommandReachLoopbackPastAProxy) {
   }
 }
 
+TEST(Load, AnExerciseOutlivesItsDriversRestart) {
+  const ServerProcess server({"--demo", "--culler", "cpu"});
+  const json results = Results(server, {"--workload", "exercise", "--batch", "16", "--rate", "400",
+                                        "--duration", "2.5", "--timeout", "120"});
+  EXPECT_EQ(results["calls"], 1'000);
+  EXPECT_EQ(results["errors"], 0) << results["first_errors"];
+  const std::string log = server.log();
+  EXPECT_EQ(log.find("scene opened"), log.rfind("scene opened"));
+}
+
 TEST(Load, TheMixDrivesEveryMethodAndCountsAsTheServerDoes) {
   const ServerProcess server(
       {"--demo", "--culler", "cpu", "--max-queue-wait", "600", "--max-search-bytes", "4MiB"});

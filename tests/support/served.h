@@ -30,6 +30,7 @@ struct Served {
   void Start(const std::shared_ptr<const World>& world, RpcOptions options) {
     rpc = nullptr;
     engine_options.pipeline.limits = options.limits;
+    engine_options.pipeline.memory = options.memory;
     engine = MakeEngine(world, engine_options);
     options.drain_s = 0.5;
     rpc = Must(RpcServer::Start(options, *metrics));

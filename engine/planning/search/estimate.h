@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "engine/planning/evaluator.h"
 #include "engine/planning/search/roadmap.h"
@@ -19,9 +20,11 @@ class Estimate {
     }
     const auto has = [&](FeatureClass of) {
       const World& world = evaluator.world();
+      const FeatureSet& set = world.features();
       return world.census().features[static_cast<size_t>(of)] > 0 ||
-             std::ranges::count(world.features().features.added.span(), of,
-                                &Feature::feature_class) > 0;
+             std::ranges::any_of(
+                 std::views::iota(set.features.imported.size(), set.size()),
+                 [&](size_t i) { return set[i].feature_class == of && !set.IsRemoved(i); });
     };
     const bool has_ways =
         has(FeatureClass::kRoad) || has(FeatureClass::kBridge) || has(FeatureClass::kTunnel);

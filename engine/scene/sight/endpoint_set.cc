@@ -62,20 +62,25 @@ void EndpointSet::Follow(const Tick& tick, bool all_are_dirty) {
     const bool was_placed = end.is_placed;
     const bool starts_afresh = all_are_dirty || end.entity->is_renewed();
     if (starts_afresh || !was_placed || end.moves() || end.entity->is_stirred() ||
-        !tick.changes.ground.empty()) {
+        tick.changes.moves_ground()) {
       Follow(end, tick.world);
       if (end.is_placed) places_[slot] = end.point.at;
     }
     end.is_dirty = starts_afresh || end.is_placed != was_placed;
-    if (end.is_placed && end.moves()) {
-      movers_.push_back(slot);
-      runs_[slot].Follow(end.point.at, end.entity->motion(), tick.time, tick.world.ground());
-    }
-    if (end.is_dirty) {
-      dirty_.push_back(slot);
-      expiries_[slot] = {};
-      runs_[slot].Forget();
-    }
+    end.has_changed = end.is_dirty || end.entity->is_stirred();
+    if (end.is_placed && end.moves()) movers_.push_back(slot);
+    if (end.is_dirty) dirty_.push_back(slot);
+  }
+}
+
+void EndpointSet::FollowRuns(const Tick& tick) {
+  for (const uint32_t slot : movers_) {
+    runs_[slot].Follow(ends_[slot].point.at, ends_[slot].entity->motion(), tick.time,
+                       tick.world.ground());
+  }
+  for (const uint32_t slot : dirty_) {
+    expiries_[slot] = {};
+    runs_[slot].Forget();
   }
 }
 

@@ -24,11 +24,15 @@ struct Endpoint {
   bool is_placed = false;          // if not, it sees nothing and nothing sees it
   bool is_aloft = false;           // over all the ground near it, as a proof of clear sight needs
   bool is_dirty = false;           // none of its verdicts can be kept in this tick
+  bool has_changed = false;        // it is dirty, or is not where it was
 };
 
 class EndpointSet {
  public:
   enum class Role : uint8_t { kObservers, kTargets };
+
+  // With the spare capacity of its lists.
+  static constexpr size_t kBytesOfASlot = 640;
 
   explicit EndpointSet(Role role) : role_(role) {}
 
@@ -50,6 +54,8 @@ class EndpointSet {
   std::vector<uint32_t> Dismiss(std::span<const Entity* const> members);
   void Admit(std::span<const Entity* const> members);
   void Follow(const Tick& tick, bool all_are_dirty);
+  // After that, for a question that keeps forecasts.
+  void FollowRuns(const Tick& tick);
 
  private:
   void Follow(Endpoint& end, const World& world) const;

@@ -19,11 +19,14 @@ class ExpiryQueue {
   static constexpr float kAtOnce = 0;
   static constexpr float kNever = std::numeric_limits<float>::infinity();
 
+  static size_t BytesFor(size_t keys) { return (keys + keys / 16 + kBlock) * sizeof(float); }
+
   // Any new keys are never due.
   void Grow(size_t keys) {
     const size_t blocks = (keys + kBlock - 1) / kBlock;
     if (blocks <= soonest_of_block_.size()) return;
     soonest_of_block_.resize(blocks, kNever);
+    times_.reserve(blocks * kBlock);
     times_.resize(blocks * kBlock, kNever);
   }
 

@@ -11,6 +11,8 @@ namespace ridgeline::scene {
 
 class Occluders {
  public:
+  static constexpr size_t kBytesOfABlocker = 640;
+
   void Update(const Tick& tick, const Groups& groups);
 
   // Whether one that has come, gone or moved since the last update is, or was, near the line.

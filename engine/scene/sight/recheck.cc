@@ -6,19 +6,12 @@
 #include <memory>
 #include <utility>
 
-#include "cull/sight/cull_input.h"
 #include "engine/scene/sight/pair_forecast.h"
-#include "engine/scheduler/pipeline.h"
-#include "engine/sight/line_judge.h"
+#include "engine/scene/sight/pair_job.h"
 #include "geometry/sector_index.h"
 
 namespace ridgeline::scene {
 namespace {
-
-// The test of a seam looks a millimetre to each side of a line.
-constexpr double kNearEditM = 0.01;
-// A proof's ground and the line are each within the drift of where the line was.
-constexpr double kNearProofM = 2 * SightForecast::kMaxDriftM + kNearEditM;
 
 // One end, and the pairs that it answers for.
 struct Row {
@@ -49,16 +42,16 @@ struct Worklist {
 };
 
 // Each query is a row. Pairs for which no lasting proof is found become lines of the batch.
-class RecheckJob final : public Job {
+class RecheckJob final : public PairJob {
  public:
-  RecheckJob(const Tick& tick, const SightQuestion& question, SightState& state,
-             Done<std::vector<Slots>> done)
-      : tick_(tick),
+  RecheckJob(const Tick& tick, const SightQuestion& question, SightState& state, PairList& wrong,
+             Finished finished)
+      : PairJob(tick, question, std::move(finished)),
+        tick_(tick),
         question_(question),
         state_(state),
-        done_(std::move(done)),
+        wrong_(wrong),
         forecast_(tick.world, question),
-        judge_{tick.world, false, question.curvature, question.options},
         now_s_(tick.time.to_s - state.epoch_s) {
     for (uint32_t slot = 0; slot < state.observers.size(); ++slot) {
       const Endpoint& end = state.observers[slot];
@@ -84,57 +77,26 @@ class RecheckJob final : public Job {
       SetOf(row)[row.slot].moves() ? TakeExpired(row, worklist.due) : FindEdited(row, worklist.due);
       LookOver(row, worklist);
     }
-    const size_t end_line = slice.first_line + worklist.lines.size() + worklist.swept_pairs.size();
-    workspace.from.Grow(end_line);
-    workspace.to.Grow(end_line);
-    for (size_t i = 0; i < worklist.lines.size(); ++i) {
-      workspace.from.Set(slice.first_line + i,
-                         state_.observers[worklist.lines[i].observer].point.at);
-      workspace.to.Set(slice.first_line + i, state_.targets[worklist.lines[i].target].point.at);
-    }
-    for (size_t line = end_line - worklist.swept_pairs.size();
+    SetEnds(state_, worklist.lines, slice, workspace);
+    const size_t lines = worklist.lines.size() + worklist.swept_pairs.size();
+    workspace.from.Grow(slice.first_line + lines);
+    workspace.to.Grow(slice.first_line + lines);
+    for (size_t line = slice.first_line + worklist.lines.size();
          const SweptPair& swept : worklist.swept_pairs) {
       workspace.from.Set(line, SetOf(swept.row).run(swept.row.slot).end());
       workspace.to.Set(line++, Facing(swept.row)[swept.other].point.at);
     }
-    AppendLines(tick_.world,
-                {workspace.from.view().Slice(slice.first_line, end_line),
-                 workspace.to.view().Slice(slice.first_line, end_line), false, question_.curvature,
-                 question_.options},
-                workspace.lines);
+    AppendEnds(slice, lines, workspace);
   }
 
   void Complete(const Slice& slice, Workspace& workspace) override {
     Worklist& worklist = worklists_[slice.begin];
-    for (size_t i = 0, line = slice.first_line; i < worklist.lines.size(); ++i, ++line) {
-      Verdict verdict = workspace.lines.verdicts[line];
-      // Neither end is buried, or the pair would not have become a line.
-      if (verdict == Verdict::kBlockedOrBuried) verdict = Verdict::kBlocked;
-      bool is_visible = verdict == Verdict::kClear;
-      if (judge_.Suffices(verdict)) {
-        workspace.tally.Count(verdict);
-      } else {
-        is_visible = judge_
-                         .Judge(workspace.from.view()[line], workspace.to.view()[line], verdict,
-                                workspace.tally)
-                         .status == SightStatus::kVisible;
-      }
-      Settle(worklist.lines[i], is_visible, worklist);
-    }
+    for (size_t i = 0; i < worklist.lines.size(); ++i)
+      Settle(worklist.lines[i], IsVisible(slice.first_line + i, workspace), worklist);
     const size_t lasting = KeepSweptLines(&workspace.lines.verdicts[slice.first_line], worklist);
-    proved_ += worklist.proved + lasting;
-    tested_ += worklist.lines.size() - lasting;
-    worklist = {.wrong = std::move(worklist.wrong)};
-  }
-
-  void Finish(absl::Status status) override {
-    std::vector<Slots> wrong;
-    for (const Worklist& worklist : worklists_) {
-      wrong.insert(wrong.end(), worklist.wrong.begin(), worklist.wrong.end());
-    }
-    tick_.tally.proved += proved_;
-    tick_.tally.tested += tested_;
-    Deliver(done_, status, wrong);
+    std::atomic_ref(tick_.tally.proved) += worklist.proved + lasting;
+    std::atomic_ref(tick_.tally.tested) += worklist.lines.size() - lasting;
+    wrong_.Add(slice.begin, std::exchange(worklist, {}).wrong);
   }
 
  private:
@@ -164,28 +126,28 @@ class RecheckJob final : public Job {
     return lasting;
   }
 
-  // For an observer that stands still.
-  void FindEdited(Row row, std::vector<uint32_t>& due) const {
-    SectorIndex edits(state_.observers[row.slot].point.at);
-    edits.Add(tick_.changes.ground, kNearEditM);
-    edits.Add(tick_.changes.features, kNearEditM);
-    edits.FindCovered(state_.targets.places(), due);
+  // Calls `visit(slot, seconds)` for the row's pairs whose verdicts an edit may end in that time.
+  template <typename Visit>
+  void ForEachEdited(Row row, double reach_m, Visit visit) const {
+    if (tick_.changes.empty()) return;
+    const Endpoint& own = SetOf(row)[row.slot];
+    SectorIndex edits(own.point.at);
+    edits.Add(tick_.changes.boxes(), reach_m);
+    std::vector<uint32_t> near;
+    edits.FindCovered(Facing(row).places(), near);
+    for (const uint32_t slot : near) {
+      const Endpoint& other = Facing(row)[slot];
+      if (!AnswersFor(row, own, other)) continue;
+      const double seconds = tick_.changes.SecondsUnchanged(
+          own.point, other.point, question_.curvature, state_.clear.Has(row.With(slot)));
+      if (seconds != HUGE_VAL) visit(slot, seconds);
+    }
   }
 
-  // No proof that a pair is hidden rests on a feature.
-  void CancelNearEdits(Row row, ExpiryQueue& expiries) const {
-    for (const bool of_ground : {true, false}) {
-      const std::vector<Aabb>& boxes = of_ground ? tick_.changes.ground : tick_.changes.features;
-      if (boxes.empty()) continue;
-      SectorIndex edits(SetOf(row)[row.slot].point.at);
-      edits.Add(boxes, kNearProofM);
-      std::vector<uint32_t> near;
-      edits.FindCovered(Facing(row).places(), near);
-      for (const uint32_t slot : near) {
-        if (of_ground || state_.clear.Has(row.With(slot)))
-          expiries.Hasten(slot, ExpiryQueue::kAtOnce);
-      }
-    }
+  // For an observer that stands still.
+  void FindEdited(Row row, std::vector<uint32_t>& due) const {
+    ForEachEdited(row, ChangeIndex::kNearLineM,
+                  [&](uint32_t slot, double /*seconds*/) { due.push_back(slot); });
   }
 
   void TakeExpired(Row row, std::vector<uint32_t>& due) const {
@@ -197,7 +159,9 @@ class RecheckJob final : public Job {
         expiries.Hasten(slot, ExpiryQueue::kAtOnce);
       return;
     }
-    CancelNearEdits(row, expiries);
+    ForEachEdited(row, ChangeIndex::kNearProofM, [&](uint32_t slot, double seconds) {
+      expiries.Hasten(slot, DueIn(seconds - TemporalBound::kSlackS));
+    });
     // Whatever rested on a straight run was to expire by its end.
     const double due_s = std::max(now_s_, SetOf(row).run(row.slot).broken_end_s() - state_.epoch_s);
     expiries.TakeDue(std::nextafter(static_cast<float>(due_s), ExpiryQueue::kNever), due);
@@ -274,33 +238,32 @@ class RecheckJob final : public Job {
           TimeToClose(Facing(row)[other], SetOf(row)[row.slot], question_.far_range_m);
       life_s = std::max(life_s, std::min(question_.far_period_s, far_s - TemporalBound::kSlackS));
     }
-    // The factor outweighs the rounding to a float.
-    const double due_s = std::min(now_s_ + life_s, 1e30) * (1 - 0x1p-22);
-    SetOf(row).expiries(row.slot).Hasten(other, static_cast<float>(due_s));
+    SetOf(row).expiries(row.slot).Hasten(other, DueIn(life_s));
+  }
+
+  // The factor outweighs the rounding to a float.
+  float DueIn(double life_s) const {
+    return static_cast<float>(std::clamp(now_s_ + life_s, 0.0, 1e30) * (1 - 0x1p-22));
   }
 
   const Tick& tick_;
   const SightQuestion& question_;
   SightState& state_;
-  const Done<std::vector<Slots>> done_;
+  PairList& wrong_;
   const PairForecast forecast_;
-  const LineJudge judge_;
   const double now_s_;
 
   std::vector<Row> rows_;
   size_t weight_ = 1;
   std::vector<Worklist> worklists_;  // by a slice's first row
-  std::atomic<size_t> proved_ = 0;
-  std::atomic<size_t> tested_ = 0;
 };
 
 }  // namespace
 
-absl::StatusOr<std::vector<Slots>> Recheck(const Tick& tick, const SightQuestion& question,
-                                           SightState& state) {
-  return Await<std::vector<Slots>>([&](Done<std::vector<Slots>> done) {
-    tick.context.pipeline.Submit(
-        std::make_unique<RecheckJob>(tick, question, state, std::move(done)), tick.context.control);
+absl::Status Recheck(const Tick& tick, const SightQuestion& question, SightState& state,
+                     PairList& wrong) {
+  return RunJob(tick, [&](Finished finished) {
+    return std::make_unique<RecheckJob>(tick, question, state, wrong, std::move(finished));
   });
 }
 

@@ -1,20 +1,26 @@
-// Dirty ends go through the matrix call, and all other pairs keep their verdicts until Recheck
-// finds that they have run out. What the terrain leaves clear is then tested against other
-// entities.
+// Where most pairs are in range, dirty ends go through the matrix call, and all other pairs keep
+// their verdicts until Recheck finds that they have run out. Where few are, RecheckNeighbours does
+// it all. What the terrain leaves clear is then tested against other entities.
 #include <algorithm>
 #include <bit>
 #include <utility>
 
 #include "base/status_macros.h"
+#include "engine/scene/sight/neighbours.h"
 #include "engine/scene/sight/occluders.h"
+#include "engine/scene/sight/pair_job.h"
 #include "engine/scene/sight/recheck.h"
 #include "engine/scene/watch.h"
-#include "engine/scheduler/pipeline.h"
 #include "engine/scheduler/range_job.h"
 #include "engine/sight/matrix.h"
 
 namespace ridgeline::scene {
 namespace {
+
+using Form = PairSet::Form;
+
+// In an answer, and on the wire.
+constexpr size_t kBytesToTellAPair = sizeof(IdPair) + 20;
 
 void Sort(std::vector<IdPair>& pairs) {
   if (!std::ranges::is_sorted(pairs)) std::ranges::sort(pairs);
@@ -35,17 +41,31 @@ std::vector<uint32_t> SlotsOf(const EndpointSet& set, Wanted wanted) {
   return slots;
 }
 
+// Calls `visit(row, column)`.
+template <typename Visit>
+void ForEachVisible(const MatrixAnswer& matrix, size_t rows, Visit visit) {
+  for (size_t row = 0; row < rows; ++row) {
+    for (size_t byte = 0; byte < matrix.row_bytes; ++byte) {
+      for (unsigned bits = matrix.visible[row * matrix.row_bytes + byte]; bits != 0;
+           bits &= bits - 1)
+        visit(row, 8 * byte + std::countr_zero(bits));
+    }
+  }
+}
+
 class SightWatch final : public Watch {
  public:
-  explicit SightWatch(SightQuestion question) : question_(std::move(question)) {}
+  SightWatch(SightQuestion question, Reservation memory)
+      : Watch(std::move(memory)), question_(std::move(question)) {}
 
   absl::Status Update(const Tick& tick, Answer& answer) override {
     answer.approximate = question_.is_approximate();
-    if (knows_nothing_ || tick.roster_changed) TakeRoll(tick, answer);
     const PairTally before = tick.tally;
     absl::Status status = Look(tick, answer);
     knows_nothing_ = !status.ok();
-    const uint64_t pairs = state_.observers.members() * state_.targets.members();
+    memory().Force(state_bytes_ + clear_pairs_ * BytesOfAClearPair());
+    answer.memory->Force((answer.lost.size() + answer.gained.size()) * kBytesToTellAPair);
+    const uint64_t pairs = Pairs();
     tick.tally.kept += pairs - std::min(pairs, tick.tally.proved + tick.tally.tested -
                                                    before.proved - before.tested);
     Sort(answer.lost);
@@ -55,6 +75,7 @@ class SightWatch final : public Watch {
 
   void Snapshot(Answer& answer) const override {
     answer.approximate = question_.is_approximate();
+    answer.gained.reserve(clear_pairs_);
     seen_.ForEach([&](Slots pair) { answer.gained.push_back(IdsOf(pair)); });
     Sort(answer.gained);
   }
@@ -64,44 +85,97 @@ class SightWatch final : public Watch {
     return {state_.observers[pair.observer].id, state_.targets[pair.target].id};
   }
 
-  void TakeRoll(const Tick& tick, Answer& answer) {
-    const std::vector<const Entity*> observers = MembersOf(question_.observers, tick);
-    const std::vector<const Entity*> targets = MembersOf(question_.targets, tick);
+  size_t BytesOfAClearPair() const {
+    return kBytesToTellAPair +
+           (state_.form == Form::kSparse ? 2 * PairSet::kBytesOfASparsePair : 0);
+  }
+  // Before so many pairs come to be clear, or to be told of.
+  absl::Status ReserveFor(size_t pairs) {
+    return memory().Grow(pairs * (BytesOfAClearPair() + kBytesToTellAPair));
+  }
+  absl::Status ReserveState(Form form, size_t observers, size_t targets, size_t expiry_bytes) {
+    const size_t bytes = (observers + targets) * EndpointSet::kBytesOfASlot +
+                         3 * PairSet::BytesWhenEmpty(form, observers, targets) + expiry_bytes +
+                         blockers_ * Occluders::kBytesOfABlocker;
+    RETURN_IF_ERROR(memory().Grow(bytes - std::min(bytes, state_bytes_)));
+    state_bytes_ = bytes;
+    return absl::OkStatus();
+  }
+
+  // Forecasts make a dense question's ticks the cheaper, unless nearly all its pairs are out of
+  // range.
+  Form FormFor(const Tick& tick, std::span<const Entity* const> observers,
+               std::span<const Entity* const> targets) const {
+    constexpr size_t kFewPairs = size_t{1} << 22;
+    const size_t pairs = observers.size() * targets.size();
+    if (pairs > tick.pairs_left.to_keep) return Form::kSparse;
+    if (pairs <= kFewPairs) return Form::kDense;
+    // The gap keeps it from changing back and forth.
+    const double least_share = state_.form == Form::kDense ? 1.0 / 48 : 1.0 / 16;
+    return ShareInRange(observers, targets) < least_share ? Form::kSparse : Form::kDense;
+  }
+
+  void Dismiss(std::span<const Entity* const> observers, std::span<const Entity* const> targets,
+               Answer& answer) {
     for (const uint32_t observer : state_.observers.Dismiss(observers)) {
       state_.clear.ForEachOf(observer, [&](Slots pair) { Flip(pair, answer); });
     }
-    for (const uint32_t target : state_.targets.Dismiss(targets)) {
-      for (uint32_t observer = 0; observer < state_.observers.size(); ++observer) {
-        if (state_.clear.Has({observer, target})) Flip({observer, target}, answer);
-      }
-    }
+    if (state_.targets.Dismiss(targets).empty()) return;
+    state_.clear.ForEach([&](Slots pair) {
+      if (state_.targets[pair.target].entity == nullptr) Flip(pair, answer);
+    });
+  }
+
+  absl::Status TakeRoll(const Tick& tick, Answer& answer) {
+    const std::vector<const Entity*> observers = MembersOf(question_.observers, tick);
+    const std::vector<const Entity*> targets = MembersOf(question_.targets, tick);
+    blockers_ = question_.blockers.has_value() ? MembersOf(*question_.blockers, tick).size() : 0;
+    Dismiss(observers, targets, answer);
+    const Form form = FormFor(tick, observers, targets);
     // Once most of a set's slots are free, they would cost more than a new start does.
-    const auto is_sparse = [](const EndpointSet& set, size_t members) {
-      return set.size() > 2 * members + 64;
-    };
+    const bool begins_again = form != state_.form ||
+                              state_.observers.size() > 2 * observers.size() + 64 ||
+                              state_.targets.size() > 2 * targets.size() + 64;
+    RETURN_IF_ERROR(ReserveState(
+        form, std::max(observers.size(), begins_again ? 0 : state_.observers.size()),
+        std::max(targets.size(), begins_again ? 0 : state_.targets.size()), ExpiryBytes()));
     Answer carried;
-    if (is_sparse(state_.observers, observers.size()) ||
-        is_sparse(state_.targets, targets.size())) {
+    if (begins_again) {
+      RETURN_IF_ERROR(memory().Grow(clear_pairs_ * 2 * PairSet::kBytesOfASparsePair));
       Snapshot(carried);
-      state_ = {};
-      seen_ = occluded_ = {};
+      state_ = SightState(form);
+      seen_ = PairSet(form);
+      occluded_ = PairSet(form);
+      clear_pairs_ = carried.gained.size();
       knows_nothing_ = true;
     }
     state_.observers.Admit(observers);
     state_.targets.Admit(targets);
-    for (PairBits* bits : {&state_.clear, &seen_, &occluded_}) {
-      bits->Grow(state_.observers.size(), state_.targets.size());
+    for (PairSet* pairs : {&state_.clear, &seen_, &occluded_}) {
+      pairs->Grow(state_.observers.size(), state_.targets.size());
     }
     for (const auto& [observer, target] : carried.gained) {
       const Slots pair{state_.observers.SlotOf(observer), state_.targets.SlotOf(target)};
       state_.clear.Flip(pair);
       seen_.Flip(pair);
     }
+    return absl::OkStatus();
+  }
+
+  size_t ExpiryBytes() const {
+    if (state_.form == Form::kSparse) return 0;
+    return state_.observers.movers().size() * ExpiryQueue::BytesFor(state_.targets.size()) +
+           state_.targets.movers().size() * ExpiryQueue::BytesFor(state_.observers.size());
   }
 
   absl::Status Look(const Tick& tick, Answer& answer) {
     // Beyond this, a float's step would be a fair part of a tick.
     constexpr double kLongestEpochS = 100'000;
+    // Entities may come together, or spread, until the other form is the better.
+    constexpr uint64_t kTicksBetweenRolls = 256;
+    if (knows_nothing_ || tick.roster_changed || tick.number % kTicksBetweenRolls == 0 ||
+        (state_.form == Form::kDense && Pairs() > tick.pairs_left.to_keep))
+      RETURN_IF_ERROR(TakeRoll(tick, answer));
     const bool starts_afresh = knows_nothing_ || tick.time.to_s - state_.epoch_s > kLongestEpochS;
     if (starts_afresh) {
       state_.epoch_s = tick.time.to_s;
@@ -109,20 +183,45 @@ class SightWatch final : public Watch {
     }
     state_.observers.Follow(tick, starts_afresh);
     state_.targets.Follow(tick, starts_afresh);
+    RETURN_IF_ERROR(state_.form == Form::kDense ? LookAtAll(tick, answer)
+                                                : LookAtNeighbours(tick, answer));
+    return question_.blockers.has_value() ? LookPastEntities(tick, answer) : absl::OkStatus();
+  }
 
-    ASSIGN_OR_RETURN(const std::vector<Slots> wrong, Recheck(tick, question_, state_));
-    for (const Slots pair : wrong) Flip(pair, answer);
+  size_t Pairs() const { return state_.observers.members() * state_.targets.members(); }
+
+  absl::Status Correct(PairList& wrong, Answer& answer) {
+    ASSIGN_OR_RETURN(const std::vector<Slots> pairs, wrong.Take());
+    RETURN_IF_ERROR(ReserveFor(
+        std::ranges::count_if(pairs, [this](Slots pair) { return !state_.clear.Has(pair); })));
+    for (const Slots pair : pairs) Flip(pair, answer);
+    return absl::OkStatus();
+  }
+
+  absl::Status LookAtNeighbours(const Tick& tick, Answer& answer) {
+    PairList wrong(tick.context);
+    RETURN_IF_ERROR(RecheckNeighbours(tick, question_, state_, wrong));
+    return Correct(wrong, answer);
+  }
+
+  absl::Status LookAtAll(const Tick& tick, Answer& answer) {
+    state_.observers.FollowRuns(tick);
+    state_.targets.FollowRuns(tick);
+    RETURN_IF_ERROR(
+        ReserveState(Form::kDense, state_.observers.size(), state_.targets.size(), ExpiryBytes()));
+    tick.pairs_left.to_keep -= Pairs();
+    PairList wrong(tick.context);
+    RETURN_IF_ERROR(Recheck(tick, question_, state_, wrong));
+    RETURN_IF_ERROR(Correct(wrong, answer));
     if (!state_.observers.dirty().empty()) {
       RETURN_IF_ERROR(TestAll(tick, state_.observers.dirty(),
                               SlotsOf(state_.targets, [](const Endpoint&) { return true; }),
                               answer));
     }
-    if (!state_.targets.dirty().empty()) {
-      RETURN_IF_ERROR(TestAll(
-          tick, SlotsOf(state_.observers, [](const Endpoint& end) { return !end.is_dirty; }),
-          state_.targets.dirty(), answer));
-    }
-    return question_.blockers.has_value() ? LookPastEntities(tick, answer) : absl::OkStatus();
+    if (state_.targets.dirty().empty()) return absl::OkStatus();
+    return TestAll(tick,
+                   SlotsOf(state_.observers, [](const Endpoint& end) { return !end.is_dirty; }),
+                   state_.targets.dirty(), answer);
   }
 
   absl::Status TestAll(const Tick& tick, std::span<const uint32_t> observers,
@@ -145,27 +244,31 @@ class SightWatch final : public Watch {
     for (size_t column = 0; column < targets.size(); ++column) {
       column_of[targets[column]] = static_cast<int32_t>(column);
     }
+    const auto is_watched = [&](Slots pair) {
+      const Endpoint& observer = state_.observers[pair.observer];
+      const Endpoint& target = state_.targets[pair.target];
+      return observer.id != target.id && IsInRange(observer, target);
+    };
+    const auto is_gained = [&](size_t row, size_t column) {
+      return !state_.clear.Has({observers[row], targets[column]}) &&
+             is_watched({observers[row], targets[column]});
+    };
+    size_t gains = 0;
+    ForEachVisible(matrix, observers.size(), [&](size_t row, size_t column) {
+      gains += static_cast<size_t>(is_gained(row, column));
+    });
+    RETURN_IF_ERROR(ReserveFor(gains));
+    // Few pairs are clear, so only the bits that are set are looked at.
     for (size_t row = 0; row < observers.size(); ++row) {
-      const auto is_watched = [&](Slots pair) {
-        const Endpoint& observer = state_.observers[pair.observer];
-        const Endpoint& target = state_.targets[pair.target];
-        return observer.id != target.id && IsInRange(observer, target);
-      };
-      // Few pairs are clear, so only the bits that are set are looked at.
       state_.clear.ForEachOf(observers[row], [&](Slots pair) {
         const int32_t column = column_of[pair.target];
-        if (column >= 0 && !(matrix.Has(matrix.visible, row, column) && is_watched(pair))) {
+        if (column >= 0 && !(matrix.Has(matrix.visible, row, column) && is_watched(pair)))
           Flip(pair, answer);
-        }
       });
-      for (size_t byte = 0; byte < matrix.row_bytes; ++byte) {
-        for (unsigned bits = matrix.visible[row * matrix.row_bytes + byte]; bits != 0;
-             bits &= bits - 1) {
-          const Slots pair{observers[row], targets[8 * byte + std::countr_zero(bits)]};
-          if (!state_.clear.Has(pair) && is_watched(pair)) Flip(pair, answer);
-        }
-      }
     }
+    ForEachVisible(matrix, observers.size(), [&](size_t row, size_t column) {
+      if (is_gained(row, column)) Flip({observers[row], targets[column]}, answer);
+    });
     return absl::OkStatus();
   }
 
@@ -173,6 +276,7 @@ class SightWatch final : public Watch {
   void Flip(Slots pair, Answer& answer) {
     state_.clear.Flip(pair);
     const bool is_clear = state_.clear.Has(pair);
+    is_clear ? ++clear_pairs_ : --clear_pairs_;
     if (!is_clear && occluded_.Has(pair)) occluded_.Flip(pair);
     if (is_clear ? !question_.blockers.has_value() : seen_.Has(pair)) FlipSeen(pair, answer);
   }
@@ -184,29 +288,27 @@ class SightWatch final : public Watch {
 
   absl::Status LookPastEntities(const Tick& tick, Answer& answer) {
     occluders_.Update(tick, *question_.blockers);
-    std::vector<std::vector<Slots>> wrong(state_.observers.size());
+    PairList wrong(tick.context);
     const auto look = [&](size_t begin, size_t end) {
+      std::vector<Slots> own;
       for (uint32_t observer = begin; observer < end; ++observer) {
         state_.clear.ForEachOf(observer, [&](Slots pair) {
           const bool is_occluded = IsOccluded(pair);
           if (occluded_.Has(pair) != is_occluded) occluded_.Flip(pair);
-          if (seen_.Has(pair) == is_occluded) wrong[observer].push_back(pair);
+          if (seen_.Has(pair) == is_occluded) own.push_back(pair);
         });
       }
+      wrong.Add(begin, std::move(own));
     };
-    absl::Status status = Await<bool>([&](const Done<bool>& done) {
-                            auto finish = [done](const absl::Status& ran) {
-                              done(ran.ok() ? absl::StatusOr<bool>(true) : ran);
-                            };
-                            tick.context.pipeline.Submit(
-                                std::make_unique<RangeJob>(wrong.size(), 0, look, std::move(finish),
-                                                           1 + state_.targets.size() / 16),
-                                tick.context.control);
-                          }).status();
-    for (const std::vector<Slots>& pairs : wrong) {
-      for (const Slots pair : pairs) FlipSeen(pair, answer);
-    }
-    return status;
+    const size_t weight = 4 + clear_pairs_ / std::max<size_t>(state_.observers.size(), 1);
+    RETURN_IF_ERROR(RunJob(tick, [&](Finished finished) {
+      return std::make_unique<RangeJob>(state_.observers.size(), 0, look, std::move(finished),
+                                        weight);
+    }));
+    ASSIGN_OR_RETURN(const std::vector<Slots> pairs, wrong.Take());
+    RETURN_IF_ERROR(memory().Grow(pairs.size() * kBytesToTellAPair));
+    for (const Slots pair : pairs) FlipSeen(pair, answer);
+    return absl::OkStatus();
   }
 
   bool IsOccluded(Slots pair) const {
@@ -226,14 +328,18 @@ class SightWatch final : public Watch {
   SightState state_;
   Occluders occluders_;
   // A clear pair is in one of these, or in neither until it has been tested against the occluders.
-  PairBits seen_;
-  PairBits occluded_;
+  PairSet seen_;
+  PairSet occluded_;
+  size_t clear_pairs_ = 0;
+  size_t blockers_ = 0;
+  size_t state_bytes_ = 0;  // apart from its clear pairs'
 };
 
 }  // namespace
 
-std::unique_ptr<Watch> MakeWatch(const std::string& /*name*/, const SightQuestion& question) {
-  return std::make_unique<SightWatch>(question);
+std::unique_ptr<Watch> MakeWatch(const std::string& /*name*/, const SightQuestion& question,
+                                 Reservation memory) {
+  return std::make_unique<SightWatch>(question, std::move(memory));
 }
 
 }  // namespace ridgeline::scene

@@ -4,6 +4,7 @@
 
 #include "tests/support/gate.h"
 #include "tests/support/routes.h"
+#include "tests/support/waiting.h"
 
 namespace ridgeline {
 namespace {
@@ -134,18 +135,30 @@ TEST_F(PlannerTest, AClientWithOneRequestDoesNotWaitForAnothersMany) {
   EXPECT_GE(unfinished.get_future().get(), 8);
 }
 
-TEST_F(PlannerTest, RequestsTakeTurnsARouteAtATime) {
-  Points many;
-  for (int i = 0; i < 50; ++i) many.Write(many.size(), short_);
-  std::string order;
-  {
-    const auto engine = HoldingEngine();
-    engine->Start(PlanQuery{{many.view()}}, {}, [&](const auto& /*answer*/) { order += "many "; });
-    searching_.Await();
-    engine->Start(PlanQuery{{short_.view()}}, {}, [&](const auto& /*answer*/) { order += "one "; });
-    released_.Open();
+TEST_F(PlannerTest, AShortWalkEndsWhileLongSearchesAreUnderWay) {
+  // Its own client's, or others'. Each long one takes hundreds of times as long.
+  for (const ClientId walker : {1, 3}) {
+    std::atomic<int> batches = 0;
+    const auto engine = Must(Engine::Create(
+        Terrain::Flat(1'001, 1'001, 10, 0)
+            .MakeWorld({Wall("wall", {{1500, -20}, {1500, 9950}}, 2, 1)}),
+        {.pipeline = {.threads = 1,
+                      .on_batch = [&](const BatchReport& /*batch*/) { ++batches; }}}));
+    std::stop_source cancel;
+    for (const ClientId client : {1, 1, 2, 2})
+      Start(*engine, long_, {.cancelled = cancel.get_token(), .client = client});
+    AwaitThat([&] { return batches > 20; });
+    EXPECT_EQ(Must(Start(*engine, short_, {.client = walker}).get()).routes[0].cost.status, kOk);
+    EXPECT_EQ(engine->route_requests(), 4);
+    cancel.request_stop();
   }
-  EXPECT_EQ(order, "one many ");
+}
+
+TEST_F(PlannerTest, ASearchThatTheServerCannotSpareTheMemoryForGetsNoAnswer) {
+  Router router(world_, CullerMode::kCpu, {.memory_bytes = 2 << 20});
+  EXPECT_THAT(router.Ask({{long_.view()}}).status(),
+              IsError(StatusCode::kResourceExhausted, "max_memory_bytes"));
+  EXPECT_EQ(Must(router.Ask({{short_.view()}})).routes[0].cost.status, kOk);
 }
 
 TEST_F(PlannerTest, AReplyThatWouldBeTooLargeIsRefused) {

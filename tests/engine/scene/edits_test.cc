@@ -84,7 +84,7 @@ class Edits : public testing::TestWithParam<CullerMode> {
     engine_.emplace(original_, GetParam());
     edited_.emplace(Unedited(original_));
   }
-  void Edit(const WorldEdit& edit) { edited_ = Must(edited_->With(edit)); }
+  void Edit(const WorldEdit& edit) { Must(edited_->Apply(edit)); }
   const World& world() const { return *edited_->world(); }
 
   // From 2 m above the ground to the same.
@@ -120,7 +120,7 @@ TEST_P(Edits, AnEditedWorldAnswersAsOneBuiltFromNothing) {
   EditedWorld edited = Unedited(land.world);
   const std::vector<std::string> at_first = Answers(*engine, land.world, 0);
   for (int round = 0; round < 8; ++round) {
-    for (int i = 0; i < 12; ++i) edited = edited.With(editor.Next()).value_or(edited);
+    for (int i = 0; i < 12; ++i) edited.Apply(editor.Next()).IgnoreError();
     const std::shared_ptr<const World> rebuilt = editor.Rebuild(*edited.world());
     TestEngine exact(rebuilt, CullerMode::kNone);
     const std::vector<std::string> said = Answers(*engine, edited.world(), round);
@@ -229,8 +229,8 @@ TEST(EditedWorlds, AMovedFeatureIsAsItWasButForItsPlace) {
   const Countryside land(25, TestSeed());
   const FeatureSet& set = land.world->features();
   for (uint32_t i = 0; i < set.size(); ++i) {
-    const EditedWorld moved =
-        Must(Unedited(land.world).With({.move_features = {{IdOf(*land.world, i), {}}}}));
+    EditedWorld moved = Unedited(land.world);
+    Must(moved.Apply({.move_features = {{IdOf(*land.world, i), {}}}}));
     const FeatureSet& after = moved.world()->features();
     const Feature& again = after[set.size()];
     EXPECT_NEAR(again.top_m, set[i].top_m, 1e-9);
@@ -243,34 +243,79 @@ TEST(EditedWorlds, AMovedFeatureIsAsItWasButForItsPlace) {
   }
 }
 
-TEST(EditedWorlds, AnEditCopiesOnlyTheTilesUnderIt) {
-  const std::shared_ptr<const World> original = Hills();
-  const EditedWorld first =
-      Must(Unedited(original).With({.put_patches = {{"a", {{{500, 500}}, 60, 0, 5}}}}));
-  const EditedWorld second = Must(first.With({.put_patches = {{"b", {{{4'300, 500}}, 60, 0, 5}}}}));
-  const Ground& ground = second.world()->ground();
-  EXPECT_EQ(ground.sheets()[0].bounds().posts().data(),
-            original->ground().sheets()[0].bounds().posts().data());
-  int copied = 0;
-  int shared = 0;
-  for (int row = 0; row < ground.rows(); row += PatchedPosts::kTileSide) {
-    for (int column = 0; column < ground.columns(); column += PatchedPosts::kTileSide) {
-      const auto* tile = ground.sheets()[0].patches()->TileOf(column, row);
-      if (tile != nullptr)
-        ++(tile == first.world()->ground().sheets()[0].patches()->TileOf(column, row) ? shared
-                                                                                      : copied);
-    }
+TEST(EditedWorlds, AnEditCopiesOnlyWhatIsUnderIt) {
+  EditedWorld edited = Unedited(Hills());
+  Must(edited.Apply({.put_features = {Wreck("a", {900, 900}, 6, 3)},
+                     .put_patches = {{"a", {{{500, 500}}, 60, 0, 5}}}}));
+  const std::shared_ptr<const World> first = edited.world();
+  Must(edited.Apply({.put_features = {Wreck("b", {950, 900}, 6, 3)},
+                     .put_patches = {{"b", {{{4'300, 500}}, 60, 0, 5}}}}));
+  const auto level_under = [](const World& world, const Vector3& place) {
+    const GridPoint at = world.ground().Find(place).at;
+    return world.ground().sheets()[0].bounds().posts().overlay()->Find(static_cast<int>(at.u),
+                                                                       static_cast<int>(at.v));
+  };
+  const World& second = *edited.world();
+  EXPECT_NE(level_under(second, {4'300, 500}), nullptr);
+  EXPECT_EQ(level_under(second, {2'500, 500}), nullptr);
+  EXPECT_EQ(level_under(second, {500, 500}), level_under(*first, {500, 500}));
+  EXPECT_EQ(&second.features()[0], &first->features()[0]);
+  EXPECT_EQ(first->features().size(), 1);
+}
+
+TEST(EditedWorlds, WhatComesAndGoesLeavesNothingBehind) {
+  const Countryside land(12, TestSeed());
+  TestEngine engine(land.world, CullerMode::kCpu);
+  RandomEditor editor(land, TestSeed());
+  EditedWorld edited = Unedited(land.world);
+  for (int i = 0; i < 30; ++i) edited.Apply(editor.Next()).IgnoreError();
+  const std::vector<std::string> before = Answers(*engine, edited.world(), 0);
+  const size_t bytes = edited.bytes();
+  size_t most_records = 0;
+  for (int i = 0; i < 3'000; ++i) {
+    const Vector3 at{300 + i % 41 * 7.0, 300 + i % 37 * 9.0};
+    Must(edited.Apply({.put_features = {Smoke("passing", at, 30, 0.1)}}));
+    if (i % 10 == 0) edited.Apply({.put_patches = {{"passing", {{at}, 40, 0, -3}}}}).IgnoreError();
+    most_records = std::max(most_records, edited.world()->features().features.added.size());
   }
-  EXPECT_EQ(std::pair(copied, shared), std::pair(1, 1));
+  Must(edited.Apply({.remove_features = {"passing"}, .remove_patches = {"passing"}}));
+  EXPECT_LT(most_records, 600);
+  EXPECT_LT(edited.bytes(), bytes + 20'000);
+  EXPECT_TRUE(Answers(*engine, edited.world(), 0) == before);
+}
+
+TEST(EditedWorlds, ABridgeTakesTheGradeOfThoseThatLaterJoinIt) {
+  EditedWorld edited = Unedited(Terrain::FromFunction(101, 101, 10, [](double x, double) {
+                                  return std::abs(x - 500) / 10;
+                                }).MakeWorld());
+  const auto middle_m = [&]() -> double {
+    const FeatureSet& set = edited.world()->features();
+    for (uint32_t i = 0; i < set.size(); ++i) {
+      if (!set.IsRemoved(i) && set.TextOf(set[i]).id == "west")
+        return set.VerticesOf(set.PathsOf(set[i])[0]).back().z;
+    }
+    return NAN;
+  };
+  Must(edited.Apply({.put_features = {RoadBridge("west", {{300, 500}, {500, 500}})}}));
+  EXPECT_NEAR(middle_m(), 0, 1e-6);
+  Must(edited.Apply({.put_features = {RoadBridge("span", {{500, 500}, {600, 500}})}}));
+  Must(edited.Apply({.put_features = {RoadBridge("east", {{600, 500}, {700, 500}})}}));
+  EXPECT_NEAR(middle_m(), 20, 1e-6);
+  Must(edited.Apply({.put_patches = {{"ramp", {{{700, 500}}, 20, 10, 8}}}}));
+  EXPECT_NEAR(middle_m(), 24, 1e-6);
+  Must(edited.Apply({.remove_features = {"span"}}));
+  EXPECT_NEAR(middle_m(), 0, 1e-6);
 }
 
 TEST(EditedWorlds, BadEditsAreRefusedByName) {
   FeatureDraft sunk = Building("sunk", {Rectangle(10, 10, 30, 30)}, 8);
   sunk.flags = Feature::kInTerrain;
-  const EditedWorld world =
+  EditedWorld world =
       Unedited(Terrain::Flat(2'200, 2'200, 10, 0)
                    .MakeWorld({Building("barn", {Rectangle(50, 50, 70, 70)}, 8), sunk}));
-  const auto refusal = [&](const WorldEdit& edit) { return world.With(edit).status(); };
+  const auto refusal = [&](const WorldEdit& edit) {
+    return world.Apply(edit, {{100, 1'000, 1'000'000}}).status();
+  };
   using enum absl::StatusCode;
   EXPECT_THAT(refusal({.remove_features = {"a\nb"}}), IsError(kNotFound, "no feature \"a\\nb\""));
   EXPECT_THAT(refusal({.remove_patches = {"hole"}}), IsError(kNotFound, "no patch \"hole\""));
@@ -290,8 +335,7 @@ TEST(EditedWorlds, BadEditsAreRefusedByName) {
   EXPECT_THAT(refusal({.put_patches = {{"dip", dip}, {"dip", dip}}}),
               IsError(kInvalidArgument, "twice"));
   WorldEdit many;
-  for (size_t i = 0; i <= EditLimits().edits; ++i)
-    many.put_features.push_back(Wreck(absl::StrCat(i), {}, 1, 1));
+  for (size_t i = 0; i <= 100; ++i) many.put_features.push_back(Wreck(absl::StrCat(i), {}, 1, 1));
   EXPECT_THAT(refusal(many), IsError(kResourceExhausted, "max_edits"));
 }
 

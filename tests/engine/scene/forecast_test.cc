@@ -178,7 +178,7 @@ TEST_F(Skipping, ForecastsHoldOnPatchedGround) {
   const Countryside land(4, TestSeed());
   RandomEditor editor(land, TestSeed());
   EditedWorld edited(std::make_shared<OriginalWorld>(land.world));
-  for (int i = 0; i < 30; ++i) edited = edited.With(editor.Next()).value_or(edited);
+  for (int i = 0; i < 30; ++i) edited.Apply(editor.Next()).IgnoreError();
   EXPECT_GT(CheckForecasts(*edited.world()).first, 500);
 }
 
@@ -233,7 +233,7 @@ TEST_F(Skipping, SweptLinesHoldAmongFeaturesAndOnPatchedGround) {
   const Countryside land(4, TestSeed());
   RandomEditor editor(land, TestSeed());
   EditedWorld edited(std::make_shared<OriginalWorld>(land.world));
-  for (int i = 0; i < 30; ++i) edited = edited.With(editor.Next()).value_or(edited);
+  for (int i = 0; i < 30; ++i) edited.Apply(editor.Next()).IgnoreError();
   EXPECT_THAT(CheckSweptLines(*edited.world(), 4'000),
               testing::Pair(testing::Gt(1'000), testing::Gt(2)));
 }

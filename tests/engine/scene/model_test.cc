@@ -18,8 +18,11 @@ using scene::Motion;
 // Plays several members, who do at random all that members can.
 class Players {
  public:
-  Players(const World& world, const SceneModel& model, uint64_t seed)
-      : model_(model), area_(world.ground().box()), dice_(seed) {}
+  Players(const World& world, const SceneModel& model, uint64_t seed, bool are_short_sighted)
+      : model_(model),
+        area_(world.ground().box()),
+        dice_(seed),
+        are_short_sighted_(are_short_sighted) {}
 
   bool OneIn(uint64_t count) { return dice_.Below(count) == 0; }
   // Seconds to the next tick.
@@ -91,7 +94,9 @@ class Players {
                      given(shape.size.width_m), given(shape.size.height_m)},
             .mask = OneIn(8) ? 0 : kAllLayers,
             .sensor_height_m = dice_.Between(-1, 6),
-            .sensor_range_m = OneIn(3) ? dice_.Between(100, 900) : HUGE_VAL,
+            .sensor_range_m = are_short_sighted_ ? dice_.Between(50, 350)
+                              : OneIn(3)         ? dice_.Between(100, 900)
+                                                 : HUGE_VAL,
             .target_height_m = dice_.Between(0, 2)};
   }
 
@@ -149,17 +154,18 @@ class Players {
   const SceneModel& model_;
   const Aabb area_;
   Dice dice_;
+  const bool are_short_sighted_;
   uint64_t next_id_ = 1;
 };
 
 class ModelRun {
  public:
-  ModelRun(CullerMode culler, double spacing_m, uint64_t seed)
+  ModelRun(CullerMode culler, double spacing_m, uint64_t seed, const Limits& limits = {})
       : land_(spacing_m, seed),
-        engine_(land_.world, culler),
+        engine_(land_.world, culler, {.threads = 2, .limits = limits}),
         scene_(engine_->ContextFor(*land_.world), std::make_shared<OriginalWorld>(land_.world)),
         editor_(land_, seed),
-        players_(*land_.world, model_, seed),
+        players_(*land_.world, model_, seed, limits.scene_pairs < Limits().scene_pairs),
         stateless_(Must(Engine::Create(land_.world, Unculled()))) {
     for (const char* member : kMembers) Apply(players_.Join(member, 12));
     for (int number = 0; number < kQuestions; ++number)
@@ -246,6 +252,13 @@ TEST_P(SceneModels, EventsReplayToTheStatelessAnswers) {
   // The run must have rested on what it is meant to test.
   EXPECT_GT(run.tally().kept, run.tally().tested / 2);
   EXPECT_GT(run.tally().proved, 10'000);
+}
+
+// There is room for one question to keep all its pairs, or none, as entities come and go.
+TEST(SceneModel, HoldsWhereOnlyThePairsInRangeAreKept) {
+  ModelRun run(CullerMode::kCpu, 25, TestSeed(), {.scene_pairs = 450});
+  run.Play(1'500);
+  EXPECT_THAT(run.events, testing::Each(testing::Pair(testing::_, testing::Gt(5))));
 }
 
 // Here proofs rest on the bound maps' windows, and not on single posts.

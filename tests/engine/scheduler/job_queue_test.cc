@@ -5,7 +5,7 @@
 #include <random>
 
 #include "engine/scheduler/admission.h"
-#include "engine/scheduler/cores.h"
+#include "engine/scheduler/machine.h"
 #include "engine/scheduler/range_job.h"
 #include "tests/support/files.h"
 #include "tests/support/worlds.h"
@@ -20,7 +20,8 @@ constexpr ClientId kTick = 2;
 
 class Queue {
  public:
-  explicit Queue(const Limits& limits = {}) : queue_(limits, /*threads=*/1) {}
+  explicit Queue(const Limits& limits = {})
+      : queue_(limits, /*threads=*/1, std::make_shared<MemoryBudget>()) {}
 
   JobQueue* operator->() { return &queue_; }
 
@@ -162,13 +163,35 @@ TEST(JobQueue, EveryQueryIsTakenOnceAndInOrder) {
   EXPECT_EQ(queue->load().jobs + queue->load().queries + queue->waiting_queries(), 0);
 }
 
-int CoresOn64(const std::map<std::string, std::string>& files) {
-  const Scratch root;
+void WriteAll(const Scratch& root, const std::map<std::string, std::string>& files) {
   for (const auto& [name, content] : files) {
     std::filesystem::create_directories(std::filesystem::path(root.Path(name)).parent_path());
     root.Write(name, content);
   }
+}
+
+int CoresOn64(const std::map<std::string, std::string>& files) {
+  const Scratch root;
+  WriteAll(root, files);
   return CoresWithinQuota(64, root.Path(""));
+}
+
+TEST(Memory, FollowsTheContainersLimitInEitherVersion) {
+  const auto of_9000 = [](const std::map<std::string, std::string>& files) {
+    const Scratch root;
+    WriteAll(root, files);
+    return MemoryWithinQuota(9'000, root.Path(""));
+  };
+  EXPECT_EQ(of_9000({{"proc/self/cgroup", "0::/a/b\n"},
+                     {"sys/fs/cgroup/a/memory.max", "4000\n"},
+                     {"sys/fs/cgroup/a/b/memory.max", "max\n"}}),
+            4'000);
+  for (const auto& [limit, bytes] :
+       {std::pair("3000\n", 3'000), {"9223372036854771712\n", 9'000}}) {
+    EXPECT_EQ(of_9000({{"proc/self/cgroup", "5:memory:/docker/5f2c\n"},
+                       {"sys/fs/cgroup/memory/memory.limit_in_bytes", limit}}),
+              bytes);
+  }
 }
 
 TEST(Cores, FollowTheContainersLimit) {

@@ -168,7 +168,8 @@ TEST_P(OverSheets, PatchesMoveThePostsOfEverySheetUnderThem) {
     edit.put_patches.push_back(
         {std::to_string(middles.size()), {{at}, 170, 100, middles.size() % 2 == 0 ? 25.0 : -25.0}});
   }
-  const EditedWorld edited = Must(EditedWorld(std::make_shared<OriginalWorld>(world_)).With(edit));
+  EditedWorld edited(std::make_shared<OriginalWorld>(world_));
+  Must(edited.Apply(edit));
   for (size_t i = 0; i < middles.size(); ++i) {
     EXPECT_NEAR(edited.world()->ground().HeightAt(middles[i]) - middles[i].z,
                 edit.put_patches[i].second.rise_m, 1e-3);

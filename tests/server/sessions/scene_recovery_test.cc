@@ -129,6 +129,63 @@ TEST_F(SceneRecovery, AnotherTerrainIsNotTakenForTheSame) {
   EXPECT_THAT(driver->Send({}).status(), IsError(kFailedPrecondition, "another terrain"));
 }
 
+TEST_F(SceneRecovery, AfterAReloadAndARestartTheSceneGoesOnInTheNewMap) {
+  const auto remapped = Terrain::Flat(101, 101, 10, 0)
+                            .MakeWorld({Building("shed", {Rectangle(290, 290, 310, 310)}, 8)});
+  const auto driver =
+      Join(Client({.address = first_.address(), .on_new_terrain = [](auto, auto) {}}),
+           "drives_clock: true");
+  Say(*driver, std::string(kPutWreck));
+  Say(*driver, "edit {remove_features: 'barn'}" + BallAt(1, 250, 300) + BallAt(2, 350, 300) +
+                   kAskAll + "advance_to_s: 1");
+  served_->rpc->Serve(served_->MakeEngine(remapped, {.pipeline = {.threads = 1}}));
+  EXPECT_EQ(Say(*driver, "advance_to_s: 2").ticks.at(0).sight_size(), 0);
+
+  Restart(remapped);
+  const SceneNews news = Say(*driver, "advance_to_s: 3");
+  EXPECT_TRUE(news.caught_up);
+  EXPECT_EQ(news.ticks.at(0).sight(0).lost().observers_size(), 2);
+  EXPECT_EQ(FeaturesInScene(), 2);
+  Restart(remapped);
+  EXPECT_FALSE(Say(*driver, "advance_to_s: 4").caught_up);
+}
+
+TEST_F(SceneRecovery, TheClockGoesOnWithoutAMemberThatHasFrozen) {
+  Restart(Farm(), {.member_expiry_s = 600, .lockstep_wait_s = 0.05});
+  const auto frozen = Join(Through(second_), "member: 'frozen'");
+  const auto driver = Join(Through(first_, 30s), "drives_clock: true wait_for: 'frozen'");
+  Say(*frozen, BallAt(1, 100, 100) + kAskAll);
+  second_.LoseReplies();
+  EXPECT_EQ(Say(*driver, "advance_to_s: 1").ticks.at(0).areas(0).entered(0), 1);
+
+  second_.Cut(port());
+  EXPECT_TRUE(Say(*frozen, "advance_to_s: 1").caught_up);
+  auto next = Begin(*driver, "advance_to_s: 2");
+  EXPECT_EQ(next.wait_for(200ms), std::future_status::timeout) << "it should be in lockstep again";
+  Say(*frozen, "advance_to_s: 2");
+  next.get();
+}
+
+TEST_F(SceneRecovery, ATickEndsWithItsDriverAndLetsTheNextOneIn) {
+  constexpr int kEntities = 5'000;
+  served_.emplace(Hills(), CullerMode::kNone);
+  for (Relay* relay : {&first_, &second_}) relay->Cut(port());
+  const auto crashed = Join(Through(first_, 3s), "member: 'sim' drives_clock: true");
+  std::string opening = "questions {name: 'sight' sight {}} advance_to_s: 1 ";
+  for (int id = 0; id < kEntities; ++id)
+    opening += BallAt(id, 100 + id % 71 * 80, 100 + id / 71 * 80);
+  auto lost = std::async(std::launch::async,
+                         [&] { return crashed->Send(Parse<v1::SceneRequest>(opening)); });
+  AwaitThat([&] { return served_->engine->waiting_queries() > kEntities * kEntities / 2; });
+  first_.Cut(0);
+  EXPECT_EQ(Say(*Join(Through(second_), "member: 'sim' drives_clock: true"), "advance_to_s: 0")
+                .ticks.at(0)
+                .tick(),
+            1);
+  EXPECT_LT(served_->Metric("ridgeline_batch_queries_sum"), kEntities * kEntities / 2);
+  EXPECT_FALSE(lost.get().ok());
+}
+
 TEST_F(SceneRecovery, AQuestionWhoseReceiptIsLostIsNotAskedAfresh) {
   const auto driver = Join(Through(first_), "drives_clock: true");
   const auto other = Join(Through(second_), "");

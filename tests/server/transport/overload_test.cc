@@ -170,6 +170,43 @@ TEST(Overload, AStreamThatIsNotReadHoldsLittleAndGoesOnlyWhenMemoryIsShort) {
   AwaitThat([&] { return served.Metric("ridgeline_held_bytes") == 0; });
 }
 
+TEST(Overload, MembersThatDoNotReadAreCountedAndGoWhenMemoryIsShort) {
+  constexpr size_t kPairs = 700 * 699;
+  constexpr size_t kBudget = 64 << 20;
+  const Served served(Hills(), CullerMode::kCpu,
+                      {.threads = 1, .limits = {.memory_bytes = kBudget, .stall_s = 0.05}});
+  const auto driver = Join(served.Connect(), "drives_clock: true");
+  std::string opening = "questions {name: 'sight' sight {}} advance_to_s: 0 ";
+  for (int id = 0; id < 700; ++id) opening += BallAt(id, 500, 500);
+  Say(*driver, opening);
+
+  grpc::ChannelArguments arguments;
+  arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  const auto stub = v1::TerrainService::NewStub(
+      grpc::CreateCustomChannel(served.address(), grpc::InsecureChannelCredentials(), arguments));
+  std::list<grpc::ClientContext> contexts;
+  std::list<std::unique_ptr<grpc::ClientReaderWriter<v1::SceneRequest, v1::SceneResponse>>> deaf;
+  const auto join = [&] {
+    contexts.emplace_back().AddMetadata("ridgeline-scene", "test");
+    deaf.push_back(stub->JoinScene(&contexts.back()));
+    deaf.back()->Write(
+        Parse<v1::SceneRequest>("join {member: 'deaf" + std::to_string(deaf.size()) + "'}"));
+    AwaitThat([&] { return served.Metric("ridgeline_scene_members") == 1 + deaf.size(); });
+  };
+  join();
+  EXPECT_THAT(served.Metric(R"(ridgeline_memory_bytes{use="news"})"),
+              testing::AllOf(testing::Gt(2 * kPairs), testing::Lt(5 * kPairs)));
+  EXPECT_EQ(served.Metric("ridgeline_stalled_calls_total"), 0);
+  while (deaf.size() < 12) join();
+  AwaitThat([&] {
+    Say(*driver, "");
+    return served.Metric("ridgeline_stalled_calls_total") > 0;
+  });
+  EXPECT_LE(served.Metric("ridgeline_memory_peak_bytes"), kBudget);
+  EXPECT_EQ(Say(*driver, "advance_to_s: 1").ticks.at(0).errors_size(), 0);
+  for (grpc::ClientContext& context : contexts) context.TryCancel();
+}
+
 TEST(Overload, TheTrailerSaysWhetherARetryCouldSucceed) {
   const Served served(Farm(), CullerMode::kCpu,
                       {.threads = 1, .limits = {.items = 1'000, .queued_requests = 1}});

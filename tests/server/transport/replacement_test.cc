@@ -83,6 +83,29 @@ TEST_F(Replacement, DrainingAnswersWhatHadBeenAdmitted) {
   EXPECT_EQ(Must(admitted.get()).statuses_size(), 100);
 }
 
+// If it waited for them, the test would outlast its time limit.
+TEST_F(Replacement, DrainingDoesNotWaitForStreamsThatAreIdle) {
+  served_.rpc = Must(RpcServer::Start({.drain_s = 3'600}, *served_.metrics));
+  served_.rpc->Serve(served_.engine);
+  auto stream = served_.Connect({.max_attempts = 1}).OpenSightStream();
+  ASSERT_TRUE(stream->Send(RequestOf(1)).ok());
+  Must(stream->Receive());
+  // A watch of the server's health, which never sends its request.
+  const auto channel = PlainChannel(served_.address());
+  grpc::ClientContext context;
+  grpc::CompletionQueue queue;
+  const auto watch =
+      grpc::GenericStub(channel).PrepareCall(&context, "/grpc.health.v1.Health/Watch", &queue);
+  void* tag = nullptr;
+  bool has_begun = false;
+  watch->StartCall(&context);
+  ASSERT_TRUE(queue.Next(&tag, &has_begun) && has_begun);
+
+  served_.rpc->Drain();
+  stream->Send(RequestOf(1)).IgnoreError();
+  EXPECT_EQ(stream->Receive().status().code(), kUnavailable);
+}
+
 TEST_F(Replacement, StreamsAndScenesKeepTheirTerrainAndThenItIsFreed) {
   const Client client = served_.Connect(Noting());
   auto stream = client.OpenSightStream();

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import TypeVar
 
 from google.protobuf.message import Message
@@ -72,12 +71,14 @@ class SceneMemory:
         self.run_id = 0
         self.edits = EditSummary()
         self.members: list[str] = []
+        self._next_terrain_hash = ""
         self._entities: dict[int, scenes_pb2.SceneEntity] = {}
         self._motions: dict[int, scenes_pb2.EntityMotion] = {}
         self._questions: dict[str, scenes_pb2.SceneQuestion] = {}
 
-    def set_members(self, members: Iterable[str]) -> None:
-        self.members = list(members)
+    def set_roster(self, roster: scenes_pb2.SceneRoster) -> None:
+        self.members = list(roster.members)
+        self._next_terrain_hash = roster.next_terrain_hash
         self.edits.prune(self.members)
 
     def remember(self, accepted: scenes_pb2.SceneRequest) -> None:
@@ -101,6 +102,7 @@ class SceneMemory:
             motion.jumps = False
         resume = scenes_pb2.SceneResume(
             terrain_hash=self.terrain_hash,
+            next_terrain_hash=self._next_terrain_hash,
             run_id=self.run_id,
             tick=state.tick,
             time_s=state.time_s,

@@ -218,7 +218,7 @@ class Scene:
             case "snapshot":
                 self._catch_up(response.snapshot)
             case "roster":
-                self._memory.set_members(response.roster.members)
+                self._memory.set_roster(response.roster)
             case "tick":
                 self.state.apply(response.tick)
                 self._news.ticks.append(Tick(response.tick))
@@ -241,11 +241,12 @@ class Scene:
         now.apply(snapshot)
         missed = self.state.changes_to(now)
         if (
-            any([missed.sight, missed.collisions, missed.areas, missed.placements])
+            any([missed.sight, missed.collisions, missed.areas, missed.placements, snapshot.errors])
             or now.tick != self.state.tick
             or snapshot.edits.number != self._memory.edits.number
         ):
             missed.edit_number = snapshot.edit_number
+            missed.errors.extend(snapshot.errors)
             missed.edits.CopyFrom(snapshot.edits)
             self._news.ticks.append(Tick(missed))
             self._news.caught_up = True
@@ -253,4 +254,4 @@ class Scene:
         self._memory.edits = EditSummary()
         self._memory.edits.add(snapshot.edits)
         self._memory.run_id = snapshot.run_id
-        self._memory.set_members(snapshot.roster.members)
+        self._memory.set_roster(snapshot.roster)

@@ -1,6 +1,7 @@
-// How many threads the pool should have.
+// What the machine, or the container, gives this process.
 #pragma once
 
+#include <cstddef>
 #include <string>
 
 namespace ridgeline {
@@ -10,5 +11,9 @@ int AvailableCores();
 
 // The same for a machine with so many cores, whose /proc and /sys are under `root`.
 int CoresWithinQuota(int cores, const std::string& root);
+
+// In bytes, and likewise.
+size_t AvailableMemory();
+size_t MemoryWithinQuota(size_t bytes, const std::string& root);
 
 }  // namespace ridgeline
