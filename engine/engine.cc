@@ -131,8 +131,8 @@ const std::shared_ptr<MemoryBudget>& Engine::memory() const { return parts_->pip
 QueueLoad Engine::load() const { return parts_->pipeline->load(); }
 size_t Engine::waiting_queries() const { return parts_->pipeline->waiting_queries(); }
 size_t Engine::route_requests() const { return parts_->planner->unfinished_requests(); }
-absl::Status Engine::CheckWait(ClientId client) const {
-  return parts_->pipeline->CheckWait(client);
+absl::Status Engine::CheckWait(const CallControl& control) const {
+  return parts_->pipeline->CheckWait(control);
 }
 
 }  // namespace ridgeline

@@ -102,7 +102,7 @@ class Engine {
   size_t waiting_queries() const;
   size_t route_requests() const;
   // An error if this client's next query would wait too long, so that no work need be spent on it.
-  absl::Status CheckWait(ClientId client) const;
+  absl::Status CheckWait(const CallControl& control) const;
 
   QueryContext ContextFor(const World& world, const CallControl& control = {});
 

@@ -27,7 +27,7 @@ struct Limits {
   size_t queued_bytes = size_t{1} << 30;
   size_t route_requests = 1'024;
   size_t held_bytes = size_t{1} << 30;
-  size_t calls_per_connection = 4'096;
+  size_t calls_per_connection = 100;
   size_t stream_requests_in_flight = 16;
   double queue_wait_s = 0.25;
   double stall_s = 5;

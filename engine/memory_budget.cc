@@ -39,7 +39,7 @@ absl::Status Reservation::TryFor(size_t bytes) {
   const MemoryUsage& usage = budget_->usage_;
   if (bytes > bytes_ &&
       !HasRoom(usage.limit, usage.total, budget_->HeldBy(holder_), bytes - bytes_))
-    return NoRoom("max_memory_bytes", usage.limit, bytes, "bytes");
+    return NoRoom(kMemoryLimit, usage.limit, bytes, "bytes");
   budget_->Move(holder_, std::exchange(bytes_, bytes), bytes);
   return absl::OkStatus();
 }

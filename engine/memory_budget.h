@@ -17,6 +17,8 @@ namespace ridgeline {
 // The workers' time is shared evenly between clients, however many requests each sends.
 using ClientId = uint64_t;
 
+inline constexpr const char* kMemoryLimit = "max_memory_bytes";
+
 enum class MemoryUse : uint8_t { kScenes, kNews, kQueries, kSearches, kMessages };
 inline constexpr std::array kMemoryUses{"scenes", "news", "queries", "searches", "messages"};
 

@@ -92,7 +92,11 @@ Bvh Bvh::With(Builder added, std::span<const IndexRange> hidden, uint32_t built_
   const auto [least, most] =
       std::ranges::minmax(entries, {}, [](const Entry& entry) { return entry.item.index; });
   tree.added_.push_back({.indexes = {least.item.index, most.item.index + 1}});
-  tree.added_.back().Build(entries);
+  Layer& layer = tree.added_.back();
+  layer.Build(entries);
+  std::vector<PackedAabb> boxes(entries.size());
+  std::ranges::transform(entries, boxes.begin(), &Entry::box);
+  layer.wide = std::make_shared<const WideBoxes>(std::move(boxes));
   return tree;
 }
 
@@ -104,11 +108,19 @@ double Bvh::HighestM() const {
 
 bool Bvh::MayMeet(const Vector3& from, const Vector3& to, const Vector3& reach, Scope scope) const {
   const Vector3 start = from - origin_;
+  bool meets = false;
+  for (const Layer& layer : added_) {
+    if (!layer.wide->MayMeet(start, to - origin_, reach)) continue;
+    // What it met may be hidden.
+    if (layer.hidden.empty()) return true;
+    meets = true;
+  }
+  if (!meets && (scope == Scope::kAdded || first_.nodes.empty())) return false;
+  if (!std::exchange(meets, false)) scope = Scope::kBuilt;
   const auto invert = [](double step) { return std::abs(step) < 1e-30 ? 1e30 : 1 / step; };
   const std::array per_step{invert(to.x - from.x), invert(to.y - from.y), invert(to.z - from.z)};
   const std::array before{start.x + reach.x, start.y + reach.y, start.z + reach.z};
   const std::array after{start.x - reach.x, start.y - reach.y, start.z - reach.z};
-  bool meets = false;
   Search(
       [&](const PackedAabb& box) {
         double begin = 0;

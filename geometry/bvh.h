@@ -4,12 +4,14 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "base/array.h"
 #include "geometry/plan.h"
+#include "geometry/wide_boxes.h"
 
 namespace ridgeline {
 
@@ -19,12 +21,6 @@ struct BvhItem {
   uint32_t vertex = 0;
 
   auto operator<=>(const BvhItem&) const = default;
-};
-
-// Relative to a tree's origin, and rounded outward with a centimetre to spare.
-struct PackedAabb {
-  std::array<float, 3> low;
-  std::array<float, 3> high;
 };
 
 class Bvh {
@@ -54,7 +50,7 @@ class Bvh {
   };
 
   // What a search looks at.
-  enum class Scope : uint8_t { kAll, kAdded };
+  enum class Scope : uint8_t { kAll, kBuilt, kAdded };
 
   // An edit, which shares all that it can with this one, and on average costs log n. `hidden` are
   // in order, and hide nothing that is added with them or later. Items of the tree as it was built
@@ -73,8 +69,8 @@ class Bvh {
   void Search(Distance distance, Visit visit, Scope scope = Scope::kAll) const {
     std::array<std::pair<uint32_t, double>, kMaxDepth + 1> pending;
     double limit = HUGE_VAL;
-    for (size_t i = scope == Scope::kAll && !first_.nodes.empty() ? 0 : 1; i <= added_.size();
-         ++i) {
+    const size_t last = scope == Scope::kBuilt ? 0 : added_.size();
+    for (size_t i = scope != Scope::kAdded && !first_.nodes.empty() ? 0 : 1; i <= last; ++i) {
       const Layer& layer = i == 0 ? first_ : added_[i - 1];
       const Entry* nodes = &layer.nodes[0];
       const bool may_hide = !layer.hidden.empty();
@@ -133,7 +129,7 @@ class Bvh {
   static constexpr size_t kMaxDepth = 80;
 
   struct Layer {
-    Layer Share() const { return {nodes.Share(), hidden.Share(), indexes, hidden_count}; }
+    Layer Share() const { return {nodes.Share(), hidden.Share(), indexes, hidden_count, wide}; }
     size_t leaves() const { return nodes.size() / 2; }
     void Build(std::span<Entry> entries);
     void Fill(uint32_t node, std::span<Entry> entries, uint32_t& used);
@@ -144,6 +140,7 @@ class Bvh {
     Array<IndexRange> hidden;  // in order, and apart
     IndexRange indexes{0, 0};
     size_t hidden_count = 0;
+    std::shared_ptr<const WideBoxes> wide;  // of an added tree
   };
 
   Vector3 origin_;

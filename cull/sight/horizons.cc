@@ -53,11 +53,21 @@ void Rise(const Face& face, int nth, double eye_level, float* slopes) {
   std::array<float, 2 * kFarthestRow + 4> levels;
   const PagedGrid<uint16_t>& posts = face.bounds->posts();
   const auto along = static_cast<int>(row);
-  for (int i = 0; i < count; ++i) {
-    const int across = std::clamp(first + i, 0, face.last_across);
-    const uint16_t level = face.is_along_u ? posts(along, across) : posts(across, along);
-    // Far under any ground, at whatever weight it is blended in; at 0 it plays no part.
-    levels[i] = level >= face.bounds->doubt_bits() ? -0x1p60F : static_cast<float>(level);
+  const uint16_t doubt_bits = face.bounds->doubt_bits();
+  const auto read = [&](auto level_at) {
+    for (int i = 0; i < count; ++i) {
+      const uint16_t level = level_at(std::clamp(first + i, 0, face.last_across));
+      // Far under any ground, at whatever weight it is blended in; at 0 it plays no part.
+      levels[i] = level >= doubt_bits ? -0x1p60F : static_cast<float>(level);
+    }
+  };
+  if (posts.overlay() != nullptr || posts.is_paged()) {
+    read([&](int across) { return face.is_along_u ? posts(along, across) : posts(across, along); });
+  } else {
+    const ptrdiff_t step = face.is_along_u ? posts.columns() : 1;
+    const uint16_t* start =
+        posts.data() + ptrdiff_t{along} * (face.is_along_u ? 1 : posts.columns());
+    read([start, step](int across) { return start[across * step]; });
   }
 
   const auto width = static_cast<float>(2 * run / kSectors);

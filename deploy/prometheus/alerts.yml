@@ -16,6 +16,22 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has been loading or stopping for 15 minutes."
 
+      - alert: RidgelineNotAccepting
+        expr: ridgeline_accepting == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has no file descriptors for new connections."
+
+      - alert: RidgelineMemoryShort
+        expr: |
+          sum without (use) (ridgeline_memory_bytes)
+          / ignoring (limit) ridgeline_limit{limit="max_memory_bytes"} > 0.7
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Clients hold most of the memory that {{ $labels.instance }} allows them."
+
       - alert: RidgelineWrongAnswer
         expr: ridgeline_culler_switched_off == 1
         labels: {severity: critical}

@@ -36,6 +36,40 @@ tests:
 
   - interval: 1m
     input_series:
+      - series: ridgeline_accepting{job="ridgeline", instance="a"}
+        values: 1 0x5
+      - series: ridgeline_accepting{job="ridgeline", instance="b"}
+        values: 1 0 1x4
+    alert_rule_test:
+      - {alertname: RidgelineNotAccepting, eval_time: 1m}
+      - alertname: RidgelineNotAccepting
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: ridgeline, instance: a}
+            exp_annotations: {summary: "a has no file descriptors for new connections."}
+
+  - interval: 1m
+    input_series:
+      - series: ridgeline_memory_bytes{job="ridgeline", instance="a", use="scenes"}
+        values: 40x10
+      - series: ridgeline_memory_bytes{job="ridgeline", instance="a", use="messages"}
+        values: 35x10
+      - series: ridgeline_memory_bytes{job="ridgeline", instance="b", use="scenes"}
+        values: 60x10
+      - series: ridgeline_limit{job="ridgeline", instance="a", limit="max_memory_bytes"}
+        values: 100x10
+      - series: ridgeline_limit{job="ridgeline", instance="b", limit="max_memory_bytes"}
+        values: 100x10
+    alert_rule_test:
+      - {alertname: RidgelineMemoryShort, eval_time: 4m}
+      - alertname: RidgelineMemoryShort
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: ridgeline, instance: a}
+            exp_annotations: {summary: "Clients hold most of the memory that a allows them."}
+
+  - interval: 1m
+    input_series:
       - series: ridgeline_culler_switched_off{job="ridgeline", instance="a", culler="gpu"}
         values: 0 0 1
       - series: ridgeline_culler_switched_off{job="ridgeline", instance="a", culler="cpu"}

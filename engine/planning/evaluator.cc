@@ -13,6 +13,13 @@ absl::Status Evaluator::Checkpoint() const {
   return CheckWanted(context_.control);
 }
 
+absl::StatusOr<std::vector<bool>> Evaluator::AreSeen(Points places) {
+  RETURN_IF_ERROR(Checkpoint());
+  return Await<std::vector<bool>>([&](const Done<std::vector<bool>>& done) {
+    cost_model_.threats()->Look(context_, std::move(places), done);
+  });
+}
+
 absl::Status Evaluator::CheckMemory(size_t search_bytes) {
   if (search_bytes + cost_model_.bytes() > max_bytes_ ||
       cost_model_.bytes() > CostModel::kMaxExposureBytes / 2)

@@ -34,6 +34,8 @@ class Evaluator {
 
   // Of an impassable leg it says no more than that, unless `in_full`.
   absl::StatusOr<std::vector<LegCost>> Cost(std::span<const Leg> legs, bool in_full = false);
+  // Whether a threat sees each place, which has an absolute height. There must be threats.
+  absl::StatusOr<std::vector<bool>> AreSeen(Points places);
   // Drops the items where the mover could not be.
   template <typename Item, typename PlaceOf>
   absl::Status KeepPassable(std::vector<Item>& items, PlaceOf place_of) {

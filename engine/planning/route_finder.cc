@@ -221,6 +221,7 @@ absl::StatusOr<Route> RouteFinder::CrossCountry(const Route& before, const Waypo
       !ends->exits.empty() &&
       PlanLength(goal.place - start.place) >= kFewestCellsForOverview * roadmap.plan().cell_x_m) {
     overview.emplace(world_, query_.options.mover, start.place, goal.place);
+    RETURN_IF_ERROR(overview->MarkThreats(*evaluator_));
   }
   ASSIGN_OR_RETURN(Route route, FindCheapest(roadmap, *evaluator_, *ends, enclosure_,
                                              overview ? &*overview : nullptr));

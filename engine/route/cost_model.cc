@@ -7,7 +7,6 @@
 #include "base/status_macros.h"
 #include "cpu_exact/placement.h"
 #include "engine/scheduler/pipeline.h"
-#include "engine/sight/matrix.h"
 
 namespace ridgeline {
 namespace {
@@ -51,15 +50,15 @@ absl::Status CostModel::AddArea(const AreaOptions& options, const Frame& frame) 
 }
 
 absl::Status CostModel::AddThreats(const ThreatOptions& options, const Frame& frame) {
-  threats_ = options;
-  observers_ = frame.ToWorking(options.observers);
-  for (size_t i = 0; i < observers_.size(); ++i) {
-    const PlacedPoint placed = Place(world_, observers_.view()[i], frame.above_ground());
+  Points observers = frame.ToWorking(options.observers);
+  for (size_t i = 0; i < observers.size(); ++i) {
+    const PlacedPoint placed = Place(world_, observers.view()[i], frame.above_ground());
     if (placed.status != PointStatus::kOk) {
       return absl::InvalidArgumentError(absl::StrFormat("threat %d %s", i, FaultOf(placed.status)));
     }
-    observers_.z[i] = placed.point.z;
+    observers.z[i] = placed.point.z;
   }
+  threats_.emplace(options, std::move(observers));
   const PostLayout& posts = world_.ground().layout();
   exposure_.emplace(
       world_, travel_.mover,
@@ -88,31 +87,23 @@ void CostModel::Expose(const QueryContext& context, std::span<const Leg> legs,
   for (size_t cells = 0; asked < legs.size() && cells < kCellsInARound; ++asked) {
     cells += 1 + exposure_->AskFor(legs[asked], corners_);
   }
-  targets_.Assign(corners_.size(), 0);
-  for (size_t i = 0; i < corners_.size(); ++i) targets_.Set(i, exposure_->PlaceOf(corners_[i]));
-
-  const MatrixQuery query{.observers = observers_.view(),
-                          .targets = targets_.view(),
-                          .frame = Frame::Working(),
-                          .curvature = threats_.curvature,
-                          .max_range_m = threats_.range_m,
-                          .options = threats_.options};
-  Run(context, query,
-      [this, context, rest = legs.subspan(asked), done](const absl::StatusOr<MatrixAnswer>& seen) {
-        if (!seen.ok()) return done(seen.status());
-        for (size_t target = 0; target < corners_.size(); ++target) {
-          size_t observer = 0;
-          while (observer < observers_.size() && !seen->Has(seen->visible, observer, target))
-            ++observer;
-          if (observer < observers_.size()) exposure_->MarkSeen(corners_[target]);
-        }
-        if (rest.empty()) return done(absl::OkStatus());
-        // Through the queue, since a round with little to look at ends on this very stack.
-        const auto go_on = [this, context, rest, done](const absl::Status& status) {
-          status.ok() ? Expose(context, rest, done) : done(status);
-        };
-        context.pipeline.Defer(0, context.control, go_on);
-      });
+  Points places;
+  for (const ExposureMap::Corner& corner : corners_) places.Add(exposure_->PlaceOf(corner));
+  threats_->Look(context, std::move(places),
+                 [this, context, rest = legs.subspan(asked),
+                  done](const absl::StatusOr<std::vector<bool>>& seen) {
+                   if (!seen.ok()) return done(seen.status());
+                   for (size_t i = 0; i < corners_.size(); ++i) {
+                     if ((*seen)[i]) exposure_->MarkSeen(corners_[i]);
+                   }
+                   if (rest.empty()) return done(absl::OkStatus());
+                   // Through the queue, since a round with little to look at ends on this very
+                   // stack.
+                   const auto go_on = [this, context, rest, done](const absl::Status& status) {
+                     status.ok() ? Expose(context, rest, done) : done(status);
+                   };
+                   context.pipeline.Defer(0, context.control, go_on);
+                 });
 }
 
 }  // namespace ridgeline

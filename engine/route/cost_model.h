@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "cpu_exact/route/travel.h"
 #include "engine/route/costs.h"
+#include "engine/route/threat_sight.h"
 #include "terrain/world.h"
 
 namespace ridgeline {
@@ -28,6 +29,9 @@ class CostModel {
   void set_spare_m(double spare_m) { travel_.mover.spare_m = spare_m; }
   size_t bytes() const { return exposure_.has_value() ? exposure_->bytes() : 0; }
 
+  // Null if there are none.
+  ThreatSight* threats() { return threats_.has_value() ? &*threats_ : nullptr; }
+
   // Finds, through the sight pipeline, whatever is not yet known of the legs' exposure.
   void Expose(const QueryContext& context, std::span<const Leg> legs,
               const std::function<void(absl::Status)>& done);
@@ -39,13 +43,10 @@ class CostModel {
 
   const World& world_;
   Travel travel_;
-  ThreatOptions threats_;
-  Points observers_;  // with absolute heights
+  std::optional<ThreatSight> threats_;
   std::optional<ExposureMap> exposure_;
-  std::optional<Reservation> memory_;  // for that
-  // Being looked at.
-  std::vector<ExposureMap::Corner> corners_;
-  Points targets_;
+  std::optional<Reservation> memory_;         // for that
+  std::vector<ExposureMap::Corner> corners_;  // that are being looked at
 };
 
 }  // namespace ridgeline

@@ -134,7 +134,7 @@ class CollisionWatch final : public Watch {
     const absl::StatusOr<CollisionAnswer> answer = tick.context.RunAndWait(query);
     if (is_short && absl::IsResourceExhausted(answer.status()) &&
         !BusyLimit(answer.status()).has_value())
-      return Busy("max_memory_bytes",
+      return Busy(kMemoryLimit,
                   absl::StrCat("it has no room for over ", room,
                                " collisions; check for entities that share a position"));
     RETURN_IF_ERROR(answer.status());

@@ -15,6 +15,8 @@ constexpr double kUsualSecondsPerWork = 2e-7;
 constexpr double kDearSecondsPerWork = 8e-6;
 // So that one slow measurement cannot cut batches to nothing.
 constexpr size_t kMinBatchWork = 64;
+// A flood's calls take as long again in gRPC as in the queue, and their times vary.
+constexpr double kWaitsInADeadline = 4;
 constexpr double kRememberedWork = 16'384;
 constexpr std::chrono::milliseconds kSweepInterval{20};
 
@@ -39,14 +41,20 @@ double JobQueue::Lane::SecondsFor(size_t work) const {
          (recent_work + kTrustInUsual);
 }
 
-absl::Status JobQueue::CheckWait(ClientId client) const {
-  const auto found = lanes_.find(client);
+absl::Status JobQueue::CheckWait(const CallControl& control) const {
+  const auto found = lanes_.find(control.client);
   if (found == lanes_.end() || found->second.load.jobs < kFewRequests) return absl::OkStatus();
   // While this lane goes round, each of the others gets as much time, if it can use it.
   const double own_s = found->second.SecondsFor(found->second.round_work);
   double wait_s = 0;
   for (const Lane* lane : busy_lanes_)
     wait_s += std::min(own_s, lane->SecondsFor(lane->round_work)) / threads_;
+  // A client that is held back sends each call when its time is nearly up. Unless those are
+  // refused, its own queue never shortens, and none is answered in time.
+  const std::chrono::duration<double> left = control.deadline - std::chrono::system_clock::now();
+  if (left.count() < kWaitsInADeadline * wait_s)
+    return Busy("max_queue_wait_s",
+                "behind this client's other requests, this one would miss its deadline");
   if (wait_s <= limits_.queue_wait_s) return absl::OkStatus();
   return Busy("max_queue_wait_s",
               absl::StrFormat("behind this client's other requests, this one would wait over %g s",

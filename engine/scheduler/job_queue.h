@@ -62,7 +62,7 @@ class JobQueue {
   const QueueLoad& load() const { return load_; }
 
   // An error if this client's next job would wait too long for its first turn.
-  absl::Status CheckWait(ClientId client) const;
+  absl::Status CheckWait(const CallControl& control) const;
   // Takes the job only if it returns OK.
   absl::Status Admit(std::unique_ptr<Job>& job, const CallControl& control);
 

@@ -122,9 +122,9 @@ void Pipeline::Defer(size_t bytes_held, const CallControl& control,
       std::make_unique<RangeJob>(1, bytes_held, [](size_t, size_t) {}, std::move(task)), control);
 }
 
-absl::Status Pipeline::CheckWait(ClientId client) const {
+absl::Status Pipeline::CheckWait(const CallControl& control) const {
   const MutexLock lock(mutex_);
-  return queue_.CheckWait(client);
+  return queue_.CheckWait(control);
 }
 
 void Pipeline::AwaitIdle() {

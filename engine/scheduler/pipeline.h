@@ -60,7 +60,7 @@ class Pipeline {
   // Runs `task` on the pool, for callers that must not block; or tells it why it was refused.
   void Defer(size_t bytes_held, const CallControl& control, std::function<void(absl::Status)> task);
   // For a new call, before any work is spent on it.
-  absl::Status CheckWait(ClientId client) const;
+  absl::Status CheckWait(const CallControl& control) const;
 
   // Until no job is admitted or being finished.
   void AwaitIdle();

@@ -1,6 +1,7 @@
 // A MatrixQuery asks which of some observers see which of some targets.
 #pragma once
 
+#include <bit>
 #include <vector>
 
 #include "engine/query.h"
@@ -25,6 +26,16 @@ struct MatrixQuery {
 
 // A row of bits for each observer, padded to whole bytes; a byte's first target is its lowest bit.
 struct MatrixAnswer {
+  // Calls `visit(observer, target)`, row by row.
+  template <typename Visit>
+  void ForEachVisible(Visit visit) const {
+    for (size_t row = 0; row < observer_statuses.size(); ++row) {
+      for (size_t byte = 0; byte < row_bytes; ++byte) {
+        for (unsigned bits = visible[row * row_bytes + byte]; bits != 0; bits &= bits - 1)
+          visit(row, 8 * byte + std::countr_zero(bits));
+      }
+    }
+  }
   std::vector<PointStatus> observer_statuses;
   std::vector<PointStatus> target_statuses;
   size_t row_bytes = 0;

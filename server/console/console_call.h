@@ -36,7 +36,7 @@ class ConsoleCall {
 
   absl::Status Admit(size_t request_bytes) {
     RETURN_IF_ERROR(call_.status());
-    RETURN_IF_ERROR(call_->engine().CheckWait(call_->client));
+    RETURN_IF_ERROR(call_->engine().CheckWait(*call_));
     return Hold(BytesToAnswer(request_bytes));
   }
 

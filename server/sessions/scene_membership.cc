@@ -49,9 +49,11 @@ SceneRoom::Members::iterator SceneRoom::MemberOn(const SceneLink& link) {
                               [&](const auto& named) { return named.second.link.get() == &link; });
 }
 
-void SceneRoom::Receive(const std::shared_ptr<SceneLink>& link, v1::SceneRequest request) {
+void SceneRoom::Receive(const std::shared_ptr<SceneLink>& link, v1::SceneRequest request,
+                        const absl::Status& refusal) {
   if (const auto member = MemberOn(*link); member != members_.end()) {
-    member->second.turns.push_back({std::move(request)});
+    member->second.turns.push_back(
+        {std::move(request), refusal.ok() ? std::nullopt : std::optional(refusal)});
     return;
   }
   const Clock::time_point start = Clock::now();

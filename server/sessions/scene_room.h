@@ -27,7 +27,9 @@ class SceneRoom {
 
   SceneRoom(Engine& engine, Metrics& metrics, CallControl control, Publish publish);
 
-  void Receive(const std::shared_ptr<SceneLink>& link, v1::SceneRequest request);
+  // One that comes with a refusal only takes its turn to be told so.
+  void Receive(const std::shared_ptr<SceneLink>& link, v1::SceneRequest request,
+               const absl::Status& refusal = {});
 
   void Lose(const SceneLink& link);
   void EndAll(const absl::Status& status);

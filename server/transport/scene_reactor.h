@@ -88,9 +88,13 @@ class SceneReactor final : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc
     // The request, and what it is converted to.
     const size_t bytes = 2 * request->SpaceUsedLong();
     bool has_ended = false;
+    absl::Status refusal;
     Advance([&] {
       mutex_.AssertHeld();
       absl::StatusOr<Share> share = grpc_.account().Take(bytes);
+      // Other scenes may hold that memory for days, so it is no use sending the request again.
+      if (has_joined_ && BusyLimit(share.status()) == kMemoryLimit)
+        refusal = std::exchange(share, Share()).status();
       // With this code, the member resumes.
       if (!share.ok() && !ending_.has_value()) {
         ending_ = BusyLimit(share.status()).has_value()
@@ -101,8 +105,13 @@ class SceneReactor final : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc
       if (!has_ended) unanswered_.push_back(*std::move(share));
     });
     if (has_ended) return;
-    const SceneHost::Task task = [self = shared_from_this(), request](SceneRoom& room) {
-      if (!self->has_ended()) room.Receive(self, std::move(*request));
+    if (!refusal.ok()) {
+      v1::SceneRequest bare;
+      bare.set_serial(request->serial());
+      request->Swap(&bare);
+    }
+    const SceneHost::Task task = [self = shared_from_this(), request, refusal](SceneRoom& room) {
+      if (!self->has_ended()) room.Receive(self, std::move(*request), refusal);
     };
     if (std::exchange(has_joined_, true)) {
       Post(task);

@@ -56,7 +56,7 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
   absl::Status Admit(const Request& request) {
     // An operator must be able to look at a server that is overloaded.
     if (!call_.ok() || std::is_same_v<Request, v1::GetInfoRequest>) return call_.status();
-    RETURN_IF_ERROR(call_->engine().CheckWait(call_->client));
+    RETURN_IF_ERROR(call_->engine().CheckWait(*call_));
     held_ = BytesToAnswer(request.ByteSizeLong());
     ASSIGN_OR_RETURN(for_request_, grpc_.account().Take(held_));
     return absl::OkStatus();

@@ -55,7 +55,7 @@ class ViewshedReactor final : public grpc::ServerWriteReactor<v1::StreamViewshed
 
   absl::Status Admit() {
     RETURN_IF_ERROR(call_.status());
-    RETURN_IF_ERROR(call_->engine().CheckWait(call_->client));
+    RETURN_IF_ERROR(call_->engine().CheckWait(*call_));
     ASSIGN_OR_RETURN(share_, grpc_.account().Take(kBytesHeld));
     return absl::OkStatus();
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/status_macros.h"
 #include "terrain/ground/ground.h"
 
 namespace ridgeline {
@@ -74,6 +75,31 @@ void Overview::MarkGround() {
                              speed_m_per_s};
     }
   }
+}
+
+// A block at a time, since the same threats see most of one.
+absl::Status Overview::MarkThreats(Evaluator& evaluator) {
+  const Travel& travel = evaluator.travel();
+  if (travel.exposure == nullptr || travel.exposure_penalty == 0) return absl::OkStatus();
+  constexpr int kBlock = 48;
+  const GridBlock all{0, 0, marks_.columns() - 1, marks_.rows() - 1};
+  for (int north = 0; north <= all.south; north += kBlock) {
+    for (int west = 0; west <= all.east; west += kBlock) {
+      const GridBlock block = all.Within({west, north, west + kBlock - 1, north + kBlock - 1});
+      Points places;
+      block.ForEach([&](int column, int row) {
+        const Vector3 place = origin_ + step_m_ * Vector3{1.0 * column, 1.0 * row};
+        places.Add({place.x, place.y, world_.ground().HeightNearest(place) + mover_.height_m});
+      });
+      ASSIGN_OR_RETURN(const std::vector<bool> seen, evaluator.AreSeen(std::move(places)));
+      auto is_seen = seen.begin();
+      block.ForEach([&](int column, int row) {
+        if (*is_seen++)
+          marks_(column, row).dearness = static_cast<float>(1 + travel.exposure_penalty);
+      });
+    }
+  }
+  return absl::OkStatus();
 }
 
 // Ways come last, since they lie over forests.
@@ -195,8 +221,8 @@ float Overview::SecondsOver(const Mark& from, const Mark& to, double run_m) cons
       std::max(from.way_off, to.way_off) < HUGE_VALF ? mover_.on_road : mover_.off_road;
   const double grade = std::max(rise_m > 0 ? most.uphill : most.downhill, kMinGrade);
   if (std::abs(rise_m) > grade * run_m) run_m = std::abs(rise_m) / grade;
-  return static_cast<float>(mover_.toll.LevelMetres(run_m, rise_m)) /
-         std::min(from.speed_m_per_s, to.speed_m_per_s);
+  return static_cast<float>(mover_.toll.LevelMetres(run_m, rise_m)) *
+         (from.dearness + to.dearness) / 2 / std::min(from.speed_m_per_s, to.speed_m_per_s);
 }
 
 void Overview::Spread(Wave& wave) const {

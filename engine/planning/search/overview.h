@@ -1,6 +1,6 @@
 // Overview: a coarse picture of the country between two far ends, which guesses what it costs to
-// get from one to any place and on to the other. It knows hills, forests and ways, and no obstacle.
-// A search that it guides keeps to the likely valleys, and still goes wherever it must.
+// get from one to any place and on to the other. It knows hills, forests, ways and threats, and no
+// obstacle. A search that it guides keeps to the likely valleys, and still goes wherever it must.
 #pragma once
 
 #include <array>
@@ -12,6 +12,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "base/grid.h"
 #include "cpu_exact/route/mover.h"
+#include "engine/planning/evaluator.h"
 #include "terrain/world.h"
 
 namespace ridgeline {
@@ -20,6 +21,9 @@ class Overview {
  public:
   // The ends are on the terrain, and apart.
   Overview(const World& world, const Mover& mover, const Vector3& start, const Vector3& goal);
+
+  // Before it is asked anything.
+  absl::Status MarkThreats(Evaluator& evaluator);
 
   double SecondsFromStart(const Vector3& place) { return SecondsAt(waves_[0], place); }
   double SecondsToGoal(const Vector3& place) { return SecondsAt(waves_[1], place); }
@@ -32,6 +36,7 @@ class Overview {
     float height_m = 0;  // NaN over a void
     float speed_m_per_s = 0;
     float way_off = HUGE_VALF;  // the square of the way's distance, in steps
+    float dearness = 1;         // what a second there costs
   };
   using Point = std::pair<int16_t, int16_t>;  // a column and a row
   struct ShortCut {

@@ -41,7 +41,7 @@ class PairSet {
   }
 
   bool Has(Slots pair) const {
-    if (form_ == Form::kSparse) return lists_[pair.observer].contains(pair.target);
+    if (form_ == Form::kSparse) return IsListed(pair);
     return (rows_[pair.observer][pair.target / 64] >> (pair.target % 64) & 1) != 0;
   }
   void Flip(Slots pair) {
@@ -75,6 +75,11 @@ class PairSet {
   }
 
  private:
+  // Apart, so that the test of a bit is inlined.
+  [[gnu::noinline]] bool IsListed(Slots pair) const {
+    return lists_[pair.observer].contains(pair.target);
+  }
+
   Form form_;
   std::vector<std::vector<uint64_t>> rows_;
   std::vector<absl::btree_set<uint32_t>> lists_;

@@ -2,7 +2,6 @@
 // their verdicts until Recheck finds that they have run out. Where few are, RecheckNeighbours does
 // it all. What the terrain leaves clear is then tested against other entities.
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include "base/status_macros.h"
@@ -39,18 +38,6 @@ std::vector<uint32_t> SlotsOf(const EndpointSet& set, Wanted wanted) {
     if (set[slot].entity != nullptr && wanted(set[slot])) slots.push_back(slot);
   }
   return slots;
-}
-
-// Calls `visit(row, column)`.
-template <typename Visit>
-void ForEachVisible(const MatrixAnswer& matrix, size_t rows, Visit visit) {
-  for (size_t row = 0; row < rows; ++row) {
-    for (size_t byte = 0; byte < matrix.row_bytes; ++byte) {
-      for (unsigned bits = matrix.visible[row * matrix.row_bytes + byte]; bits != 0;
-           bits &= bits - 1)
-        visit(row, 8 * byte + std::countr_zero(bits));
-    }
-  }
 }
 
 class SightWatch final : public Watch {
@@ -254,9 +241,8 @@ class SightWatch final : public Watch {
              is_watched({observers[row], targets[column]});
     };
     size_t gains = 0;
-    ForEachVisible(matrix, observers.size(), [&](size_t row, size_t column) {
-      gains += static_cast<size_t>(is_gained(row, column));
-    });
+    matrix.ForEachVisible(
+        [&](size_t row, size_t column) { gains += static_cast<size_t>(is_gained(row, column)); });
     RETURN_IF_ERROR(ReserveFor(gains));
     // Few pairs are clear, so only the bits that are set are looked at.
     for (size_t row = 0; row < observers.size(); ++row) {
@@ -266,7 +252,7 @@ class SightWatch final : public Watch {
           Flip(pair, answer);
       });
     }
-    ForEachVisible(matrix, observers.size(), [&](size_t row, size_t column) {
+    matrix.ForEachVisible([&](size_t row, size_t column) {
       if (is_gained(row, column)) Flip({observers[row], targets[column]}, answer);
     });
     return absl::OkStatus();

@@ -175,6 +175,7 @@ class LongSearch : public testing::Test {
             const std::vector<FeatureDraft>& drafts = {}, const Mover& mover = Mover::Foot()) {
     Router router(Terrain::FromFunction(600, 120, 10, height).MakeWorld(drafts), CullerMode::kCpu);
     router.options.mover = mover;
+    router.options.threats = {.observers = threats_.view()};
     const std::vector<Vector3> ends{{100, 600}, {5900, 600}};
     usual_ = router.Plan(ends);
     thorough_ = router.Plan(ends, {.thorough = true});
@@ -182,7 +183,8 @@ class LongSearch : public testing::Test {
     ASSERT_EQ(usual_.cost.status, kOk);
   }
   double CostOverThorough() const {
-    return usual_.cost.effort.time_s / thorough_.cost.effort.time_s;
+    return usual_.cost.effort.cost_s() /
+           thorough_.cost.effort.cost_s();
   }
 
   static double Hills(double x, double y) {
@@ -190,6 +192,7 @@ class LongSearch : public testing::Test {
   }
   static double Plain(double /*x*/, double /*y*/) { return 0; }
 
+  Points threats_;
   PlannedRoute usual_;
   PlannedRoute thorough_;
   RouteCost direct_;
@@ -199,6 +202,14 @@ TEST_F(LongSearch, InHillsItSavesNodesAndCostsLittleMore) {
   Plan(Hills);
   EXPECT_LT(usual_.nodes, 0.6 * thorough_.nodes);
   EXPECT_LT(CostOverThorough(), 1.03);
+}
+
+TEST_F(LongSearch, AmongThreatsItSavesMostNodesAndCostsLittleMore) {
+  for (int i = 0; i < 30; ++i) threats_.Add({150.0 + 190 * i, 50.0 + i * 467 % 1100, 2});
+  Plan(Hills);
+  ASSERT_GT(thorough_.cost.effort.penalty_s, thorough_.cost.effort.time_s);
+  EXPECT_LT(usual_.nodes, 0.3 * thorough_.nodes);
+  EXPECT_LT(CostOverThorough(), 1.08);
 }
 
 TEST_F(LongSearch, OnAPlainItIsThorough) {

@@ -273,7 +273,8 @@ TEST(EditedWorlds, WhatComesAndGoesLeavesNothingBehind) {
   const size_t bytes = edited.bytes();
   size_t most_records = 0;
   for (int i = 0; i < 3'000; ++i) {
-    const Vector3 at{300 + i % 41 * 7.0, 300 + i % 37 * 9.0};
+    const Vector3 at =
+        land.world->ground().box().low + Vector3{300 + i % 41 * 7.0, 300 + i % 37 * 9.0};
     Must(edited.Apply({.put_features = {Smoke("passing", at, 30, 0.1)}}));
     if (i % 10 == 0) edited.Apply({.put_patches = {{"passing", {{at}, 40, 0, -3}}}}).IgnoreError();
     most_records = std::max(most_records, edited.world()->features().features.added.size());

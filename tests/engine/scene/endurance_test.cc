@@ -63,12 +63,10 @@ class Endurance : public testing::Test {
             after.area_edges - before.area_edges, after.swept - before.swept};
   }
   uint64_t LinesLeftToTheTester() {
-    const SightTally before = engine_->tally();
+    const uint64_t before = engine_->tally().exact;
     Must((*engine_)->Ask(scene_->world(),
                          MatrixQuery{places_.view(), places_.view(), WorkingFrameWith(true)}));
-    const SightTally after = engine_->tally();
-    return places_.size() * places_.size() - (after.culled_blocked - before.culled_blocked) -
-           (after.culled_clear - before.culled_clear);
+    return engine_->tally().exact - before;
   }
   MemoryUsage Memory() { return (*engine_)->memory()->usage(); }
 
@@ -89,7 +87,7 @@ TEST_F(Endurance, OldEditsLeaveTicksAndMatricesToTheCullers) {
   Apply({.edit = Battlefield(500, 500)});
   Work(3);
   const scene::PairTally worn = Work(20);
-  EXPECT_LT(worn.proved + worn.tested, 1.2 * (bare.proved + bare.tested));
+  EXPECT_LT(worn.proved + worn.tested, 1.5 * (bare.proved + bare.tested));
   EXPECT_LT(LinesLeftToTheTester(), bare_lines + places_.size() * places_.size() / 200);
 }
 

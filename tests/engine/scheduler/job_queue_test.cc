@@ -89,19 +89,33 @@ TEST(JobQueue, AClientIsRefusedOnceItsOwnBacklogIsTooLong) {
   Queue queue({.queue_wait_s = 0.1});
   for (int i = 0; i < 21; ++i) ASSERT_TRUE(queue.Add(kFlood, 1'000).ok());
   for (int i = 0; i < 10; ++i) queue.WorkOneBatch();
-  while (queue->CheckWait(kFlood).ok()) ASSERT_TRUE(queue.Add(kFlood, 1'000).ok());
+  while (queue->CheckWait({.client = kFlood}).ok()) ASSERT_TRUE(queue.Add(kFlood, 1'000).ok());
   EXPECT_NEAR(queue->load().jobs, 100, 3);
-  EXPECT_EQ(BusyLimit(queue->CheckWait(kFlood)), "max_queue_wait_s");
-  EXPECT_TRUE(queue->CheckWait(kTick).ok());
+  EXPECT_EQ(BusyLimit(queue->CheckWait({.client = kFlood})), "max_queue_wait_s");
+  EXPECT_TRUE(queue->CheckWait({.client = kTick}).ok());
   for (int i = 0; i < 2; ++i) queue.WorkOneBatch();
-  EXPECT_TRUE(queue->CheckWait(kFlood).ok());
+  EXPECT_TRUE(queue->CheckWait({.client = kFlood}).ok());
+}
+
+TEST(JobQueue, AFloodsCallThatWouldMissItsDeadlineIsRefused) {
+  Queue queue({.queue_wait_s = 1'000});
+  queue.seconds_per_query = {{kFlood, 1e-3}};
+  for (int i = 0; i < 110; ++i) ASSERT_TRUE(queue.Add(kFlood, 1'000).ok());
+  while (queue.finished[kFlood] < 10) queue.WorkOneBatch();
+  const auto within = [](ClientId client, int seconds) {
+    return CallControl{.deadline = std::chrono::system_clock::now() + std::chrono::seconds(seconds),
+                       .client = client};
+  };
+  EXPECT_EQ(BusyLimit(queue->CheckWait(within(kFlood, 100))), "max_queue_wait_s");
+  EXPECT_TRUE(queue->CheckWait(within(kFlood, 900)).ok());
+  EXPECT_TRUE(queue->CheckWait(within(kTick, 1)).ok());
 }
 
 TEST(JobQueue, AFewLongRequestsAreNoFlood) {
   Queue queue({.queue_wait_s = 0.001});
   for (size_t i = 1; i < kFewRequests; ++i) ASSERT_TRUE(queue.Add(kFlood, 10'000'000).ok());
   queue.WorkOneBatch();
-  EXPECT_TRUE(queue->CheckWait(kFlood).ok());
+  EXPECT_TRUE(queue->CheckWait({.client = kFlood}).ok());
 }
 
 TEST(JobQueue, ThoseWhoFloodLeaveRoomForOneWhoDoesNot) {

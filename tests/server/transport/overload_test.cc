@@ -87,7 +87,9 @@ class Deaf final : public grpc::ClientBidiReactor<v1::CheckSightRequest, v1::Che
 };
 
 TEST(Overload, AFloodIsRefusedAtOnceAndAnotherClientsTickGoesAheadOfIt) {
-  const Served served(Farm(), CullerMode::kCpu, {.threads = 1, .limits = {.queue_wait_s = 0.02}});
+  const Served served(
+      Farm(), CullerMode::kCpu,
+      {.threads = 1, .limits = {.calls_per_connection = 1'000, .queue_wait_s = 0.02}});
   const v1::CheckSightRequest request = GroundLines(1'000);
   const Client simulator = served.Connect({.max_attempts = 1});
   ASSERT_TRUE(simulator.CheckSight(request).ok());
@@ -115,6 +117,20 @@ TEST(Overload, AFloodIsRefusedAtOnceAndAnotherClientsTickGoesAheadOfIt) {
   EXPECT_TRUE(tick.get().ok());
   flood.AwaitEnd();
   EXPECT_EQ(flood.answered, waiting);
+}
+
+TEST(Overload, ThousandsOfCallsOnAConnectionWaitAtTheirClientAndAreAllAnswered) {
+  const Served served(Farm(), CullerMode::kCpu, {.threads = 1});
+  const v1::CheckSightRequest request = GroundLines(20);
+  std::optional<BusyWorker> busy(*served.engine);
+  const size_t most = served.engine->limits().calls_per_connection;
+  const Flood flood(served.address(), 4'000, request);
+  AwaitThat([&] { return served.engine->load().jobs >= most; });
+  EXPECT_TRUE(served.Connect({.max_attempts = 1}).GetInfo().ok());
+  EXPECT_LE(served.engine->load().jobs, 100);
+  busy.reset();
+  flood.AwaitEnd();
+  EXPECT_EQ(flood.answered, 4'000);
 }
 
 TEST(Overload, AClientThatKeepsTheCallersThreadsBusyLosesTheUseOfThem) {
