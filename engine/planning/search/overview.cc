@@ -81,6 +81,7 @@ void Overview::MarkGround() {
 absl::Status Overview::MarkThreats(Evaluator& evaluator) {
   const Travel& travel = evaluator.travel();
   if (travel.exposure == nullptr || travel.exposure_penalty == 0) return absl::OkStatus();
+  const Vector3 edge = world_.ground().box().high;
   constexpr int kBlock = 48;
   const GridBlock all{0, 0, marks_.columns() - 1, marks_.rows() - 1};
   for (int north = 0; north <= all.south; north += kBlock) {
@@ -88,14 +89,17 @@ absl::Status Overview::MarkThreats(Evaluator& evaluator) {
       const GridBlock block = all.Within({west, north, west + kBlock - 1, north + kBlock - 1});
       Points places;
       block.ForEach([&](int column, int row) {
-        const Vector3 place = origin_ + step_m_ * Vector3{1.0 * column, 1.0 * row};
-        places.Add({place.x, place.y, world_.ground().HeightNearest(place) + mover_.height_m});
+        // Off the terrain nothing is seen, and the last row and column would be a hidden lane.
+        places.Add({std::min(origin_.x + step_m_ * column, edge.x),
+                    std::min(origin_.y + step_m_ * row, edge.y),
+                    marks_(column, row).height_m + mover_.height_m});
       });
       ASSIGN_OR_RETURN(const std::vector<bool> seen, evaluator.AreSeen(std::move(places)));
       auto is_seen = seen.begin();
       block.ForEach([&](int column, int row) {
-        if (*is_seen++)
-          marks_(column, row).dearness = static_cast<float>(1 + travel.exposure_penalty);
+        Mark& mark = marks_(column, row);
+        if (*is_seen++ || std::isnan(mark.height_m))
+          mark.dearness = static_cast<float>(1 + travel.exposure_penalty);
       });
     }
   }

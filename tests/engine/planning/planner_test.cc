@@ -183,8 +183,7 @@ class LongSearch : public testing::Test {
     ASSERT_EQ(usual_.cost.status, kOk);
   }
   double CostOverThorough() const {
-    return usual_.cost.effort.cost_s() /
-           thorough_.cost.effort.cost_s();
+    return usual_.cost.effort.cost_s() / thorough_.cost.effort.cost_s();
   }
 
   static double Hills(double x, double y) {
@@ -204,12 +203,15 @@ TEST_F(LongSearch, InHillsItSavesNodesAndCostsLittleMore) {
   EXPECT_LT(CostOverThorough(), 1.03);
 }
 
-TEST_F(LongSearch, AmongThreatsItSavesMostNodesAndCostsLittleMore) {
-  for (int i = 0; i < 30; ++i) threats_.Add({150.0 + 190 * i, 50.0 + i * 467 % 1100, 2});
+TEST_F(LongSearch, AmongThreatsItSavesNodesAndCostsLittleMore) {
+  for (int i = 0; i < 30; ++i) {
+    const Vector3 post{150.0 + 190 * i, 50.0 + i * 467 % 1100};
+    threats_.Add({post.x, post.y, Hills(post.x, post.y) + 2});
+  }
   Plan(Hills);
   ASSERT_GT(thorough_.cost.effort.penalty_s, thorough_.cost.effort.time_s);
-  EXPECT_LT(usual_.nodes, 0.3 * thorough_.nodes);
-  EXPECT_LT(CostOverThorough(), 1.08);
+  EXPECT_LT(usual_.nodes, 0.6 * thorough_.nodes);
+  EXPECT_LT(CostOverThorough(), 1.05);
 }
 
 TEST_F(LongSearch, OnAPlainItIsThorough) {
