@@ -13,7 +13,7 @@ bool IsNear(const Area& area, const Vector3& a, const Vector3& b, double reach_m
   for (size_t i = 1; i < corners.size(); ++i) {
     if (DistanceBetweenSegments(corners[i - 1], corners[i], a, b) <= reach_m) return true;
   }
-  return corners.size() > 2 && Encloses(corners, a);
+  return area.is_ring() && Encloses(corners, a);
 }
 
 bool Meets(const World& world, const Area& area, const Aabb& box, BvhItem item) {

@@ -15,7 +15,7 @@ constexpr double kBeyondRoundingM = 1e-3;
 
 AreaIndex::AreaIndex(Area area)
     : area_(std::move(area)),
-      is_ring_(area_.corners.size() > 2),
+      is_ring_(area_.is_ring()),
       box_(AabbOf(area_.corners).GrownInPlan(std::min(area_.reach_m, 1e100) + kBeyondRoundingM)),
       cells_per_m_{kSide / (box_.high.x - box_.low.x), kSide / (box_.high.y - box_.low.y)} {
   if (area_.corners.size() == 1) area_.corners.push_back(area_.corners[0]);

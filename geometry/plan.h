@@ -54,6 +54,8 @@ std::vector<Vector3> ConvexHull(std::vector<Vector3> points);
 // All that is within `reach_m` of a point, of a segment, or of a closed ring and what it encloses.
 struct Area {
   bool operator==(const Area&) const = default;
+  // A segment has many corners too, where its frame bends it.
+  bool is_ring() const { return corners.size() > 2 && corners.front() == corners.back(); }
 
   std::vector<Vector3> corners;
   double reach_m = 0;

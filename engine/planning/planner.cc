@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 #include <optional>
+#include <system_error>
 #include <tuple>
 #include <utility>
 
@@ -116,9 +117,14 @@ std::shared_ptr<Planner::Call> Planner::NextCall() const {
 }
 
 void Planner::AddThreadIfNeeded() {
-  if (busy_threads_ == threads_.size() && threads_.size() < threads_per_client_ + kMoreForAll &&
-      NextCall() != nullptr)
+  if (busy_threads_ < threads_.size() || threads_.size() == threads_per_client_ + kMoreForAll ||
+      NextCall() == nullptr)
+    return;
+  try {
     threads_.emplace_back(std::bind_front(&Planner::Work, this));
+  } catch (const std::system_error&) {
+    return;  // The system allows no more, so the call waits for one that there is.
+  }
 }
 
 void Planner::Work(const std::stop_token& stop) {

@@ -73,9 +73,17 @@ class CollisionWatch final : public Watch {
     std::ranges::sort(changed);
     ASSIGN_OR_RETURN(const Touches first,
                      Find(tick, unsettled, Neighbours(tick, unsettled), Direction::kForward));
+    const Touches open = knows_nothing_ ? in_force_.All() : in_force_.Of(changed);
+    // The stateless call would count the settled ones too.
+    if (const size_t most = MaxContacts(tick); in_force_.size() - open.size() + first.size() > most)
+      return absl::ResourceExhaustedError(
+          absl::StrCat("the step has more than ", most, " contacts (max_contacts)"));
     ASSIGN_OR_RETURN(const Touches last, Find(tick, MovingIn(first), {}, Direction::kBackward));
-    return Tell(tick, knows_nothing_ ? in_force_.All() : in_force_.Of(changed), first, last,
-                answer);
+    return Tell(tick, open, first, last, answer);
+  }
+
+  size_t MaxContacts(const Tick& tick) const {
+    return std::min(question_.options.max_contacts, tick.context.limits().contacts);
   }
 
   // Returns the ids of those that have gone.
@@ -128,8 +136,7 @@ class CollisionWatch final : public Watch {
     // More than can be kept are refused, mostly before any is looked for.
     constexpr size_t kBytesOfATouch = 7 * sizeof(Collision);
     const size_t room = (memory().room() + in_force_.bytes()) / kBytesOfATouch;
-    const bool is_short =
-        room < std::min(query.options.max_contacts, tick.context.limits().contacts);
+    const bool is_short = room < MaxContacts(tick);
     if (is_short) query.options.max_contacts = room;
     const absl::StatusOr<CollisionAnswer> answer = tick.context.RunAndWait(query);
     if (is_short && absl::IsResourceExhausted(answer.status()) &&

@@ -41,10 +41,6 @@ class LiveScene final : public Scene {
   size_t entities() const override { return entities_.size(); }
   const PairTally& tally() const override { return tally_; }
 
-  bool HasImportedFeature(const std::string& id) const override {
-    return edits_.original()->FindFeature(id) != kNoFeature;
-  }
-
   absl::Status RestoreEdits(WorldEdit edits, uint64_t number) override;
   absl::Status RestoreClock(uint64_t tick, double time_s,
                             const std::map<std::string, std::vector<Collision>>& in_force) override;

@@ -84,8 +84,6 @@ class Scene {
   virtual size_t entities() const = 0;
   virtual const PairTally& tally() const = 0;
 
-  virtual bool HasImportedFeature(const std::string& id) const = 0;
-
   // These two make a scene again from what its members remember. They fail once it has had a tick.
   virtual absl::Status RestoreEdits(WorldEdit edits, uint64_t number) = 0;
   virtual absl::Status RestoreClock(

@@ -18,6 +18,9 @@
 namespace ridgeline {
 namespace {
 
+template <typename Item>
+using ListOf = google::protobuf::RepeatedPtrField<Item>* (v1::WorldEdit::*)();
+
 SceneRoom::Clock::time_point After(double seconds) {
   const std::chrono::duration<double> wait(seconds);
   return SceneRoom::Clock::now() + std::chrono::duration_cast<SceneRoom::Clock::duration>(wait);
@@ -177,10 +180,11 @@ absl::Status SceneRoom::AgreeOnFrame(const v1::Frame& frame) {
 absl::Status SceneRoom::Recall(const v1::SceneResume& resume) {
   if (resume.edits().number() > scene_->edit_number()) {
     v1::EditState kept = resume.edits();
-    if (resume.terrain_hash() != engine_.world().content_hash())
-      DropUnknownFeatures(*kept.mutable_edit());
-    ASSIGN_OR_RETURN(const WorldEdit edits, ToEdit(kept.edit(), frame_, engine_.limits()));
-    RETURN_IF_ERROR(scene_->RestoreEdits(edits, resume.edits().number()));
+    if (absl::Status restored = RestoreEdits(kept); !restored.ok()) {
+      if (resume.terrain_hash() == engine_.world().content_hash()) return restored;
+      RETURN_IF_ERROR(DropWhatFails(*kept.mutable_edit()));
+      RETURN_IF_ERROR(RestoreEdits(kept));
+    }
     edits_ = {};
     edits_.Add(kept);
   }
@@ -191,19 +195,30 @@ absl::Status SceneRoom::Recall(const v1::SceneResume& resume) {
   return absl::OkStatus();
 }
 
-// What a new map lacks has gone already, whether the scene had destroyed it or moved it.
-void SceneRoom::DropUnknownFeatures(v1::WorldEdit& edit) const {
-  std::set<std::string_view> put;
-  for (const v1::NewFeature& feature : edit.put_features()) put.insert(feature.id());
-  const auto is_unknown = [&](const std::string& id) {
-    return !put.contains(id) && !scene_->HasImportedFeature(id);
+absl::Status SceneRoom::RestoreEdits(const v1::EditState& edits) {
+  ASSIGN_OR_RETURN(WorldEdit edit, ToEdit(edits.edit(), frame_, engine_.limits()));
+  return scene_->RestoreEdits(std::move(edit), edits.number());
+}
+
+// A new map may lack a feature that the scene had destroyed, or the ground under a crater.
+absl::Status SceneRoom::DropWhatFails(v1::WorldEdit& edit) const {
+  ASSIGN_OR_RETURN(const std::unique_ptr<scene::Scene> trial, engine_.OpenScene(frame_, control_));
+  const auto sift = [&](auto list_of) {
+    const auto fails = [&](const auto& item) {
+      v1::WorldEdit one;
+      *(one.*list_of)()->Add() = item;
+      absl::StatusOr<WorldEdit> own = ToEdit(one, frame_, engine_.limits());
+      const absl::Status made = own.ok() ? trial->Apply({.edit = *std::move(own)}) : own.status();
+      return !made.ok() && !absl::IsResourceExhausted(made);
+    };
+    auto& list = *(edit.*list_of)();
+    list.erase(std::remove_if(list.begin(), list.end(), fails), list.end());
   };
-  auto& removed = *edit.mutable_remove_features();
-  removed.erase(std::remove_if(removed.begin(), removed.end(), is_unknown), removed.end());
-  auto& moves = *edit.mutable_move_features();
-  moves.erase(std::remove_if(moves.begin(), moves.end(),
-                             [&](const v1::FeatureMove& move) { return is_unknown(move.id()); }),
-              moves.end());
+  sift(ListOf<std::string>(&v1::WorldEdit::mutable_remove_features));
+  sift(ListOf<v1::NewFeature>(&v1::WorldEdit::mutable_put_features));
+  sift(ListOf<v1::FeatureMove>(&v1::WorldEdit::mutable_move_features));
+  sift(ListOf<v1::GroundPatch>(&v1::WorldEdit::mutable_put_patches));
+  return absl::OkStatus();
 }
 
 void SceneRoom::Announce(const std::string& name, const World& next) {

@@ -227,8 +227,10 @@ void SceneRoom::Broadcast(const std::shared_ptr<const MessageGroup>& group) {
 void SceneRoom::SendSnapshot(Member& member) {
   if (member.link->waiting_bytes() > engine_.limits().unread_bytes) member.link->DropNews();
   const std::shared_ptr<MessageGroup> group = NewGroup();
-  absl::Status reserved =
-      group->memory.Resize(Clock::now() < refused_snapshot_until_ ? refused_snapshot_bytes_ : 0);
+  // The scene keeps memory in reserve for one snapshot, so that it can always be joined.
+  const bool has_reserve = snapshot_in_reserve_.expired();
+  const bool may_be_refused = !has_reserve && Clock::now() < refused_snapshot_until_;
+  absl::Status reserved = group->memory.Resize(may_be_refused ? refused_snapshot_bytes_ : 0);
   if (reserved.ok()) {
     WriteReport(scene_->Snapshot(), ReportKind::kSnapshot, [&](v1::SceneResponse& message) {
       if (group->messages.empty()) {
@@ -239,6 +241,10 @@ void SceneRoom::SendSnapshot(Member& member) {
       Append(message, *group);
     });
     reserved = group->memory.Resize(group->bytes);
+    if (!reserved.ok() && has_reserve) {
+      snapshot_in_reserve_ = group;
+      reserved = absl::OkStatus();
+    }
     refused_snapshot_bytes_ = reserved.ok() ? 0 : group->bytes;
     refused_snapshot_until_ = Clock::now() + std::chrono::seconds(1);
   }

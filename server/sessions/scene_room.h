@@ -80,7 +80,8 @@ class SceneRoom {
   void TakeUnanswered(const std::string& name, const v1::SceneResume& resume);
   absl::Status AgreeOnFrame(const v1::Frame& frame);
   absl::Status Recall(const v1::SceneResume& resume);
-  void DropUnknownFeatures(v1::WorldEdit& edit) const;
+  absl::Status RestoreEdits(const v1::EditState& edits);
+  absl::Status DropWhatFails(v1::WorldEdit& edit) const;
   void FinishRecovery();
   void DropEditsMade(const std::string& name);
   void TakeClock(const v1::SceneJoin& join);
@@ -122,6 +123,7 @@ class SceneRoom {
   std::set<std::string> yet_to_join_;  // of those
   std::optional<Recovery> recovery_;
   std::string next_terrain_hash_;
+  std::weak_ptr<const MessageGroup> snapshot_in_reserve_;
   // While members try again for a snapshot that did not fit, none is made in vain.
   size_t refused_snapshot_bytes_ = 0;
   Clock::time_point refused_snapshot_until_;

@@ -78,7 +78,11 @@ void ByteBudget::CancelStalled(size_t wanted) {
   if (now < next_look_) return;
   next_look_ = now + std::chrono::duration_cast<Clock::duration>(timeout_ / 8);
   const MemoryUsage memory = memory_->usage();
-  if (!IsScarce(limit_, used_ + wanted) && memory.total + wanted <= memory.limit / 2) return;
+  const size_t unread = memory.by_use[static_cast<size_t>(MemoryUse::kMessages)] +
+                        memory.by_use[static_cast<size_t>(MemoryUse::kNews)];
+  // Until it is over half of what other uses leave.
+  if (!IsScarce(limit_, used_ + wanted) && memory.total + unread + 2 * wanted <= memory.limit)
+    return;
   for (Account* account : accounts_) {
     const Clock::time_point since = account->waiting_since_;
     if (account->is_cancelled_ || since > now || now - since < timeout_) continue;

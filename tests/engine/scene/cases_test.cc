@@ -1,4 +1,6 @@
 #include "absl/strings/str_cat.h"
+#include "cpu_exact/feature_lookup.h"
+#include "geometry/area_index.h"
 #include "tests/support/collisions.h"
 #include "tests/support/drafts.h"
 #include "tests/support/edits.h"
@@ -58,6 +60,26 @@ class Scenes : public testing::Test {
   std::unique_ptr<scene::Scene> scene_;
   Replay replay_;
 };
+
+TEST(Areas, ASegmentThatIsBentEnclosesNothing) {
+  const Area bent{{{0, 0}, {500, 501}, {1'000, 1'000}}, 50};
+  uint64_t edges = 0;
+  EXPECT_FALSE(AreaIndex(bent).Holds({100, 900}, edges));
+  EXPECT_TRUE(AreaIndex(bent).Holds({100, 140}, edges));
+  const auto world = Terrain::Flat(101, 101, 10, 0)
+                         .MakeWorld({Building("far", {Rectangle(90, 890, 110, 910)}, 5),
+                                     Building("near", {Rectangle(90, 130, 110, 150)}, 5)});
+  EXPECT_THAT(FeaturesIn(*world, bent, kAllClasses), ElementsAre(1));
+}
+
+TEST_F(Scenes, ContactsAtRestCountTowardTheLimit) {
+  Load();
+  Ask(scene::CollisionQuestion{.options = {.max_contacts = 4}});
+  for (const int id : {1, 2, 3}) PutBall(id, {100, 1'500, 50});
+  for (const int time_s : {1, 2, 3, 4}) EXPECT_EQ(Advance(time_s).status, absl::OkStatus());
+  for (const int id : {4, 5, 6}) PutBall(id, {300, 1'500, 50});
+  EXPECT_THAT(Advance(5).status, IsError(kResourceExhausted, "max_contacts"));
+}
 
 TEST(DeadReckoning, FollowsVelocityAccelerationAndBodyRates) {
   const scene::Motion motion{10, {{1, 2, 3}, {90}}, {4, 0, 1}, {0, 2, -1}, {30}};

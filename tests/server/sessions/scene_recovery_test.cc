@@ -130,12 +130,13 @@ TEST_F(SceneRecovery, AnotherTerrainIsNotTakenForTheSame) {
 }
 
 TEST_F(SceneRecovery, AfterAReloadAndARestartTheSceneGoesOnInTheNewMap) {
-  const auto remapped = Terrain::Flat(101, 101, 10, 0)
+  const auto remapped = Terrain::Flat(81, 101, 10, 0)
                             .MakeWorld({Building("shed", {Rectangle(290, 290, 310, 310)}, 8)});
   const auto driver =
       Join(Client({.address = first_.address(), .on_new_terrain = [](auto, auto) {}}),
            "drives_clock: true");
   Say(*driver, std::string(kPutWreck));
+  Say(*driver, "edit {put_patches {id: 'cropped' path {x: 950 y: 500} radius_m: 20 rise_m: -1}}");
   Say(*driver, "edit {remove_features: 'barn'}" + BallAt(1, 250, 300) + BallAt(2, 350, 300) +
                    kAskAll + "advance_to_s: 1");
   served_->rpc->Serve(served_->MakeEngine(remapped, {.pipeline = {.threads = 1}}));
