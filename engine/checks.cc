@@ -49,6 +49,11 @@ absl::Status CheckName(const char* what, const std::string& name, bool may_be_em
 }
 
 absl::Status CheckColumns(const PointColumns& points, const char* name, bool needs_z) {
+  if (!points.way_ids.empty() && points.way_ids.size() != points.size()) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("%s has %d points and %d way_ids, and needs one for each or none", name,
+                        points.size(), points.way_ids.size()));
+  }
   if (points.y.size() == points.size() && (!needs_z || points.z.size() == points.size()))
     return absl::OkStatus();
   return absl::InvalidArgumentError(
@@ -70,6 +75,22 @@ absl::Status ValidateSight(const QueryContext& context, Curvature& curvature,
   RETURN_IF_ERROR(
       Check(options.visibility_m > 0, "visibility_m", options.visibility_m, "a positive number"));
   return CheckRange("min_transmittance", options.min_transmittance, 0, 1);
+}
+
+absl::Status CheckView(const FieldOfView& view) {
+  for (const auto& [field, degrees] : {std::pair("min_azimuth_deg", view.min_azimuth_deg),
+                                       {"max_azimuth_deg", view.max_azimuth_deg},
+                                       {"heading_deg", view.aim.heading_deg},
+                                       {"pitch_deg", view.aim.pitch_deg},
+                                       {"roll_deg", view.aim.roll_deg}}) {
+    RETURN_IF_ERROR(CheckRange(field, degrees, -720, 720));
+  }
+  RETURN_IF_ERROR(CheckRange("min_elevation_deg", view.min_elevation_deg, -90, 90));
+  RETURN_IF_ERROR(
+      CheckRange("max_elevation_deg", view.max_elevation_deg, view.min_elevation_deg, 90));
+  RETURN_IF_ERROR(CheckRange("min_range_m", view.min_range_m, 0, 1e9));
+  return Check(view.max_range_m >= view.min_range_m, "max_range_m", view.max_range_m,
+               "min_range_m or more");
 }
 
 absl::Status About(const std::string& subject, const absl::Status& status) {

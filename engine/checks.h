@@ -5,6 +5,7 @@
 
 #include "absl/status/status.h"
 #include "engine/query.h"
+#include "geometry/field_of_view.h"
 #include "terrain/sight_options.h"
 
 namespace ridgeline {
@@ -28,6 +29,8 @@ absl::Status ValidatePlaces(const Frame& frame, PointColumns& points, const char
 // It gives the curvature the world's own planet.
 absl::Status ValidateSight(const QueryContext& context, Curvature& curvature,
                            const SightOptions& options);
+
+absl::Status CheckView(const FieldOfView& view);
 
 // Begins an error's message with what it is about.
 absl::Status About(const std::string& subject, const absl::Status& status);

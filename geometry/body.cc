@@ -8,19 +8,7 @@
 namespace ridgeline {
 namespace {
 
-using Axes = std::array<Vector3, 3>;  // forward, left and up
-
-Axes AxesOf(const Attitude& attitude) {
-  const auto [east, north] = SineAndCosine(attitude.heading_deg);
-  const Vector3 ahead{east, north};
-  const Vector3 sky{0, 0, 1};
-  if (attitude.pitch_deg == 0 && attitude.roll_deg == 0) return {ahead, LeftOf(ahead), sky};
-  const auto [rise, run] = SineAndCosine(attitude.pitch_deg);
-  const auto [lean, upright] = SineAndCosine(attitude.roll_deg);
-  const Vector3 up = run * sky - rise * ahead;
-  return {run * ahead + rise * sky, upright * LeftOf(ahead) + lean * up,
-          upright * up - lean * LeftOf(ahead)};
-}
+constexpr double kRadians = std::numbers::pi / 180;
 
 Eigen::Matrix3d AsMatrix(const Axes& axes) {
   Eigen::Matrix3d matrix;
@@ -40,23 +28,36 @@ Vector3 Magnitudes(const Vector3& a) { return {std::abs(a.x), std::abs(a.y), std
 
 }  // namespace
 
-Attitude Turned(const Attitude& start, const Attitude& turn) {
-  if (turn == Attitude{}) return start;
-  if (start.pitch_deg == 0 && start.roll_deg == 0 && turn.pitch_deg == 0 && turn.roll_deg == 0) {
-    return {start.heading_deg + turn.heading_deg};
-  }
-  constexpr double kRadians = std::numbers::pi / 180;
-  const Axes axes = AxesOf(start);
-  const Rotation rotate(
-      kRadians * (turn.roll_deg * axes[0] - turn.pitch_deg * axes[1] - turn.heading_deg * axes[2]));
-  const Vector3 forward = rotate(axes[0]);
-  const Vector3 left = rotate(axes[1]);
+Axes AxesOf(const Attitude& attitude) {
+  const auto [east, north] = SineAndCosine(attitude.heading_deg);
+  const Vector3 ahead{east, north};
+  const Vector3 sky{0, 0, 1};
+  if (attitude.pitch_deg == 0 && attitude.roll_deg == 0) return {ahead, LeftOf(ahead), sky};
+  const auto [rise, run] = SineAndCosine(attitude.pitch_deg);
+  const auto [lean, upright] = SineAndCosine(attitude.roll_deg);
+  const Vector3 up = run * sky - rise * ahead;
+  return {run * ahead + rise * sky, upright * LeftOf(ahead) + lean * up,
+          upright * up - lean * LeftOf(ahead)};
+}
+
+Attitude AttitudeFrom(const Vector3& forward, const Vector3& left) {
   Attitude end{std::atan2(forward.x, forward.y) / kRadians,
                std::atan2(forward.z, PlanLength(forward)) / kRadians};
   // Against the axes with no roll, which holds even for a body that points straight up.
   const Axes level = AxesOf(end);
   end.roll_deg = std::atan2(Dot(left, level[2]), Dot(left, level[1])) / kRadians;
   return end;
+}
+
+Attitude Turned(const Attitude& start, const Attitude& turn) {
+  if (turn == Attitude{}) return start;
+  if (start.pitch_deg == 0 && start.roll_deg == 0 && turn.pitch_deg == 0 && turn.roll_deg == 0) {
+    return {start.heading_deg + turn.heading_deg};
+  }
+  const Axes axes = AxesOf(start);
+  const Rotation rotate(
+      kRadians * (turn.roll_deg * axes[0] - turn.pitch_deg * axes[1] - turn.heading_deg * axes[2]));
+  return AttitudeFrom(rotate(axes[0]), rotate(axes[1]));
 }
 
 std::optional<Core> Core::Of(BodyShape shape, const BodySize& size, const Attitude& start,

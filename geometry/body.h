@@ -37,11 +37,22 @@ struct BodySize {
 struct Attitude {
   bool is_finite() const { return Vector3{heading_deg, pitch_deg, roll_deg}.is_finite(); }
   bool operator==(const Attitude&) const = default;
+  // With its heading from a north that is at this bearing, and from 0 to 360.
+  Attitude From(double north_deg) const {
+    const double turns = (heading_deg - north_deg) / 360;
+    return {heading_deg - north_deg - 360 * std::floor(turns), pitch_deg, roll_deg};
+  }
 
   double heading_deg = 0;
   double pitch_deg = 0;
   double roll_deg = 0;
 };
+
+using Axes = std::array<Vector3, 3>;  // forward, left and up
+
+Axes AxesOf(const Attitude& attitude);
+// Takes two unit vectors at right angles.
+Attitude AttitudeFrom(const Vector3& forward, const Vector3& left);
 
 // After a steady turn about the body's own axes, by the angles of `turn` all at once.
 Attitude Turned(const Attitude& start, const Attitude& turn);

@@ -5,23 +5,33 @@
 #include <algorithm>
 #include <cstddef>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "geometry/vector3.h"
 
 namespace ridgeline {
 
+// The ids of the ways that points are on, or that legs follow. It may be empty, and so may any one.
+using WayIds = std::span<const std::string* const>;
+
 // A view of equally long columns. `z` may be empty where heights play no part.
 struct PointColumns {
   std::span<const double> x;
   std::span<const double> y;
   std::span<const double> z;
+  WayIds way_ids;
 
   size_t size() const { return x.size(); }
   Vector3 operator[](size_t i) const { return {x[i], y[i], z.empty() ? 0 : z[i]}; }
+  std::string_view WayOf(size_t i) const {
+    return way_ids.empty() || way_ids[i] == nullptr ? std::string_view() : *way_ids[i];
+  }
   PointColumns Slice(size_t begin, size_t end) const {
     return {x.subspan(begin, end - begin), y.subspan(begin, end - begin),
-            z.empty() ? z : z.subspan(begin, end - begin)};
+            z.empty() ? z : z.subspan(begin, end - begin),
+            way_ids.empty() ? way_ids : way_ids.subspan(begin, end - begin)};
   }
 };
 

@@ -18,7 +18,7 @@ inline constexpr double kMaxRefraction = 1;
 inline constexpr double kMinRefraction = -10;
 
 // Both enums are in order of precedence: the first status that applies wins.
-enum class PointStatus : uint8_t { kInvalid, kOutside, kBelowGround, kNoData, kOk };
+enum class PointStatus : uint8_t { kInvalid, kOutside, kOffWay, kBelowGround, kNoData, kOk };
 enum class SightStatus : uint8_t {
   kInvalid,
   kOutside,
@@ -28,6 +28,7 @@ enum class SightStatus : uint8_t {
   kObscured,
   kVisible,
   kOutOfRange,  // of a matrix or a viewshed
+  kOffWay,
 };
 
 // The celestial body that a terrain is on, as its CRS tells.

@@ -117,7 +117,8 @@ World::World(const World& before, Ground ground, FeatureSet features,
       features_(std::move(features)),
       index_(before.index_.With(ground_, features_, edit)),
       shared_(before.shared_),
-      is_edited_(true) {}
+      imported_ground_(before.is_edited() ? before.imported_ground_
+                                          : std::make_shared<const Ground>(before.ground_)) {}
 
 Census World::TakeCensus() const {
   Census census{.content_hash = HashContent(*this)};

@@ -39,6 +39,8 @@ class World {
   World(const World& before, Ground ground, FeatureSet features, const FeatureIndex::Edit& edit);
 
   const Ground& ground() const { return ground_; }
+  // Without a scene's patches.
+  const Ground& imported_ground() const { return is_edited() ? *imported_ground_ : ground_; }
   const Georeference& georeference() const { return shared_->georeference; }
   const FeatureSet& features() const { return features_; }
   const FeatureIndex& index() const { return index_; }
@@ -47,7 +49,7 @@ class World {
   const EdgeMap& edges() const { return shared_->edges; }
   const CoverageMap& coverage() const { return shared_->coverage; }
   const Census& census() const { return shared_->census; }
-  bool is_edited() const { return is_edited_; }
+  bool is_edited() const { return imported_ground_ != nullptr; }
 
   // Whether the ground is read from its database as it is needed.
   bool is_paged() const { return shared_->pager != nullptr; }
@@ -92,7 +94,7 @@ class World {
   FeatureSet features_;
   FeatureIndex index_;
   std::shared_ptr<const Shared> shared_;
-  bool is_edited_ = false;
+  std::shared_ptr<const Ground> imported_ground_;  // if it is edited
 };
 
 }  // namespace ridgeline

@@ -21,6 +21,8 @@ struct RouteFiles {
   std::string threats;
   std::string geojson;
   std::string picture;
+  std::string poses;
+  double pose_step_s = 1;
 };
 
 struct Arguments {

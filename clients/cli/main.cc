@@ -46,7 +46,7 @@ void AddTable(CLI::App& command, const std::string& columns, Arguments& argument
 
 void AddLineCommands(CLI::App& app, Arguments& arguments) {
   CLI::App& los = AddSightCommand(app, "los", "Whether x1,y1,z1 sees x2,y2,z2", RunLos, arguments);
-  AddTable(los, "x1,y1,z1,x2,y2,z2", arguments);
+  AddTable(los, "x1,y1,z1,x2,y2,z2, perhaps way1,way2,", arguments);
   los.add_flag(
       "--detail", arguments.detail,
       "Also print where each line is first blocked and by what, and how much light passes");
@@ -66,7 +66,11 @@ void AddLineCommands(CLI::App& app, Arguments& arguments) {
   matrix.add_flag("--detail", arguments.detail,
                   "List every pair, with what blocks it and how much light passes");
   AddTableOptions(matrix, arguments);
-  matrix.footer("Example:\n  ridgeline matrix observers.csv targets.csv --max-range 5000");
+  matrix.footer(
+      "More columns of OBSERVERS give each a field of view: min_azimuth, max_azimuth, "
+      "min_elevation\n"
+      "and max_elevation, in degrees from its heading, pitch and roll; min_range and max_range.\n\n"
+      "Example:\n  ridgeline matrix observers.csv targets.csv --max-range 5000");
 
   CLI::App& rays = AddSightCommand(app, "rays", "What each ray hits first", RunRays, arguments);
   AddTable(rays, "x,y,z,azimuth_deg,elevation_deg,range_m", arguments);
@@ -102,6 +106,12 @@ void AddViewshed(CLI::App& app, Arguments& arguments) {
                 AddPoint(*request.mutable_observer(), at[0], at[1], at[2]);
               })
       ->required();
+  command
+      .add_option_function<std::string>(
+          "--way",
+          [&request](const std::string& id) { request.mutable_observer()->add_way_ids(id); },
+          "The road, bridge or tunnel that the observer is on")
+      ->type_name("ID");
   AddNumber(command, "--radius", "M", "How far to look (default: the whole terrain)",
             [&request](double metres) { request.set_radius_m(metres); });
   AddNumber(command, "--target-height", "M", "Above the ground (default 0)",
@@ -234,6 +244,8 @@ void AddCollide(CLI::App& app, Arguments& arguments) {
       "                        height) or capsule (radius, and length or height from tip to tip)\n"
       "  heading,pitch,roll    degrees: clockwise from north, nose up, right side down\n"
       "  x2,y2,z2,heading2,... the pose at the end of the step\n"
+      "  way,way2              the road, bridge or tunnel that it is on, and at the end of the "
+      "step\n"
       "  layers,mask           bits; two are tested if each one's mask meets the other's layers\n\n"
       "Example:\n"
       "  printf 'id,x,y,z,radius,z2\\nball,9000,9000,50,1,-50\\n' | ridgeline collide -");
@@ -259,7 +271,7 @@ int Main(int argc, char** argv) {
 
   CLI::App& elevation = AddCommand(app, "elevation", "The ground's height and surface at each x,y",
                                    RunElevation, arguments);
-  AddTable(elevation, "x,y", arguments);
+  AddTable(elevation, "x,y, perhaps way,", arguments);
   elevation.add_flag("--normals", arguments.normals, "Also print the ground's unit normal");
   elevation.add_flag("--files", arguments.files, "Also print which terrain file gave the height");
   elevation.add_flag("--stats", arguments.stats, kStatsHelp);

@@ -204,6 +204,8 @@ absl::StatusOr<v1::CheckSightMatrixResponse> Client::CheckSightMatrix(
   for (const v1::Points* points : {&request.observers(), &request.targets()}) {
     if (absl::Status whole = CheckColumns(*points, points->x_size()); !whole.ok()) return whole;
   }
+  if (request.views_size() > 1 && request.views_size() != observers)
+    return absl::InvalidArgumentError("there must be one view for all observers, or one for each");
   return OnOneTerrain(*connection_, [&]() -> absl::StatusOr<v1::CheckSightMatrixResponse> {
     v1::CheckSightMatrixRequest part = request;
     v1::CheckSightMatrixResponse response;
@@ -213,6 +215,8 @@ absl::StatusOr<v1::CheckSightMatrixResponse> Client::CheckSightMatrix(
     // With no points on one side there is still one block, for the other side's statuses.
     for (int observer = 0; observer < std::max(observers, 1); observer += block_observers) {
       CopySlice(request.observers(), observer, block_observers, *part.mutable_observers());
+      if (request.views_size() > 1)
+        CopySlice(request.views(), observer, block_observers, *part.mutable_views());
       for (int target = 0; target < std::max(targets, 1); target += block_targets) {
         CopySlice(request.targets(), target, block_targets, *part.mutable_targets());
         const auto block = Call(*connection_, &Stub::CheckSightMatrix, part, deadline);

@@ -74,6 +74,10 @@ class Member final : public LiveScene {
     for (v1::EntityMotion& motion : *request.mutable_motions()) {
       if (!motion.has_time_s()) motion.set_time_s(state_.time_s);
     }
+    for (v1::Journey& journey : *request.mutable_journeys()) {
+      if (!journey.has_time_s()) journey.set_time_s(state_.time_s);
+      if (journey.id() == 0) journey.set_id(++journey_id_);
+    }
     if (absl::Status fits = CheckSize(request.ByteSizeLong()); !fits.ok()) return fits;
     unanswered_ = request;
     if (call_ != nullptr) call_->Write(std::move(request));
@@ -165,6 +169,7 @@ class Member final : public LiveScene {
     if (response.has_receipt()) Take(response.receipt());
     if (response.has_snapshot()) CatchUp(std::move(*response.mutable_snapshot()));
     if (response.has_roster()) Take(response.roster());
+    if (response.has_poses()) news_.poses = std::move(*response.mutable_poses());
     if (response.has_tick()) {
       state_.Apply(response.tick());
       news_.ticks.push_back(std::move(*response.mutable_tick()));
@@ -180,7 +185,7 @@ class Member final : public LiveScene {
     is_cut_off_ = false;
     if (!unanswered_.has_value() || receipt.serial() != unanswered_->serial()) return;
     refusal_ = {static_cast<absl::StatusCode>(receipt.code()), receipt.error()};
-    if (refusal_.ok()) memory_.Remember(*unanswered_);
+    if (refusal_.ok()) memory_.Remember(*unanswered_, state_);
     unanswered_.reset();
   }
 
@@ -194,7 +199,7 @@ class Member final : public LiveScene {
     now.Apply(snapshot);
     v1::SceneReport missed = state_.ChangesTo(now);
     const int changes = missed.sight_size() + missed.collisions_size() + missed.areas_size() +
-                        missed.placements_size() + snapshot.errors_size();
+                        missed.placements_size() + missed.routes_size() + snapshot.errors_size();
     if (changes > 0 || now.tick != state_.tick ||
         snapshot.edits().number() != memory_.edits.number()) {
       missed.set_edit_number(snapshot.edit_number());
@@ -223,6 +228,7 @@ class Member final : public LiveScene {
 
   // It starts anywhere, so that no request is taken for one by an earlier member of this name.
   uint64_t serial_ = RandomNumber();
+  uint64_t journey_id_ = RandomNumber();
   std::optional<v1::SceneRequest> unanswered_;
   absl::Status refusal_;  // that the caller has not been told of
 

@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "proto/scene_rules.h"
 #include "ridgeline/scene_state.h"
@@ -13,11 +15,18 @@ namespace ridgeline {
 
 struct SceneMemory {
   // Takes one that the server has accepted.
-  void Remember(const v1::SceneRequest& request);
+  void Remember(const v1::SceneRequest& request, const SceneState& state);
   v1::SceneRequest Resumption(const v1::SceneJoin& join, const SceneState& state) const;
 
+  struct Entity {
+    v1::SceneEntity spec;
+    std::optional<v1::EntityMotion> motion;
+    // Since that. One with only a goal starts from where those before it have led.
+    std::vector<v1::Journey> journeys;
+  };
+
   // The member's own.
-  std::map<uint64_t, std::pair<v1::SceneEntity, v1::EntityMotion>> entities;
+  std::map<uint64_t, Entity> entities;
   std::map<std::string, v1::SceneQuestion> questions;
   // The whole scene's.
   std::string terrain_hash;

@@ -106,6 +106,10 @@ void SceneState::Apply(const v1::SceneReport& report) {
     misplaced[placement.id()] = placement.status();
     if (placement.status() == v1::POINT_STATUS_OK) misplaced.erase(placement.id());
   }
+  for (const v1::RouteEvent& event : report.routes()) {
+    routes[event.entity()] = event;
+    if (event.kind() == v1::ROUTE_EVENT_KIND_ENDED) routes.erase(event.entity());
+  }
 }
 
 v1::SceneReport SceneState::ChangesTo(const SceneState& later) const {
@@ -130,6 +134,19 @@ v1::SceneReport SceneState::ChangesTo(const SceneState& later) const {
     v1::EntityPlacement& placement = *report.add_placements();
     placement.set_id(id);
     placement.set_status(status);
+  }
+  for (const auto& [entity, event] : routes) {
+    if (later.routes.contains(entity)) continue;
+    v1::RouteEvent& end = *report.add_routes();
+    end.set_entity(entity);
+    end.set_journey_id(event.journey_id());
+    end.set_kind(v1::ROUTE_EVENT_KIND_ENDED);
+    end.set_time_s(later.time_s);
+  }
+  for (const auto& [entity, event] : later.routes) {
+    if (!routes.contains(entity) ||
+        routes.at(entity).SerializeAsString() != event.SerializeAsString())
+      *report.add_routes() = event;
   }
   return report;
 }

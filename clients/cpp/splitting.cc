@@ -63,6 +63,7 @@ void ForEachColumn(const v1::Entities& whole, v1::Entities& part, Visit visit) {
     visit(poses->positions().x(), *own->mutable_positions()->mutable_x());
     visit(poses->positions().y(), *own->mutable_positions()->mutable_y());
     visit(poses->positions().z(), *own->mutable_positions()->mutable_z());
+    visit(poses->positions().way_ids(), *own->mutable_positions()->mutable_way_ids());
     visit(poses->headings_deg(), *own->mutable_headings_deg());
     visit(poses->pitches_deg(), *own->mutable_pitches_deg());
     visit(poses->rolls_deg(), *own->mutable_rolls_deg());

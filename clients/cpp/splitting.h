@@ -12,6 +12,9 @@ namespace ridgeline {
 
 // The server checks what it is sent, but slices of ragged columns could each look whole.
 inline absl::Status CheckColumns(const v1::Points& points, int count, bool needs_z = true) {
+  if (!points.way_ids().empty() && points.way_ids_size() != count)
+    return absl::InvalidArgumentError(
+        absl::StrCat("there are ", points.way_ids_size(), " way_ids for ", count, " points"));
   if (points.x_size() == count && points.y_size() == count &&
       (points.z_size() == count || (!needs_z && points.z_size() == 0))) {
     return absl::OkStatus();
@@ -22,9 +25,8 @@ inline absl::Status CheckColumns(const v1::Points& points, int count, bool needs
 }
 
 // These copy up to `count` items, from `first` on.
-template <typename Number>
-void CopySlice(const google::protobuf::RepeatedField<Number>& column, int first, int count,
-               google::protobuf::RepeatedField<Number>& slice) {
+template <typename Column>
+void CopySlice(const Column& column, int first, int count, Column& slice) {
   slice.Assign(column.begin() + std::min(first, column.size()),
                column.begin() + std::min(first + count, column.size()));
 }
@@ -32,6 +34,7 @@ inline void CopySlice(const v1::Points& points, int first, int count, v1::Points
   CopySlice(points.x(), first, count, *slice.mutable_x());
   CopySlice(points.y(), first, count, *slice.mutable_y());
   CopySlice(points.z(), first, count, *slice.mutable_z());
+  CopySlice(points.way_ids(), first, count, *slice.mutable_way_ids());
 }
 
 // `earlier` is empty for the first part.

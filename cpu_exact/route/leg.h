@@ -8,6 +8,7 @@
 
 #include "geometry/vector3.h"
 #include "terrain/features/features.h"
+#include "terrain/sight_line.h"
 
 namespace ridgeline {
 
@@ -25,6 +26,18 @@ struct Leg {
 
 inline bool IsOnDeck(const FeatureSet& set, const Leg& leg) {
   return leg.way < set.size() && set[leg.way].footing == Footing::kDeck;
+}
+
+// Whether an arc of that radius, in plan, fits the bend between two legs within half of each.
+inline bool CanTurn(const Leg& leg, const Leg& next, double radius_m) {
+  const Vector3 in = leg.to - leg.from;
+  const Vector3 out = next.to - next.from;
+  const double lengths_m2 = PlanLength(in) * PlanLength(out);
+  // The tangent of half the turn is its sine over one plus its cosine.
+  return radius_m == 0 || (2 * radius_m * std::abs(PlanCross(in, out)) <=
+                               (std::min(PlanLength(in), PlanLength(out)) + kTouchDepthM) *
+                                   (lengths_m2 + PlanDot(in, out)) &&
+                           PlanDot(in, out) > -0.999 * lengths_m2);
 }
 
 // In order of precedence: a route has the first status that any of its legs has.
@@ -54,6 +67,7 @@ enum class Cause : uint8_t {
   kBannedTurn,
   kUpperFloor,
   kDisconnected,
+  kTooSharp,
 };
 
 struct Obstruction {

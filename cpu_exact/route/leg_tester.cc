@@ -4,6 +4,8 @@
 #include <numbers>
 #include <utility>
 
+#include "cpu_exact/roadway.h"
+#include "cpu_exact/route/floors.h"
 #include "cpu_exact/route/leg_ends.h"
 #include "cpu_exact/route/obstacle_tester.h"
 #include "cpu_exact/route/sphere_sweep.h"
@@ -22,7 +24,7 @@ using enum FeatureClass;
 constexpr ClassMask kAlways = MaskOf(kGround);
 constexpr ClassMask kOnGround = MaskOf(kBuilding) | MaskOf(kWall) | MaskOf(kFence) |
                                 MaskOf(kForest) | MaskOf(kWater) | MaskOf(kRoad) |
-                                MaskOf(kObstacle);
+                                MaskOf(kObstacle) | MaskOf(kTree) | MaskOf(kBridge);
 constexpr ClassMask kInAir = MaskOf(kBuilding) | MaskOf(kWall) | MaskOf(kFence) | MaskOf(kTree) |
                              MaskOf(kForest) | MaskOf(kBridge) | MaskOf(kObstacle);
 
@@ -109,6 +111,8 @@ LegCost LegTester::Cost(const Leg& leg, std::span<const BvhItem> candidates) {
     Fly(line, candidates);
   } else if (leg.way == kNoFeature) {
     GoOverGround(leg, line, candidates);
+  } else if (IsIndoors(world_.features(), leg)) {
+    GoOverFloor(leg, candidates);
   } else {
     FollowWay(leg, line, candidates);
   }
@@ -149,6 +153,13 @@ void LegTester::Fly(const PlanLine& line, std::span<const BvhItem> candidates) {
     const double share = begin_m >= limit_m ? 0 : (limit_m - begin_m) / (end_m - begin_m);
     stop_at(std::lerp(part.begin, part.end, share), Cause::kCeiling);
   };
+  const auto is_too_steep = [&](double rise_m) {
+    const double grade =
+        rise_m > 0 ? mover.flight->max_climb_grade : mover.flight->max_descent_grade;
+    return std::abs(rise_m) > grade * line.plan_length_m + kTouchDepthM;
+  };
+  if (is_too_steep(line.step.z)) meter_.StopForward({0, Cause::kTooSteep});
+  if (is_too_steep(-line.step.z)) meter_.StopBack();
   stay_under({}, line.from.z, line.from.z + line.step.z, mover.flight->max_altitude_m);
   WalkSegment(ground, line.from, line.from + line.step, {}, [&](const GroundPiece& piece) {
     if (piece.is_void()) return meter_.MeetVoid(piece);
@@ -289,7 +300,20 @@ void LegTester::FollowWay(const Leg& leg, const PlanLine& line,
     MeetObstacles(leg, line, candidates);
     GoOverDeck(leg, line, segments, candidates);
   } else {
+    if (const double cut = FirstCut(world_, leg.way, leg.from, leg.to); cut != HUGE_VAL)
+      meter_.Stop({cut, Cause::kObstacle});
     GoOverGround(leg, line, candidates);
+  }
+}
+
+void LegTester::GoOverFloor(const Leg& leg, std::span<const BvhItem> candidates) {
+  const FloorWalk walk = travel_.mover.walks() ? WalkFloor(world_, leg, travel_.mover)
+                                               : FloorWalk{{}, {0, Cause::kClosedWay, leg.way}};
+  if (walk.stop.exists()) meter_.Stop(walk.stop);
+  meter_.Cover({}, Surface::kPath, leg.way);
+  for (const GroundPiece& piece : walk.pieces) {
+    StopOnDeck(leg, piece, candidates);
+    meter_.Go(piece);
   }
 }
 
@@ -311,20 +335,24 @@ void LegTester::KeepToWay(const Leg& leg, const PlanLine& line, std::span<const 
   if (ahead_m > kTouchDepthM) meter_.StopBack();
 }
 
-// What maps show across a bridge is under it. Only a scene's obstacle can rise through its deck.
-void LegTester::StopOnBridge(const Leg& leg, const GroundPiece& deck,
-                             std::span<const BvhItem> candidates) {
+// What maps show across a bridge is under it. Only a scene's obstacle can rise through its deck,
+// and only one that is a mesh can be in a tunnel.
+void LegTester::StopOnDeck(const Leg& leg, const GroundPiece& deck,
+                           std::span<const BvhItem> candidates) {
   constexpr double kOverDeckM = 0.1;
   const FeatureSet& set = world_.features();
-  if ((travel_.mover.classes & MaskOf(kObstacle)) == 0 || set.ClassOf(leg.way) != kBridge) return;
+  if ((travel_.mover.classes & MaskOf(kObstacle)) == 0) return;
+  const double radius_m = travel_.mover.side_m();
   const auto at = [&](double t, double deck_m) {
     const Vector3 place = Between(leg.from, leg.to, t);
-    return Vector3{place.x, place.y, deck_m + kOverDeckM};
+    return Vector3{place.x, place.y, deck_m + kOverDeckM + radius_m};
   };
   for (const BvhItem item : candidates) {
-    if (set.ClassOf(item.index) != kObstacle) continue;
+    if (set.ClassOf(item.index) != kObstacle ||
+        (set[leg.way].has(Feature::kUnderground) && set[item.index].shape != Shape::kMesh))
+      continue;
     const PlanLine line(at(deck.begin, deck.begin_m), at(deck.end, deck.end_m));
-    const double first = FirstStopInFlight(world_, line, item, kWaySlackM);
+    const double first = FirstStopInFlight(world_, line, item, radius_m);
     if (first == HUGE_VAL) continue;
     meter_.Stop({std::lerp(deck.begin, deck.end, first), Cause::kObstacle, item.index});
   }
@@ -346,7 +374,7 @@ void LegTester::GoOverDeck(const Leg& leg, const PlanLine& line, std::span<const
   for (const double knot : knots) {
     piece = {piece.end, knot, piece.end_m,
              NearestOf(set, segments, Between(leg.from, leg.to, knot)).place.z};
-    StopOnBridge(leg, piece, candidates);
+    StopOnDeck(leg, piece, candidates);
     meter_.Go(piece);
   }
 }

@@ -63,10 +63,11 @@ class LegTester {
   void CoverRoads(const Leg& leg, const PlanLine& line, std::span<const BvhItem> candidates);
   void GoOverGround(const Leg& leg, const PlanLine& line, std::span<const BvhItem> candidates);
   void FollowWay(const Leg& leg, const PlanLine& line, std::span<const BvhItem> candidates);
+  void GoOverFloor(const Leg& leg, std::span<const BvhItem> candidates);
   void KeepToWay(const Leg& leg, const PlanLine& line, std::span<const BvhItem> segments);
   void GoOverDeck(const Leg& leg, const PlanLine& line, std::span<const BvhItem> segments,
                   std::span<const BvhItem> candidates);
-  void StopOnBridge(const Leg& leg, const GroundPiece& deck, std::span<const BvhItem> candidates);
+  void StopOnDeck(const Leg& leg, const GroundPiece& deck, std::span<const BvhItem> candidates);
 
   const World& world_;
   const Travel& travel_;

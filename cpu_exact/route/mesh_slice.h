@@ -12,6 +12,9 @@ using MeshSlice = absl::InlinedVector<Vector3, 7>;
 // head, as a closed convex ring in plan. An upright triangle's has no area. Empty if there is none.
 MeshSlice SliceOf(const World& world, const Triangle& triangle, double height_m);
 
+// The same, between two of its corners' own heights.
+MeshSlice SliceBetween(const std::array<Vector3, 3>& corners, double low_m, double high_m);
+
 // Rules out, box by box, the triangles near some area that have no slice, such as upper storeys.
 class SliceBand {
  public:

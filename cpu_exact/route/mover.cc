@@ -112,6 +112,11 @@ bool IsObstacle(const FeatureSet& set, uint32_t index, const Mover& mover) {
     return !mover.floats &&
            (feature.has(Feature::kSea) || FordingFor(set, feature) > mover.fording);
   if (of == kRoad) return mover.floats;
+  if (of == kTree)
+    return !mover.floats && feature.trunk_width_m > 0 && feature.shape != Shape::kPolygon;
+  if (of == kBridge)
+    return !mover.floats && feature.footing == Footing::kDeck &&
+           feature.substance == Substance::kSolid;
   if (of != kBuilding && of != kWall && of != kFence && of != kObstacle) return false;
   return feature.footing != Footing::kDraped || feature.bottom_m < mover.height_m;
 }

@@ -17,14 +17,24 @@ enum class Fording : uint8_t { kNone, kStreams, kRivers, kAll };
 
 // A flyer is a sphere as wide as the mover. Both limits are on its centre.
 struct Flight {
+  bool operator==(const Flight&) const = default;
+  bool is_agile() const {
+    return max_climb_grade == HUGE_VAL && max_descent_grade == HUGE_VAL && turn_radius_m == 0;
+  }
+
   double speed_m_per_s = 15;
   double ceiling_m = 120;  // above the ground
   double max_altitude_m = HUGE_VAL;
+  double max_climb_grade = HUGE_VAL;
+  double max_descent_grade = HUGE_VAL;
+  double turn_radius_m = 0;
 };
 
 // What a metre of height adds to a leg, in metres of level going.
 struct SlopeToll {
   static constexpr double kSteepDescent = 0.2125;
+
+  bool operator==(const SlopeToll&) const = default;
 
   double LevelMetres(double run_m, double rise_m) const {
     if (rise_m >= 0) return run_m + climb * rise_m;
@@ -57,10 +67,21 @@ struct Mover {
   static Mover Flying();
   static Mover Boat();
 
+  bool operator==(const Mover&) const = default;
+
   double& speed(Surface surface) { return speeds_m_per_s[static_cast<size_t>(surface)]; }
   double speed(Surface surface) const { return speeds_m_per_s[static_cast<size_t>(surface)]; }
-  // How near its centre may come to an obstacle. As with sight, a millimetre is only touching.
-  double reach_m() const { return std::max(width_m / 2 - 1e-3, 1e-6) + spare_m; }
+  bool walks() const { return speed(Surface::kPath) > 0 && !flight.has_value(); }
+  // To each side of its centre. As with sight, a millimetre is only touching.
+  double side_m() const { return std::max(width_m / 2 - 1e-3, 1e-6) + spare_m; }
+  // How near its centre may come to an obstacle, off the ways.
+  double reach_m() const { return side_m() + swing_m(); }
+  // What a body needs beyond its sides to turn, to lean, and to be swept straight round a bend.
+  double swing_m() const {
+    if (length_m == 0) return 0;
+    return std::sqrt(length_m * length_m + width_m * width_m) / 2 - width_m / 2 +
+           (walks() ? 0.1 : height_m / 2);
+  }
 
   double width_m = 0;
   // Planners keep a little further off, so that rounding leaves a route passable.
@@ -81,10 +102,16 @@ struct Mover {
   bool floats = false;
   ClassMask classes = kAllClasses;  // It takes no notice of the rest.
   std::optional<Flight> flight;
+  double length_m = 0;  // With none, it is as if round.
 };
 
 inline bool IsRoadway(Surface surface) {
   return surface >= Surface::kPath && surface <= Surface::kMainRoad;
+}
+
+// Across a line or a circle; of a tree, its trunk.
+inline double SolidWidthM(const Feature& feature) {
+  return feature.trunk_width_m > 0 ? feature.trunk_width_m : feature.width_m;
 }
 
 // Whether a way, or a gate, is open to the mover and large enough for it.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "cpu_exact/route/mesh_slice.h"
 #include "cpu_exact/route/sphere_sweep.h"
@@ -49,16 +50,48 @@ double FirstStopInMesh(const World& world, const PlanLine& line, uint32_t mesh, 
   return first;
 }
 
-double FirstGroundAbove(const Ground& ground, const PlanLine& line, const Intervals& intervals,
-                        double height_m) {
+// How much higher or lower than its middle a mover's sides may be, beside something of that slope.
+double TiltM(const Ground& ground, const PlanLine& line, const GroundPiece& piece,
+             const Vector3& slope, const Mover& mover) {
+  const Vector3 up = ground.NormalAt(line.from + (piece.begin + piece.end) / 2 * line.step);
+  return std::fmax(std::numbers::sqrt2 * mover.reach_m() * PlanLength(slope + 1 / up.z * up), 0);
+}
+
+// Where the mover's top first comes above that height.
+double FirstTopAbove(const Ground& ground, const PlanLine& line, const Intervals& intervals,
+                     double height_m, const Mover& mover) {
   double first = HUGE_VAL;
   for (const Interval& interval : intervals) {
     WalkSegment(ground, line.from, line.from + line.step, interval, [&](const GroundPiece& piece) {
       if (piece.is_void()) return;
+      const double floor_m = height_m - mover.height_m - TiltM(ground, line, piece, {}, mover);
       const Interval high =
-          WhereBetween(piece.begin_m, piece.end_m - piece.begin_m, height_m, HUGE_VAL).Within({});
+          WhereBetween(piece.begin_m, piece.end_m - piece.begin_m, floor_m, HUGE_VAL).Within({});
       if (!high.empty()) first = std::min(first, std::lerp(piece.begin, piece.end, high.begin));
     });
+  }
+  return first;
+}
+
+// A mover on the ground steps onto a deck that is flush with it, and passes under one that is high.
+double FirstStopAtDeck(const World& world, const PlanLine& line, const Intervals& over,
+                       const Volume& deck, const Mover& mover) {
+  constexpr double kKerbM = 0.1;
+  const Vector3 along = PlanDirection(deck.to - deck.from);
+  const Vector3 slope = (deck.BaseAt(deck.from + along) - deck.from.z) * along;
+  double first = HUGE_VAL;
+  for (const Interval& interval : over) {
+    WalkSegment(
+        world.ground(), line.from, line.from + line.step, interval, [&](const GroundPiece& piece) {
+          if (piece.is_void()) return;
+          const double begin_m = deck.BaseAt(line.from + piece.begin * line.step) - piece.begin_m;
+          const double end_m = deck.BaseAt(line.from + piece.end * line.step) - piece.end_m;
+          const double tilt_m = TiltM(world.ground(), line, piece, slope, mover);
+          const Interval in = WhereBetween(begin_m, end_m - begin_m, kKerbM - tilt_m,
+                                           mover.height_m - deck.bottom_m + tilt_m)
+                                  .Within({});
+          if (!in.empty()) first = std::min(first, std::lerp(piece.begin, piece.end, in.begin));
+        });
   }
   return first;
 }
@@ -80,14 +113,14 @@ double FirstStopAtGate(const FeatureSet& set, const PlanLine& line, BvhItem gate
 
 // How near an obstacle must be to stop a mover that follows a road, or NaN if it cannot. The map
 // says that traffic passes, so whatever else it puts in the way is over it, under it or misplaced.
-double ReachOnRoad(const FeatureSet& set, BvhItem item, const Feature& road) {
-  constexpr double kTouchM = 1e-6;
+double ReachOnRoad(const FeatureSet& set, BvhItem item, const Feature& road, const Mover& mover) {
   const Feature& obstacle = set[item.index];
   const bool is_water = obstacle.feature_class == FeatureClass::kWater;
+  if (obstacle.footing == Footing::kDeck) return NAN;
   // A square is open round what stands in it, and right up to the walls.
   if (set.IsImported(item.index))
     return road.shape == Shape::kPolygon && !is_water ? -kWaySlackM : NAN;
-  return is_water && FordingFor(set, obstacle) == Fording::kStreams ? NAN : kTouchM;
+  return is_water && FordingFor(set, obstacle) == Fording::kStreams ? NAN : mover.side_m();
 }
 
 // Whether the line keeps under something draped that leaves the ground free, as wires do.
@@ -109,7 +142,8 @@ double FirstStopOnGround(const World& world, const PlanLine& line, BvhItem item,
   const Feature& feature = set[item.index];
   if (road != kNoFeature && feature.has(Feature::kGate))
     return FirstStopAtGate(set, line, item, road);
-  const double reach_m = road == kNoFeature ? mover.reach_m() : ReachOnRoad(set, item, set[road]);
+  const double reach_m =
+      road == kNoFeature ? mover.reach_m() : ReachOnRoad(set, item, set[road], mover);
   if (std::isnan(reach_m)) return HUGE_VAL;
   if (feature.shape == Shape::kMesh) {
     return FirstStopInMesh(world, line, item.index, reach_m, mover.height_m, any_will_do,
@@ -119,10 +153,13 @@ double FirstStopOnGround(const World& world, const PlanLine& line, BvhItem item,
                                                   : BeginOf(OverRing(line, slice, reach_m));
                            });
   }
-  const Intervals over = OverItem(world, line, item, reach_m);
+  const double crown_m = IsBySegment(feature) ? (feature.width_m - SolidWidthM(feature)) / 2 : 0;
+  const Intervals over = OverItem(world, line, item, reach_m - crown_m);
+  if (feature.footing == Footing::kDeck)
+    return FirstStopAtDeck(world, line, over, VolumeOf(set, item, Substance::kSolid), mover);
   const bool is_raised = feature.footing == Footing::kLevel && feature.bottom_m != -HUGE_VAL;
   if (!is_raised) return BeginOf(over);
-  return FirstGroundAbove(world.ground(), line, over, feature.bottom_m - mover.height_m + 1e-3);
+  return FirstTopAbove(world.ground(), line, over, feature.bottom_m + 1e-3, mover);
 }
 
 double FirstStopInFlight(const World& world, const PlanLine& line, BvhItem item, double radius_m) {

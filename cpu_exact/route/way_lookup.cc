@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cpu_exact/route/floors.h"
 #include "terrain/features/volume.h"
 #include "terrain/ground/ground.h"
 
@@ -24,6 +25,12 @@ WayPoint NearestOnWay(const FeatureSet& set, uint32_t way, const Vector3& point)
   return nearest;
 }
 
+PathRange PathOf(const FeatureSet& set, BvhItem segment) {
+  return *std::ranges::find_if(set.PathsOf(set[segment.index]), [&](const PathRange& path) {
+    return segment.vertex - path.first_vertex < path.vertices;
+  });
+}
+
 bool HasVertexAt(const FeatureSet& set, const Feature& feature, const Vector3& place,
                  double within_m) {
   const auto is_there = [&](const Vector3& vertex) {
@@ -37,6 +44,13 @@ bool HasVertexAt(const FeatureSet& set, const Feature& feature, const Vector3& p
 // Where the map joins two ways they are joined, whatever the ground's heights make of it.
 bool LegsJoin(const World& world, const Leg& leg, const Leg& next) {
   const FeatureSet& set = world.features();
+  if (IsIndoors(set, leg) || IsIndoors(set, next)) {
+    const auto floor_m = [&](const Leg& own) {
+      return IsIndoors(set, own) ? HeightOf(world, FloorOf(own), next.from)
+                                 : world.ground().HeightNearest(next.from);
+    };
+    return !(std::abs(floor_m(leg) - floor_m(next)) > kSillM);
+  }
   if (leg.way == next.way || (!IsOnDeck(set, leg) && !IsOnDeck(set, next))) return true;
   const Vector3& joint = next.from;
   const auto height_m = [&](const Leg& own) {
@@ -57,14 +71,24 @@ bool LegsJoin(const World& world, const Leg& leg, const Leg& next) {
   return is_mapped_there(leg) && is_mapped_there(next);
 }
 
-uint32_t FindWay(const World& world, std::string_view id, const Vector3& point) {
-  if (id.empty()) return kNoFeature;
+void NameWay(const World& world, std::string_view id, Leg& leg) {
+  if (id.empty()) return;
   const FeatureSet& set = world.features();
-  uint32_t found = kUnknownWay;
-  world.index().plans.SearchInPlan(Aabb{point, point}.GrownInPlan(kWaySlackM), [&](BvhItem item) {
-    if (set.TextOf(set[item.index]).id == id) found = item.index;
-  });
-  return found;
+  leg.way = kUnknownWay;
+  world.index().plans.SearchInPlan(Aabb{leg.from, leg.from}.GrownInPlan(kWaySlackM),
+                                   [&](BvhItem item) {
+                                     const Feature& way = set[item.index];
+                                     if (way.shape != Shape::kMesh && set.TextOf(way).id == id)
+                                       leg.way = item.index;
+                                   });
+  if (leg.way != kUnknownWay) return;
+  if (const std::optional<Floor> floor = FindFloor(world, id, leg.from))
+    leg = LegOn(*floor, leg.from, leg.to);
+}
+
+std::string WayIdOf(const FeatureSet& set, const Leg& leg) {
+  if (leg.way >= set.size()) return "";
+  return IsIndoors(set, leg) ? IdOf(set, FloorOf(leg)) : std::string(set.TextOf(set[leg.way]).id);
 }
 
 }  // namespace ridgeline

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "cpu_exact/route/leg.h"
@@ -25,12 +26,16 @@ WayPoint NearestOnSegment(const FeatureSet& set, BvhItem segment, const Vector3&
 // Takes a feature that is a line.
 WayPoint NearestOnWay(const FeatureSet& set, uint32_t way, const Vector3& point);
 
+// The one of its feature's paths that holds a segment.
+PathRange PathOf(const FeatureSet& set, BvhItem segment);
+
 bool HasVertexAt(const FeatureSet& set, const Feature& feature, const Vector3& place,
                  double within_m = 0);
 // Whether a mover can go from one leg to the next, as it cannot off the side of a deck.
 bool LegsJoin(const World& world, const Leg& leg, const Leg& next);
 
-// The feature with this id at the point, or kUnknownWay. An empty id is kNoFeature.
-uint32_t FindWay(const World& world, std::string_view id, const Vector3& point);
+// Makes it follow the way with this id at its start, or else kUnknownWay. An empty id is no way.
+void NameWay(const World& world, std::string_view id, Leg& leg);
+std::string WayIdOf(const FeatureSet& set, const Leg& leg);
 
 }  // namespace ridgeline

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "cpu_exact/roadway.h"
 #include "terrain/ground/walk.h"
 
 namespace ridgeline {
@@ -16,6 +17,11 @@ constexpr Vector3 kEachWay{1, 1, 1};
 template <typename T>
 T ValueOr(std::span<const T> column, size_t row, T otherwise) {
   return column.empty() ? otherwise : column[row];
+}
+
+std::string_view WayOf(const EntityColumns& entities, size_t row, bool at_end) {
+  const PointColumns& ends = entities.end.positions;
+  return (at_end && !ends.way_ids.empty() ? ends : entities.start.positions).WayOf(row);
 }
 
 Attitude AttitudeOf(const PoseColumns& poses, size_t row, const Attitude& otherwise) {
@@ -32,6 +38,9 @@ Bodies::Bodies(const World& world, const CollisionQuery& query)
       statuses_(query.entities.size()),
       balls_(Array<BoundingSphere>::ForOverwrite(query.entities.size())),
       cores_(Array<Core>::ForOverwrite(query.entities.shapes.size())),
+      ways_(std::max(query.entities.start.positions.way_ids.size(),
+                     query.entities.end.positions.way_ids.size()),
+            {kNoFeature, kNoFeature}),
       boxes_(Array<BroadPhaseBox>::ForOverwrite(query.entities.size())) {}
 
 size_t Bodies::BytesFor(const CollisionQuery& query) {
@@ -56,7 +65,7 @@ void Bodies::Place(size_t begin, size_t end) {
   for (size_t row = begin, i = 0; row < end; ++row, ++i) {
     Vector3 from = starts.view()[i];
     Vector3 to = moves ? ends.view()[i] : from;
-    const EntityStatus stood = Stand(from, to);
+    const EntityStatus stood = Stand(row, from, to);
     const auto north_deg = [&](const std::vector<double>& norths) {
       return norths.empty() || !IsTested(stood) ? 0 : norths[i];
     };
@@ -106,7 +115,7 @@ EntityStatus Bodies::Shape(size_t row, double start_north_deg, double end_north_
 }
 
 // Makes the heights absolute.
-EntityStatus Bodies::Stand(Vector3& from, Vector3& to) const {
+EntityStatus Bodies::Stand(size_t row, Vector3& from, Vector3& to) {
   if (!from.is_finite() || !to.is_finite()) return EntityStatus::kInvalid;
   const Ground& ground = world_.ground();
   bool is_known = true;
@@ -117,12 +126,19 @@ EntityStatus Bodies::Stand(Vector3& from, Vector3& to) const {
     }
     const GroundPoint under = ground.Find(*end);
     is_known = is_known && ground.Covers(under);
+    double floor_m = under.at.z;
+    if (const std::string_view id = WayOf(query_.entities, row, end == &to); !id.empty()) {
+      const std::optional<WayPoint> on = FindRoadway(world_, id, *end);
+      if (!on.has_value()) return EntityStatus::kOffWay;
+      ways_[row][end == &to ? 1 : 0] = on->segment.index;
+      floor_m = on->place.z;
+    }
     if (!query_.frame.above_ground()) continue;
     if (!is_known) return EntityStatus::kOutside;
-    end->z += under.at.z;
+    end->z += floor_m;
   }
   if (std::isnan(from.z + to.z)) return EntityStatus::kNoData;
-  if (is_known && !ground.is_whole()) {
+  if (is_known && !ground.is_whole() && std::ranges::min(ways(row)) == kNoFeature) {
     WalkSegment(ground, from, to, {},
                 [&](const GroundPiece& piece) { is_known = is_known && !piece.is_void(); });
   }

@@ -31,6 +31,10 @@ class Bodies {
   bool is_settled(size_t row) const {
     return !query_.entities.are_settled.empty() && query_.entities.are_settled[row] != 0;
   }
+  // At the step's start and end. Either may be kNoFeature.
+  std::array<uint32_t, 2> ways(size_t row) const {
+    return ways_.empty() ? std::array{kNoFeature, kNoFeature} : ways_[row];
+  }
   size_t size() const { return statuses_.size(); }
   std::vector<EntityStatus>& statuses() { return statuses_; }
   // Of those that may collide with others.
@@ -40,7 +44,7 @@ class Bodies {
   EntityStatus CheckRadius(size_t row) const;
   // Makes its core.
   EntityStatus Shape(size_t row, double start_north_deg, double end_north_deg);
-  EntityStatus Stand(Vector3& from, Vector3& to) const;
+  EntityStatus Stand(size_t row, Vector3& from, Vector3& to);
   void MarkRepeatedIds();
 
   const World& world_;
@@ -48,6 +52,7 @@ class Bodies {
   std::vector<EntityStatus> statuses_;
   Array<BoundingSphere> balls_;
   Array<Core> cores_;
+  std::vector<std::array<uint32_t, 2>> ways_;  // if the query names any
   Array<BroadPhaseBox> boxes_;
   std::optional<BroadPhase> broad_phase_;
 };

@@ -11,6 +11,7 @@
 #include "base/mutex.h"
 #include "cpu_exact/candidates.h"
 #include "cpu_exact/collision/terrain_collider.h"
+#include "cpu_exact/roadway.h"
 #include "cull/pairs/pair_batch.h"
 #include "engine/collision/bodies.h"
 #include "engine/collision/contact_buffer.h"
@@ -35,6 +36,22 @@ struct Step {
   const CollisionQuery query;
   Bodies bodies;
 };
+
+// Of a body's candidates: what a scene has put there. Only a mesh can be put in a tunnel.
+std::span<const BvhItem> WhatStandsOnWays(const World& world, std::array<uint32_t, 2> ways,
+                                          std::span<const BvhItem> items,
+                                          std::vector<BvhItem>& kept) {
+  const FeatureSet& set = world.features();
+  const bool is_underground = std::ranges::any_of(
+      ways, [&](uint32_t way) { return way != kNoFeature && set[way].has(Feature::kUnderground); });
+  kept.clear();
+  std::ranges::copy_if(items, std::back_inserter(kept), [&](BvhItem item) {
+    return !set.IsImported(item.index) && std::ranges::count(ways, item.index) == 0 &&
+           set[item.index].footing != Footing::kDeck &&
+           (!is_underground || set[item.index].shape == Shape::kMesh);
+  });
+  return kept;
+}
 
 // Query i is both row i, against the terrain, and the broad phase's box i, against other entities.
 class CollisionJob final : public Job {
@@ -236,9 +253,25 @@ class CollisionJob final : public Job {
     if (met.has_value()) found.Add({a, ContactKind::kEntity, b}, *met);
   }
 
+  // A body on a road meets the ground only where a scene's patch has cut that road.
+  void MeetCut(uint32_t row, ContactBuffer& found) const {
+    const BoundingSphere& ball = bodies_.ball(row);
+    const auto [first_way, last_way] = bodies_.ways(row);
+    const auto cut = [&](uint32_t way) {
+      return way == kNoFeature ? 0 : FirstCut(world_, way, ball.from, ball.from + ball.step);
+    };
+    const double time = std::max(cut(first_way), cut(last_way));
+    if (time == HUGE_VAL) return;
+    Vector3 point = ball.from + time * ball.step;
+    point.z = world_.ground().HeightNearest(point);
+    found.Add({row, ContactKind::kGround, kNoFeature},
+              {{time, {0, world_.ground().NormalAt(point), point}}});
+  }
+
   void MeetTerrain(const Slice& slice, Workspace& workspace, WorkBudget& budget,
                    ContactBuffer& found) {
     Candidates candidates(world_);
+    std::vector<BvhItem> on_ways;
     size_t footprint = slice.first_footprint;
 
     for (uint32_t row = slice.begin; row < slice.end && GoesOn(found); ++row) {
@@ -257,8 +290,11 @@ class CollisionJob final : public Job {
         workspace.footprint_tally.Count(range.is_paired(), items.size());
         ++footprint;
       }
-      const bool meets_ground =
-          MayMeet(row, query_.options.ground_layers, world_.ground().highest_m());
+      bool meets_ground = MayMeet(row, query_.options.ground_layers, world_.ground().highest_m());
+      const std::array ways = bodies_.ways(row);
+      const bool is_on_way = std::ranges::min(ways) != kNoFeature;
+      if (is_on_way) items = WhatStandsOnWays(world_, ways, items, on_ways);
+      if (is_on_way && std::exchange(meets_ground, false)) MeetCut(row, found);
       if (items.empty() && !meets_ground) continue;
       TerrainCollider collider(world_, query_.options.rules, ball, bodies_.core(row), items,
                                budget);

@@ -69,7 +69,8 @@ enum class EntityStatus : uint8_t {
   kBadSize,
   kRepeatedId,
   kOutside,
-  kNoData
+  kNoData,
+  kOffWay
 };
 enum class ContactKind : uint8_t { kEntity, kFeature, kGround };
 

@@ -10,10 +10,12 @@ namespace ridgeline {
 namespace {
 
 // The first is the one that the others are measured against.
-std::array<std::pair<const char*, size_t>, 16> SizesOf(const EntityColumns& entities) {
+std::array<std::pair<const char*, size_t>, 18> SizesOf(const EntityColumns& entities) {
   const PoseColumns& start = entities.start;
   const PoseColumns& end = entities.end;
   return {{{"start.positions", start.positions.size()},
+           {"start.positions.way_ids", start.positions.way_ids.size()},
+           {"end.positions.way_ids", end.positions.way_ids.size()},
            {"ids", entities.ids.size()},
            {"shapes", entities.shapes.size()},
            {"radii_m", entities.radii_m.size()},

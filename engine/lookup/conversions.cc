@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/status_macros.h"
+#include "cpu_exact/roadway.h"
 #include "engine/checks.h"
 #include "engine/scheduler/pipeline.h"
 #include "engine/scheduler/range_job.h"
@@ -28,7 +29,7 @@ void Convert(const World& world, const ConversionQuery& query, size_t begin, siz
     if (!(PlanLength(point - origin) < kFarthestImageM)) {
       point = {NAN, NAN, NAN};
     } else if (lift != 0) {
-      point.z += lift * world.ground().HeightAt(point);
+      point.z += lift * FloorHeight(world, query.points.WayOf(begin + i), point);
     }
     // A height that is not known must not cost a point its place.
     points.Set(i, {point.x, point.y, std::isfinite(point.z) ? point.z : 0});

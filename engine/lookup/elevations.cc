@@ -7,6 +7,8 @@
 
 #include "base/status_macros.h"
 #include "cpu_exact/feature_lookup.h"
+#include "cpu_exact/placement.h"
+#include "cpu_exact/roadway.h"
 #include "engine/checks.h"
 #include "engine/scheduler/pipeline.h"
 #include "engine/scheduler/range_job.h"
@@ -32,12 +34,37 @@ GroundPoint GroundOrPostAt(const Ground& ground, const Vector3& place) {
   return under;
 }
 
+// Gives `place` the roadway's height.
+void FindOnWay(const World& world, const ElevationQuery& query, size_t row, Vector3& place,
+               ElevationAnswer& answer) {
+  const std::string_view id = query.points.WayOf(row);
+  const PlacedPoint placed = PlaceOnWay(world, place, /*above_ground=*/true, id);
+  answer.statuses[row] = placed.status;
+  place.z = placed.status == PointStatus::kOk ? placed.point.z : NAN;
+  if (placed.status != PointStatus::kOk) return;
+  if (query.want_surfaces)
+    answer.surfaces[row] = FindRoadway(world, id, place).value_or(WayPoint()).segment.index;
+  if (!query.want_normals) return;
+  const auto slope = [&](const Vector3& step) {
+    const double ahead_m = FloorHeight(world, id, place + step) - place.z;
+    return (std::isnan(ahead_m) ? place.z - FloorHeight(world, id, place - step) : ahead_m) /
+           Length(step);
+  };
+  constexpr double kStepM = 1e-3;
+  answer.normals.Set(row, Normalised({-slope({kStepM, 0}), -slope({0, kStepM}), 1}));
+}
+
 void FindElevations(const World& world, const ElevationQuery& query, size_t begin, size_t end,
                     ElevationAnswer& answer) {
   const Ground& ground = world.ground();
   Points points = query.frame.ToWorking(query.points.Slice(begin, end));
   for (size_t i = 0; i < points.size(); ++i) {
-    const Vector3 place{points.x[i], points.y[i], 0};
+    Vector3 place{points.x[i], points.y[i], 0};
+    if (!query.points.WayOf(begin + i).empty()) {
+      FindOnWay(world, query, begin + i, place, answer);
+      points.z[i] = place.z;
+      continue;
+    }
     const GroundPoint under = GroundOrPostAt(ground, place);
     const PointStatus status = !place.is_finite()       ? PointStatus::kInvalid
                                : !ground.Covers(under)  ? PointStatus::kOutside

@@ -24,7 +24,7 @@ constexpr std::chrono::milliseconds kSweepInterval{50};
 // Beyond those that can run at once, searches that may be under way: for one client, and for all.
 constexpr int kMoreForAClient = 4;
 constexpr size_t kMoreForAll = 256;
-constexpr size_t kBytesOfARoutePoint = 128;  // with the reply's copy
+constexpr size_t kBytesOfARoutePoint = 192;  // with the reply's copy
 
 }  // namespace
 

@@ -14,7 +14,11 @@ namespace ridgeline {
 enum class PlanMode : uint8_t { kCrossCountry, kNetwork, kDirect, kMinLink };
 
 struct SearchOptions {
-  std::optional<PlanMode> mode;  // by default kCrossCountry, or kMinLink for a flyer
+  bool operator==(const SearchOptions&) const = default;
+
+  // By default kCrossCountry; or kMinLink, for a flyer with no penalties and no limits on how it
+  // climbs and turns.
+  std::optional<PlanMode> mode;
   std::optional<double> cell_size_m;
   uint64_t max_nodes = 20'000'000;  // for each route
   bool thorough = false;            // however long the route and rough the ground
@@ -28,8 +32,10 @@ struct PlannedRoute {
   Points points;
   std::vector<uint32_t> ways;  // of each leg
   uint64_t nodes = 0;
-  double cell_size_m = NAN;  // the finest that was searched
-  double snap_m = NAN;       // the furthest that a waypoint was moved
+  double cell_size_m = NAN;          // the finest that was searched
+  double snap_m = NAN;               // the furthest that a waypoint was moved
+  std::vector<std::string> way_ids;  // of each leg
+  std::vector<double> times_s;       // at which each point is reached; NaN unless it is kOk
 };
 
 struct PlanAnswer {

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "absl/cleanup/cleanup.h"
 #include "base/status_macros.h"
 #include "cpu_exact/route/leg_ends.h"
+#include "cpu_exact/route/way_lookup.h"
 #include "engine/planning/search/a_star.h"
+#include "engine/planning/search/cheapest_flight.h"
 #include "engine/planning/search/flight_search.h"
+#include "engine/planning/search/indoor_search.h"
 #include "engine/planning/search/min_link.h"
 #include "engine/planning/search/turn_search.h"
 #include "engine/planning/straighten.h"
@@ -65,8 +69,7 @@ absl::StatusOr<PlannedRoute> RouteFinder::TryToPlan(std::vector<Waypoint> waypoi
   }
   planned.nodes = evaluator_->nodes();
   if (!route.empty()) {
-    ASSIGN_OR_RETURN(planned.cost, CostOf(route));
-    Describe(route, planned);
+    RETURN_IF_ERROR(Describe(route, planned));
     return planned;
   }
   for (size_t i = 0; i < waypoints.size() && planned.cost.cause == Cause::kNone; ++i) {
@@ -84,12 +87,18 @@ bool RouteFinder::AreGrounded(const std::vector<Waypoint>& waypoints, PlannedRou
   const Mover& mover = query_.options.mover;
   for (uint32_t i = 0; i < waypoints.size(); ++i) {
     const auto& [place, floor] = waypoints[i];
-    if (floor == kNoFeature || (world_.features()[floor].footing == Footing::kDeck &&
-                                SurfaceOfWay(world_.features(), floor, mover).has_value())) {
+    const FeatureSet& set = world_.features();
+    const bool searches_floors = mover.walks() && query_.search.mode != PlanMode::kNetwork &&
+                                 query_.search.mode != PlanMode::kDirect;
+    if (floor == kNoFeature || (IsIndoors(set, waypoints[i]) && searches_floors) ||
+        (floor < set.size() && set[floor].shape == Shape::kLine &&
+         SurfaceOfWay(set, floor, mover).has_value())) {
       continue;
     }
-    planned.cost = {.cause = Cause::kUpperFloor,
-                    .feature = floor,
+    planned.cost = {.cause = floor == kUnknownWay                    ? Cause::kOffWay
+                             : set[floor].has(Feature::kUnderground) ? Cause::kClosedWay
+                                                                     : Cause::kUpperFloor,
+                    .feature = floor == kUnknownWay ? kNoFeature : floor,
                     .leg = i,
                     .place = PlaceOnLeg(world_, mover, {place, place}, 0)};
     return false;
@@ -147,11 +156,9 @@ absl::StatusOr<Route> RouteFinder::InTurn(const std::vector<Waypoint>& waypoints
   for (size_t i = 1; i < waypoints.size(); ++i) {
     const Waypoint& start = waypoints[i - 1];
     const Waypoint& goal = waypoints[i];
-    Route part{{start.place, goal.place}};
+    Route part{{start.place, goal.place, start.floor == goal.floor ? start.floor : kNoFeature}};
     if (query_.search.mode != PlanMode::kDirect) {
-      ASSIGN_OR_RETURN(part, query_.search.mode == PlanMode::kMinLink
-                                 ? FewestLinks(route, start, goal, planned)
-                                 : CrossCountry(route, start, goal, planned));
+      ASSIGN_OR_RETURN(part, DoorToDoor(route, start, goal, planned));
     }
     if (part.empty()) {
       planned.cost.leg += i - 1;
@@ -159,6 +166,38 @@ absl::StatusOr<Route> RouteFinder::InTurn(const std::vector<Waypoint>& waypoints
     }
     route.insert(route.end(), part.begin(), part.end());
   }
+  return route;
+}
+
+absl::StatusOr<Route> RouteFinder::DoorToDoor(const Route& before, Waypoint start, Waypoint goal,
+                                              PlannedRoute& planned) {
+  const FeatureSet& set = world_.features();
+  if (IsIndoors(set, start) && start.floor == goal.floor) {
+    ASSIGN_OR_RETURN(Route within, SearchIndoors(*evaluator_, start, goal));
+    if (!within.empty()) return within;
+  }
+  std::array<Route, 2> ways_out;
+  for (const uint32_t i : {0, 1}) {
+    Waypoint& end = i == 0 ? start : goal;
+    if (!IsIndoors(set, end)) continue;
+    const Vector3& toward = (i == 0 ? goal : start).place;
+    ASSIGN_OR_RETURN(ways_out[i], SearchIndoors(*evaluator_, end, {{toward.x, toward.y}}));
+    if (ways_out[i].empty()) {
+      planned.cost = {
+          .cause = Cause::kUpperFloor, .feature = end.floor, .leg = i, .place = end.place};
+      return Route();
+    }
+    end = {{ways_out[i].back().to.x, ways_out[i].back().to.y}};
+  }
+  const bool flies = query_.options.mover.flight.has_value();
+  ASSIGN_OR_RETURN(Route route, query_.search.mode == PlanMode::kMinLink
+                                    ? FewestLinks(before, start, goal, planned)
+                                : flies ? FlyCheapest(before, start, goal, planned)
+                                        : CrossCountry(before, start, goal, planned));
+  if (route.empty()) return route;
+  route.insert(route.begin(), ways_out[0].begin(), ways_out[0].end());
+  for (const Leg& leg : ways_out[1] | std::views::reverse)
+    route.push_back({leg.to, leg.from, leg.way});
   return route;
 }
 
@@ -231,10 +270,14 @@ absl::StatusOr<Route> RouteFinder::CrossCountry(const Route& before, const Waypo
     return route;
   }
   // Straightening cuts most corners across the ground, and so leaves few turns to heed.
-  ASSIGN_OR_RETURN(route, Straighten(*evaluator_, JoinStraightLegs(route), Aim::kMinCost));
-  ASSIGN_OR_RETURN(Route lawful, HeedTurns(before, route, *ends, planned));
+  const auto smooth = [this](const Route& rough) -> absl::StatusOr<Route> {
+    ASSIGN_OR_RETURN(Route straight, Straighten(*evaluator_, rough, Aim::kMinCost));
+    return EaseBends(*evaluator_, std::move(straight), rough);
+  };
+  ASSIGN_OR_RETURN(route, smooth(JoinStraightLegs(route)));
+  ASSIGN_OR_RETURN(const Route lawful, HeedTurns(before, route, *ends, planned));
   if (lawful == route) return route;
-  return Straighten(*evaluator_, std::move(lawful), Aim::kMinCost);
+  return smooth(lawful);
 }
 
 absl::StatusOr<Route> RouteFinder::FewestLinks(const Route& before, const Waypoint& start,
@@ -247,6 +290,31 @@ absl::StatusOr<Route> RouteFinder::FewestLinks(const Route& before, const Waypoi
                               ? Fly(start.place, goal.place, planned)
                               : CrossCountry(before, start, goal, planned));
   return ReduceLinks(*evaluator_, std::move(route));
+}
+
+absl::StatusOr<Route> RouteFinder::FlyCheapest(const Route& before, const Waypoint& start,
+                                               const Waypoint& goal, PlannedRoute& planned) {
+  // Each has several heights, and perhaps sixteen headings.
+  constexpr double kMostCellsApart = 128;
+  constexpr double kFewestCellsApart = 32;
+  std::vector<Vector3> ends{start.place, goal.place};
+  RETURN_IF_ERROR(evaluator_->KeepPassable(ends, [](const Vector3& end) { return end; }));
+  if (ends.size() < 2) return Route();
+  const Flight flight = query_.options.mover.flight.value_or(Flight());
+  const double apart_m = Length(goal.place - start.place);
+  const double usual_m =
+      std::max(std::clamp(CellsFor(start.place, goal.place).cell_x_m, apart_m / kMostCellsApart,
+                          apart_m / kFewestCellsApart),
+               1.0);
+  // Over less, it could not turn from one of the lattice's headings to the next.
+  planned.cell_size_m =
+      std::max(query_.search.cell_size_m.value_or(usual_m), flight.turn_radius_m / 2);
+  const Leg* last = before.empty() ? nullptr : &before.back();
+  ASSIGN_OR_RETURN(Route route, FindCheapestFlight(*evaluator_, last, start.place, goal.place,
+                                                   planned.cell_size_m));
+  // That search finds narrower openings.
+  if (route.empty() && flight.is_agile()) return FewestLinks(before, start, goal, planned);
+  return Straighten(*evaluator_, std::move(route), Aim::kMinCost, last);
 }
 
 absl::StatusOr<Route> RouteFinder::Fly(const Vector3& start, const Vector3& goal,
@@ -272,22 +340,22 @@ absl::StatusOr<Route> RouteFinder::Fly(const Vector3& start, const Vector3& goal
   return route;
 }
 
-absl::StatusOr<RouteCost> RouteFinder::CostOf(const Route& route) {
+absl::Status RouteFinder::Describe(const Route& route, PlannedRoute& planned) {
   cost_model_->set_spare_m(0);
   const absl::Cleanup restore = [this] { cost_model_->set_spare_m(kSpareM); };
   ASSIGN_OR_RETURN(const std::vector<LegCost> costs, evaluator_->Cost(route, /*in_full=*/true));
-  return SumLegs(world_, query_.options.mover, route, costs);
-}
-
-void RouteFinder::Describe(const Route& route, PlannedRoute& planned) const {
-  const World& world = world_;
-  planned.points.Add(PlaceOnLeg(world, query_.options.mover, route.front(), 0));
+  const Mover& mover = query_.options.mover;
+  planned.cost = SumLegs(world_, mover, route, costs);
+  planned.times_s = TimesAlong(planned.cost, costs);
+  planned.points.Add(PlaceOnLeg(world_, mover, route.front(), 0));
   for (const Leg& leg : route) {
-    planned.points.Add(PlaceOnLeg(world, query_.options.mover, leg, 1));
+    planned.points.Add(PlaceOnLeg(world_, mover, leg, 1));
     planned.ways.push_back(leg.way);
+    planned.way_ids.push_back(WayIdOf(world_.features(), leg));
   }
   query_.frame.FromWorking(planned.points, 0, planned.points.size());
   ConvertObstructions(query_.frame, {&planned.cost, 1});
+  return absl::OkStatus();
 }
 
 }  // namespace ridgeline

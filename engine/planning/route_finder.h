@@ -41,9 +41,14 @@ class RouteFinder {
   // This one first moves those at which the mover cannot stand, if it may.
   absl::StatusOr<Route> SnappedInTurn(std::vector<Waypoint>& waypoints, PlannedRoute& planned);
   absl::StatusOr<Route> InTurn(const std::vector<Waypoint>& waypoints, PlannedRoute& planned);
+  // Down any stairs, across the ground, and up any others.
+  absl::StatusOr<Route> DoorToDoor(const Route& before, Waypoint start, Waypoint goal,
+                                   PlannedRoute& planned);
   absl::StatusOr<Route> CrossCountry(const Route& before, const Waypoint& start,
                                      const Waypoint& goal, PlannedRoute& planned);
   absl::StatusOr<Route> FewestLinks(const Route& before, const Waypoint& start,
+                                    const Waypoint& goal, PlannedRoute& planned);
+  absl::StatusOr<Route> FlyCheapest(const Route& before, const Waypoint& start,
                                     const Waypoint& goal, PlannedRoute& planned);
   absl::StatusOr<Route> Fly(const Vector3& start, const Vector3& goal, PlannedRoute& planned);
   // Gives `part` back, unless it takes a banned turn on going on from `before`.
@@ -59,8 +64,8 @@ class RouteFinder {
 
   RoadmapPlan CellsFor(const Vector3& start, const Vector3& goal) const;
   Roadmap& RoadmapOf(const RoadmapPlan& plan);
-  absl::StatusOr<RouteCost> CostOf(const Route& route);
-  void Describe(const Route& route, PlannedRoute& planned) const;
+  // Gives `planned` the route, with its cost and times.
+  absl::Status Describe(const Route& route, PlannedRoute& planned);
 
   const QueryContext& context_;
   const World& world_;

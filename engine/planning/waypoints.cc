@@ -5,6 +5,8 @@
 #include "base/status_macros.h"
 #include "cpu_exact/placement.h"
 #include "cpu_exact/plan_crossing.h"
+#include "cpu_exact/roadway.h"
+#include "cpu_exact/route/floors.h"
 #include "cpu_exact/sight/solid_tester.h"
 #include "engine/planning/search/feature_edges.h"
 #include "engine/route/route_legs.h"
@@ -20,16 +22,38 @@ constexpr double kFirstReachM = 8;
 // Outlines that are drawn for other cells differ by less.
 constexpr double kRimM = 1;
 
-uint32_t FloorUnder(const World& world, const Vector3& point, bool above_ground) {
+void StandOnFloor(const World& world, const Vector3& point, bool above_ground, const Mover& mover,
+                  Waypoint& waypoint) {
   const PlacedPoint placed = Place(world, point, above_ground);
-  if (placed.status != PointStatus::kOk) return kNoFeature;
   const auto [x, y, z] = placed.point;
   const double lowest_m = world.ground().HeightAt(point) + kMinStoreyM;
-  if (!(z > lowest_m)) return kNoFeature;
+  if (placed.status != PointStatus::kOk || !(z > lowest_m)) return;
+  const SightLine down{{x, y, z + kFloorSlackM}, {x, y, lowest_m}};
   const std::optional<Hit> floor =
-      FindSolid(world, {{x, y, z + kFloorSlackM}, {x, y, lowest_m}},
-                MaskOf(FeatureClass::kBuilding) | MaskOf(FeatureClass::kBridge), /*first=*/true, 1);
-  return floor.has_value() ? floor->feature : kNoFeature;
+      FindSolid(world, down, MaskOf(FeatureClass::kBuilding) | MaskOf(FeatureClass::kBridge),
+                /*first=*/true, 1);
+  if (!floor.has_value() || (MaskOf(world.features().ClassOf(floor->feature)) & mover.classes) == 0)
+    return;
+  waypoint.floor = floor->feature;
+  if (world.features()[floor->feature].shape == Shape::kMesh)
+    waypoint.place.z = Floor::Near(floor->feature, down.At(floor->fraction).z).near_m;
+}
+
+// One that names a square, or a road that the mover does not use, is simply on the ground.
+void StandOnWay(const World& world, std::string_view id, const Mover& mover, Waypoint& waypoint) {
+  const std::optional<WayPoint> on = FindRoadway(world, id, waypoint.place);
+  waypoint.floor = on.has_value() ? on->segment.index : kUnknownWay;
+  if (!on.has_value()) return;
+  const Feature& way = world.features()[waypoint.floor];
+  if (way.shape == Shape::kMesh) {
+    waypoint.place.z = Floor::Near(waypoint.floor, on->place.z).near_m;
+  } else if (way.footing != Footing::kDeck &&
+             (way.shape != Shape::kLine ||
+              !SurfaceOfWay(world.features(), waypoint.floor, mover).has_value())) {
+    waypoint.floor = kNoFeature;
+  } else if (on->away_m > way.width_m / 2) {
+    waypoint.place = {on->place.x, on->place.y};
+  }
 }
 
 }  // namespace
@@ -38,11 +62,14 @@ std::vector<Waypoint> PlaceWaypoints(const World& world, const PointColumns& poi
                                      const Frame& frame, const Mover& mover) {
   std::vector<Waypoint> waypoints;
   for (const Vector3& place : ToLegEnds(world, points, frame, mover)) waypoints.push_back({place});
-  if (points.z.empty() || mover.flight.has_value() || mover.floats) return waypoints;
+  if (mover.flight.has_value()) return waypoints;
   const Points working = frame.ToWorking(points);
   for (size_t i = 0; i < waypoints.size(); ++i) {
-    const uint32_t floor = FloorUnder(world, working.view()[i], frame.above_ground());
-    if ((MaskOf(world.features().ClassOf(floor)) & mover.classes) != 0) waypoints[i].floor = floor;
+    if (!points.WayOf(i).empty() && waypoints[i].place.is_finite()) {
+      StandOnWay(world, points.WayOf(i), mover, waypoints[i]);
+    } else if (!points.z.empty() && !mover.floats) {
+      StandOnFloor(world, working.view()[i], frame.above_ground(), mover, waypoints[i]);
+    }
   }
   return waypoints;
 }

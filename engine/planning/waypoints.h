@@ -12,7 +12,8 @@ namespace ridgeline {
 
 struct Waypoint {
   Vector3 place;  // as a leg's end
-  // The bridge or building that it stands on, well above the ground; or else kNoFeature.
+  // The way that it names, which may be kUnknownWay; or the bridge or building that it stands on,
+  // well above the ground; or else kNoFeature.
   uint32_t floor = kNoFeature;
 };
 

@@ -52,7 +52,8 @@ absl::Status CostModel::AddArea(const AreaOptions& options, const Frame& frame) 
 absl::Status CostModel::AddThreats(const ThreatOptions& options, const Frame& frame) {
   Points observers = frame.ToWorking(options.observers);
   for (size_t i = 0; i < observers.size(); ++i) {
-    const PlacedPoint placed = Place(world_, observers.view()[i], frame.above_ground());
+    const PlacedPoint placed =
+        Place(world_, observers.view()[i], frame.above_ground(), options.observers.WayOf(i));
     if (placed.status != PointStatus::kOk) {
       return absl::InvalidArgumentError(absl::StrFormat("threat %d %s", i, FaultOf(placed.status)));
     }

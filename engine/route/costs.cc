@@ -12,6 +12,7 @@
 #include "engine/checks.h"
 #include "engine/route/cost_model.h"
 #include "engine/route/leg_job.h"
+#include "engine/route/poses.h"
 #include "engine/route/route_legs.h"
 #include "engine/route/validate.h"
 #include "engine/scheduler/pipeline.h"
@@ -51,8 +52,7 @@ class Costing {
       const size_t start = StartOf(route, i) - first_point;
       Leg& leg = legs_[i] = {ends[start], ends[start + 1]};
       const std::string* id = query_.routes.way_ids.empty() ? nullptr : query_.routes.way_ids[i];
-      if (id != nullptr && StatusOfEnds(world_, leg) == RouteStatus::kOk)
-        leg.way = FindWay(world_, *id, leg.from);
+      if (id != nullptr && StatusOfEnds(world_, leg) == RouteStatus::kOk) NameWay(world_, *id, leg);
     }
   }
 
@@ -69,16 +69,43 @@ class Costing {
     answer.routes.reserve(query_.routes.size());
     for (size_t i = 0; i < query_.routes.size(); ++i) {
       const size_t count = first_legs_[i + 1] - first_legs_[i];
-      answer.routes.push_back(SumLegs(world_, query_.options.mover,
-                                      std::span(legs_).subspan(first_legs_[i], count),
-                                      std::span(of_legs.costs).subspan(first_legs_[i], count)));
+      const auto costs = std::span(of_legs.costs).subspan(first_legs_[i], count);
+      answer.routes.push_back(SumLegs(world_, query_.options.mover, LegsOf(i), costs));
+      if (!query_.want_times) continue;
+      std::vector<double> times_s = TimesAlong(answer.routes.back(), costs);
+      times_s.resize(query_.routes.PointsOf(i));
+      answer.times_s.insert(answer.times_s.end(), times_s.begin(), times_s.end());
     }
     ConvertObstructions(query_.frame, answer.routes);
     if (query_.crossed != 0) JoinCrossings(of_legs, answer);
     return answer;
   }
 
+  const CostQuery& query() const { return query_; }
+
+  std::vector<std::optional<Track>> Tracks(const CostAnswer& answer) const {
+    std::vector<std::optional<Track>> tracks(answer.routes.size());
+    for (size_t i = 0; i < tracks.size(); ++i) {
+      if (answer.routes[i].status != RouteStatus::kOk) continue;
+      std::vector<Vector3> points{LegsOf(i).front().from};
+      std::vector<std::string> way_ids;
+      for (const Leg& leg : LegsOf(i)) {
+        points.push_back(leg.to);
+        way_ids.push_back(WayIdOf(world_.features(), leg));
+      }
+      const auto times_s = std::span(answer.times_s).subspan(first_points_[i], points.size());
+      tracks[i].emplace(std::move(points), std::move(way_ids),
+                        std::vector(times_s.begin(), times_s.end()),
+                        query_.options.mover.flight.has_value());
+    }
+    return tracks;
+  }
+
  private:
+  std::span<const Leg> LegsOf(size_t route) const {
+    return std::span(legs_).subspan(first_legs_[route],
+                                    first_legs_[route + 1] - first_legs_[route]);
+  }
   size_t RouteOf(size_t leg) const {
     return std::ranges::upper_bound(first_legs_, leg) - first_legs_.begin() - 1;
   }
@@ -143,6 +170,11 @@ class Costing {
 
 absl::Status Validate(const QueryContext& context, CostQuery& query) {
   RETURN_IF_ERROR(ValidateTravel(context, query.frame, query.options));
+  RETURN_IF_ERROR(CheckPositive("pose_step_s", query.pose_step_s));
+  query.want_times = query.want_times || query.pose_step_s.has_value();
+  if (!query.routes.points.way_ids.empty())
+    return absl::InvalidArgumentError(
+        "routes name their ways by the leg, in way_ids, and not by the point");
   return ValidateRoutes(context, query.frame, query.options.mover, query.routes, "routes");
 }
 
@@ -151,9 +183,16 @@ void Run(const QueryContext& context, const CostQuery& query, Done<CostAnswer> d
   auto cost_legs = [context, costing, done = std::move(done)](const absl::Status& placed) {
     const absl::StatusOr<LegQuery> legs = placed.ok() ? costing->AskForLegs() : placed;
     if (!legs.ok()) return done(legs.status());
-    Run(context, *legs, [costing, done](absl::StatusOr<LegAnswer> answer) {
-      if (!answer.ok()) return done(answer.status());
-      done(costing->AddUp(*std::move(answer)));
+    Run(context, *legs, [context, costing, done](absl::StatusOr<LegAnswer> of_legs) {
+      if (!of_legs.ok()) return done(of_legs.status());
+      CostAnswer sums = costing->AddUp(*std::move(of_legs));
+      if (!costing->query().pose_step_s.has_value()) return done(std::move(sums));
+      const auto answer = std::make_shared<CostAnswer>(std::move(sums));
+      FindPoses(context, costing->query(), costing->Tracks(*answer),
+                [answer, done](absl::StatusOr<RoutePoses> poses) {
+                  if (poses.ok()) answer->poses = *std::move(poses);
+                  Deliver(done, poses.status(), *answer);
+                });
     });
   };
   auto place_legs = std::make_unique<RangeJob>(

@@ -12,6 +12,7 @@
 #include "cpu_exact/route/leg.h"
 #include "cpu_exact/route/mover.h"
 #include "engine/query.h"
+#include "geometry/body.h"
 #include "terrain/sight_options.h"
 
 namespace ridgeline {
@@ -47,7 +48,7 @@ struct Polylines {
   std::span<const uint32_t> point_counts;  // If empty, each route is a segment.
   // For each leg, the id of the way that it follows. A leg with none, or an empty one, lies on the
   // ground, as all do if this is empty.
-  std::span<const std::string* const> way_ids;
+  WayIds way_ids;
 };
 
 struct RouteCost {
@@ -61,8 +62,20 @@ struct RouteCost {
   Vector3 place{NAN, NAN, NAN};
 };
 
+// Of bodies that follow routes. A position is the middle of the underside, with an absolute height.
+struct RoutePoses {
+  std::vector<uint32_t> counts;  // for each route; 0 unless it is kOk
+  std::vector<double> times_s;
+  Points positions;
+  std::vector<Attitude> attitudes;
+  std::vector<std::string> way_ids;
+};
+
 struct CostAnswer {
   std::vector<RouteCost> routes;
+  // If asked for: when each point is reached, from its route's start. NaN unless that is kOk.
+  std::vector<double> times_s;
+  RoutePoses poses;
   // If asked for: each route's, in the order in which it enters them.
   std::vector<uint32_t> crossing_counts;
   std::vector<Crossing> crossings;
@@ -75,6 +88,8 @@ struct CostQuery {
   Frame frame;
   TravelOptions options;
   ClassMask crossed = 0;  // the classes whose crossings are wanted
+  bool want_times = false;
+  std::optional<double> pose_step_s;  // It asks for poses, and for times too.
 };
 
 absl::Status Validate(const QueryContext& context, CostQuery& query);

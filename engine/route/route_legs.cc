@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cpu_exact/roadway.h"
+#include "cpu_exact/route/floors.h"
 #include "cpu_exact/route/turn_watch.h"
 #include "cpu_exact/route/way_lookup.h"
 #include "terrain/ground/ground.h"
@@ -18,7 +20,8 @@ std::vector<Vector3> ToLegEnds(const World& world, const PointColumns& points, c
       end.z = 0;
     } else if (frame.above_ground() && end.is_finite()) {
       // Over a void any height will do, since the leg is then kNoData.
-      const double ground_m = world.ground().HeightNearest(end);
+      const double ground_m = points.WayOf(i).empty() ? world.ground().HeightNearest(end)
+                                                      : FloorHeight(world, points.WayOf(i), end);
       end.z += std::isnan(ground_m) ? world.ground().highest_m() : ground_m;
     }
   }
@@ -31,6 +34,10 @@ Vector3 PlaceOnLeg(const World& world, const Mover& mover, const Leg& leg, doubl
   const FeatureSet& set = world.features();
   place.z = IsOnDeck(set, leg) ? NearestOnWay(set, leg.way, place).place.z
                                : world.ground().HeightNearest(place);
+  if (IsIndoors(set, leg)) {
+    place.z = HeightOf(world, FloorOf(leg), place);
+    if (std::isnan(place.z)) place.z = FloorOf(leg).near_m;
+  }
   // As a feature's vertex does, so that it can still be converted.
   if (std::isnan(place.z)) place.z = world.ground().lowest_m();
   return place;
@@ -47,6 +54,11 @@ RouteCost SumLegs(const World& world, const Mover& mover, std::span<const Leg> l
     Obstruction stop = costs[i].obstruction;
     if (!turns.Take(legs[i])) {
       stop.KeepFirst({0, Cause::kBannedTurn, legs[i].way});
+      route.status = RouteStatus::kImpassable;
+    }
+    if (i > 0 && mover.flight.has_value() &&
+        !CanTurn(legs[i - 1], legs[i], mover.flight->turn_radius_m)) {
+      stop.KeepFirst({0, Cause::kTooSharp});
       route.status = RouteStatus::kImpassable;
     }
     if (i > 0 && !LegsJoin(world, legs[i - 1], legs[i])) {
@@ -69,6 +81,12 @@ RouteCost SumLegs(const World& world, const Mover& mover, std::span<const Leg> l
     route.effort.exposed_m = route.effort.exposed_s = NAN;
   }
   return route;
+}
+
+std::vector<double> TimesAlong(const RouteCost& route, std::span<const LegCost> costs) {
+  std::vector<double> times_s{route.status == RouteStatus::kOk ? 0 : NAN};
+  for (const LegCost& cost : costs) times_s.push_back(times_s.back() + cost.effort.time_s);
+  return times_s;
 }
 
 void ConvertObstructions(const Frame& frame, std::span<RouteCost> routes) {

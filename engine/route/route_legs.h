@@ -16,6 +16,9 @@ std::vector<Vector3> ToLegEnds(const World& world, const PointColumns& points, c
 // Leaves the place of any obstruction in the working frame.
 RouteCost SumLegs(const World& world, const Mover& mover, std::span<const Leg> legs,
                   std::span<const LegCost> costs);
+// When each of its points is reached, or NaN.
+std::vector<double> TimesAlong(const RouteCost& route, std::span<const LegCost> costs);
+
 // The point at this fraction of the leg: on the ground, on its deck, or in the air.
 Vector3 PlaceOnLeg(const World& world, const Mover& mover, const Leg& leg, double fraction);
 void ConvertObstructions(const Frame& frame, std::span<RouteCost> routes);

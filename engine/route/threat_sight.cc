@@ -53,8 +53,13 @@ void ThreatSight::LookFrom(const QueryContext& context, std::vector<uint32_t> th
            !area.GrownInPlan(options_.range_m + 1).HoldsInPlan(observers_.view()[threat]);
   });
   if (threats_.empty()) return done(absl::OkStatus());
-  for (const uint32_t threat : threats_) from_.Add(observers_.view()[threat]);
-  const MatrixQuery query{.observers = from_.view(),
+  from_ways_.clear();
+  for (const uint32_t threat : threats_) {
+    from_.Add(observers_.view()[threat]);
+    if (!options_.observers.way_ids.empty())
+      from_ways_.push_back(options_.observers.way_ids[threat]);
+  }
+  const MatrixQuery query{.observers = {from_.x, from_.y, from_.z, from_ways_},
                           .targets = to_.view(),
                           .frame = Frame::Working(),
                           .curvature = options_.curvature,

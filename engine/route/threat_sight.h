@@ -35,6 +35,7 @@ class ThreatSight {
   std::vector<uint32_t> threats_;
   std::vector<uint32_t> unseen_;
   Points from_;
+  std::vector<const std::string*> from_ways_;
   Points to_;
 };
 

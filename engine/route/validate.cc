@@ -27,12 +27,16 @@ absl::Status CheckFlight(const Flight& flight, double radius_m) {
   RETURN_IF_ERROR(
       CheckRange("speed_m_per_s", flight.speed_m_per_s, kMinSpeedMPerS, kMaxSpeedMPerS));
   RETURN_IF_ERROR(CheckBound("max_altitude_m", flight.max_altitude_m, -kMaxMetres, kMaxMetres));
+  RETURN_IF_ERROR(CheckBound("max_climb_grade", flight.max_climb_grade, 0, kMaxGrade));
+  RETURN_IF_ERROR(CheckBound("max_descent_grade", flight.max_descent_grade, 0, kMaxGrade));
+  RETURN_IF_ERROR(CheckRange("turn_radius_m", flight.turn_radius_m, 0, kMaxMetres));
   return CheckBound("ceiling_m", flight.ceiling_m, radius_m, kMaxMetres);
 }
 
 absl::Status CheckMover(const Mover& mover) {
   if (mover.flight.has_value()) return CheckFlight(*mover.flight, mover.width_m / 2);
   RETURN_IF_ERROR(CheckRange("width_m", mover.width_m, 0, 200));
+  RETURN_IF_ERROR(CheckRange("length_m", mover.length_m, 0, 200));
   RETURN_IF_ERROR(CheckRange("height_m", mover.height_m, 0, 200));
   RETURN_IF_ERROR(CheckBound("max_uphill_grade", mover.off_road.uphill, 0, kMaxGrade));
   RETURN_IF_ERROR(CheckBound("max_downhill_grade", mover.off_road.downhill, 0, kMaxGrade));

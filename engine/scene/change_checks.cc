@@ -20,7 +20,7 @@ bool Has(const List& list, const Value& value) {
 struct GroupSize {
   void Add(const EntitySpec& spec) {
     ++all;
-    unranged += static_cast<size_t>(spec.sensor_range_m == HUGE_VAL);
+    unranged += static_cast<size_t>(spec.range_m() == HUGE_VAL);
   }
 
   size_t all = 0;
@@ -56,18 +56,24 @@ absl::Status LiveScene::CheckEntities(const Change& change) const {
     }
   }
   const size_t count = entities_.size() - removed.size() + unsteered.size();
+  const auto check_moved = [&](uint64_t id) {
+    if (put.contains(id)) return absl::OkStatus();
+    if (!removed.contains(id)) return check_owner(id);
+    return absl::InvalidArgumentError(
+        absl::StrFormat("entity %d is both removed and given a motion", id));
+  };
   for (const auto& [id, motion] : change.motions) {
     unsteered.erase(id);
-    if (put.contains(id)) continue;
-    RETURN_IF_ERROR(check_owner(id));
-    if (removed.contains(id)) {
-      return absl::InvalidArgumentError(
-          absl::StrFormat("entity %d is both removed and given a motion", id));
-    }
+    RETURN_IF_ERROR(check_moved(id));
+  }
+  for (const Journey& journey : change.journeys) {
+    if (!journey.goal.has_value() || journey.resumed.has_value()) unsteered.erase(journey.entity);
+    RETURN_IF_ERROR(check_moved(journey.entity));
   }
   if (!unsteered.empty()) {
-    return absl::InvalidArgumentError(absl::StrFormat(
-        "entity %d is new, and needs a motion in the same request", std::ranges::min(unsteered)));
+    return absl::InvalidArgumentError(
+        absl::StrFormat("entity %d is new, and needs a motion or a route in the same request",
+                        std::ranges::min(unsteered)));
   }
   return CheckSceneLimit(count, context_.limits().scene_entities, "entities", "max_scene_entities");
 }

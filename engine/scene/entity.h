@@ -7,6 +7,8 @@
 #include <string>
 
 #include "cpu_exact/placement.h"
+#include "engine/scene/change_index.h"
+#include "engine/scene/footing.h"
 #include "engine/scene/motion.h"
 #include "engine/scene/scene.h"
 #include "engine/scene/temporal_bound.h"
@@ -29,7 +31,13 @@ class Entity {
   void Describe(const EntitySpec& spec);
   void Steer(const Motion& motion);
 
-  void Advance(const TimeSpan& tick, const World& world, bool ground_changed);
+  // It jumps to the course if it `begins` it. Otherwise that is the last one, changed.
+  void Follow(Course course, bool begins);
+  void Advance(const TimeSpan& tick, const World& world, const ChangeIndex& changes);
+
+  // By its latest motion or course.
+  Pose PoseAt(double time_s, const World& world) const;
+  bool has_had_tick() const { return !is_new_; }
 
   const EntitySpec& spec() const { return spec_; }
   uint64_t id() const { return spec_.id; }
@@ -50,13 +58,16 @@ class Entity {
   bool is_settled() const { return quiet_ticks_ >= 2; }
 
   PlacedPoint PointAbove(double height_m, const World& world) const {
-    return Place(world, end_.position + Vector3{0, 0, height_m}, end_.above_ground);
+    return Place(world, end_.position + Vector3{0, 0, height_m}, end_.above_ground, end_.way_id);
   }
 
  private:
+  void Foresee(double now_s);
+
   EntitySpec spec_;
   std::string owner_;
-  Motion motion_;
+  Motion motion_;  // On a course, it is only a guess for bounds and proofs.
+  Course course_;
   bool is_new_ = true;
   bool is_described_anew_ = false;
   bool is_steered_ = false;

@@ -6,6 +6,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_format.h"
 #include "base/status_macros.h"
+#include "engine/route/poses.h"
 #include "engine/scene/validate.h"
 
 namespace ridgeline::scene {
@@ -63,6 +64,7 @@ absl::Status LiveScene::ApplyPlaced(Change change) {
   RETURN_IF_ERROR(CheckEntities(change));
   RETURN_IF_ERROR(CheckQuestions(change));
   RETURN_IF_ERROR(CheckSize(change));
+  ASSIGN_OR_RETURN(std::vector<Trip> trips, traffic_.Prepare(context_, time_s_, change.journeys));
   RETURN_IF_ERROR(memory_.Resize(MostBytesAfter(change)));
   const absl::Cleanup settle = [this] { memory_.Force(bytes_); };
   if (change.edit.has_value()) {
@@ -73,6 +75,7 @@ absl::Status LiveScene::ApplyPlaced(Change change) {
     Append(changes.ground, unseen_changes_.ground);
   }
   ApplyEntities(change);
+  for (Trip& trip : trips) traffic_.Begin(std::move(trip), *world(), time_s_);
   ApplyQuestions(change);
   return absl::OkStatus();
 }
@@ -110,16 +113,21 @@ void LiveScene::Publish() {
 size_t LiveScene::BytesOf(const EntitySpec& spec, const std::string& owner) {
   // Its places in the map, the roster and a report.
   constexpr size_t kBytesBeside = 320;
-  return sizeof(Entity) + kBytesBeside + spec.group.size() + owner.size();
+  // And the longest id of a way, in its motion and its two poses.
+  constexpr size_t kBytesOfWays = 3 * size_t{256};
+  size_t bytes = sizeof(Entity) + kBytesBeside + kBytesOfWays + spec.group.size() + owner.size();
+  for (const Sensor& sensor : spec.sensors) bytes += sizeof(Sensor) + sensor.name.size();
+  return bytes;
 }
 
 size_t LiveScene::MostBytesAfter(const Change& change) const {
   size_t bytes = bytes_;
   for (const EntitySpec& spec : change.entities) {
     const auto old = entities_.find(spec.id);
-    bytes += old == entities_.end()
-                 ? BytesOf(spec, change.member)
-                 : spec.group.size() - std::min(spec.group.size(), old->second.spec().group.size());
+    const size_t own = BytesOf(spec, change.member);
+    bytes +=
+        own -
+        (old == entities_.end() ? 0 : std::min(own, BytesOf(old->second.spec(), change.member)));
   }
   for (const Question& question : change.questions)
     bytes += questions_.contains(question.name) ? 0 : kBytesOfAQuestion;
@@ -142,6 +150,7 @@ void LiveScene::ListTheRest(Change& change) const {
 
 void LiveScene::ApplyEntities(const Change& change) {
   for (const uint64_t id : change.remove_entities) {
+    traffic_.End(id);
     if (const auto gone = entities_.extract(id))
       bytes_ -= BytesOf(gone.mapped().spec(), change.member);
   }
@@ -151,7 +160,10 @@ void LiveScene::ApplyEntities(const Change& change) {
     bytes_ += BytesOf(spec, change.member);
     named->second.Describe(spec);
   }
-  for (const auto& [id, motion] : change.motions) entities_.at(id).Steer(motion);
+  for (const auto& [id, motion] : change.motions) {
+    traffic_.End(id);
+    entities_.at(id).Steer(motion);
+  }
   roster_changed_ = roster_changed_ || !change.remove_entities.empty() || !change.entities.empty();
 }
 
@@ -181,17 +193,17 @@ void LiveScene::Retire(Standing& standing) {
 }
 
 template <typename Look>
-void LiveScene::Step(const TimeSpan& time, const CallControl& control, Report& report, Look look) {
+void LiveScene::Step(const TimeSpan& time, const ChangeIndex& changes, const CallControl& control,
+                     Report& report, Look look) {
   const bool roster_changed = std::exchange(roster_changed_, false);
   if (roster_changed) {
     roster_.clear();
     for (auto& [id, entity] : entities_) roster_.push_back(&entity);
   }
-  const ChangeIndex changes(std::exchange(unseen_changes_, {}), world()->ground().origin());
   std::vector<StirredEntity> stirred;
   std::map<uint64_t, PointStatus> misplaced;
   for (Entity* entity : roster_) {
-    entity->Advance(time, *world(), changes.moves_ground());
+    entity->Advance(time, *world(), changes);
     if (entity->is_stirred()) stirred.push_back({entity->centre(), entity});
     if (entity->status() != PointStatus::kOk) misplaced[entity->id()] = entity->status();
   }
@@ -244,7 +256,14 @@ absl::StatusOr<Report> LiveScene::Advance(double to_s, std::stop_token unwanted)
   const std::stop_callback if_unwanted(std::move(unwanted), cut_short);
   const std::stop_callback if_cancelled(context_.control.cancelled, cut_short);
   const CallControl control{context_.control.deadline, cut.get_token(), context_.control.client};
-  Step({time_s_, to_s}, control, report,
+  const TimeSpan time{time_s_, to_s};
+  const ChangeIndex changes = TakeChanges();
+  Add({.status = traffic_.Dispatch(
+           {context_.pipeline, *world(), control, context_.planner, context_.frames}, time,
+           changes)},
+      report);
+  report.routes = traffic_.TakeEvents(time);
+  Step(time, changes, control, report,
        [&](const Tick& tick, const std::string& name, Standing& standing) {
          Answer answer = BlankAnswer(name, context_);
          answer.status = standing.status = standing.watch->Update(tick, answer);
@@ -256,7 +275,12 @@ absl::StatusOr<Report> LiveScene::Advance(double to_s, std::stop_token unwanted)
 }
 
 Report LiveScene::Snapshot() const {
-  Report report{tick_, time_s_, seen_edit_number_, {}, {misplaced_.begin(), misplaced_.end()}};
+  Report report{tick_,
+                time_s_,
+                seen_edit_number_,
+                {},
+                {misplaced_.begin(), misplaced_.end()},
+                traffic_.Snapshot()};
   const auto add = [&](const std::string& name, const Watch* watch, const absl::Status& status) {
     Answer answer{name, damage_.ok() ? status : damage_};
     if (watch != nullptr && damage_.ok()) watch->Snapshot(answer);
@@ -265,6 +289,19 @@ Report LiveScene::Snapshot() const {
   for (const auto& [name, watch] : retired_) add(name, watch.get(), absl::OkStatus());
   for (const auto& [name, standing] : questions_) add(name, standing.watch.get(), standing.status);
   return report;
+}
+
+EntityPoses LiveScene::Poses() const {
+  EntityPoses poses;
+  for (const auto& [id, entity] : entities_) {
+    if (!entity.has_had_tick()) continue;
+    poses.ids.push_back(id);
+    poses.positions.Add(entity.centre());
+    poses.attitudes.push_back(entity.end().attitude);
+    poses.way_ids.push_back(entity.end().way_id);
+  }
+  FromWorking(frame_, poses.positions, poses.attitudes);
+  return poses;
 }
 
 absl::Status LiveScene::RestoreEdits(WorldEdit edits, uint64_t number) {
@@ -285,7 +322,7 @@ absl::Status LiveScene::RestoreClock(
   tick_ = tick;
   const uint64_t failed_reads = world()->failed_reads();
   Report unsent;
-  Step({time_s, time_s}, context_.control, unsent,
+  Step({time_s, time_s}, TakeChanges(), context_.control, unsent,
        [&](const Tick& step, const std::string& name, Standing& standing) {
          const auto found = in_force.find(name);
          // A watch that fails looks at everything again in the next tick.

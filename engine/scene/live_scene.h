@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "engine/scene/scene.h"
+#include "engine/scene/traffic.h"
 #include "engine/scene/watch.h"
 #include "terrain/edits/edited_world.h"
 
@@ -32,6 +33,7 @@ class LiveScene final : public Scene {
   using Scene::Advance;
   absl::StatusOr<Report> Advance(double to_s, std::stop_token unwanted) override;
   Report Snapshot() const override;
+  EntityPoses Poses() const override;
   absl::Status CheckAdvance(double to_s) const override;
 
   const std::shared_ptr<const World>& world() const override { return world_; }
@@ -65,10 +67,14 @@ class LiveScene final : public Scene {
   void ApplyEntities(const Change& change);
   void ApplyQuestions(Change& change);
   void Retire(Standing& standing);
+  ChangeIndex TakeChanges() {
+    return {std::exchange(unseen_changes_, {}), world()->ground().origin()};
+  }
 
   // Moves the entities, and calls `look(tick, name, standing)` for each question.
   template <typename Look>
-  void Step(const TimeSpan& time, const CallControl& control, Report& report, Look look);
+  void Step(const TimeSpan& time, const ChangeIndex& changes, const CallControl& control,
+            Report& report, Look look);
 
   const QueryContext context_;
   const Frame frame_;
@@ -83,6 +89,7 @@ class LiveScene final : public Scene {
   size_t bytes_ = 0;
   Reservation memory_ = context_.Reserve(MemoryUse::kScenes);
   std::map<uint64_t, Entity> entities_;
+  Traffic traffic_{frame_, entities_, context_.Reserve(MemoryUse::kScenes)};
   std::vector<Entity*> roster_;
   bool roster_changed_ = false;
   // Verdicts last from tick to tick, so one that read a damaged page ends the scene.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <string>
 
 #include "geometry/body.h"
 
@@ -13,6 +14,7 @@ struct Pose {
   Vector3 position;
   Attitude attitude;
   bool above_ground = false;  // It is, too, if the scene's frame says so.
+  std::string way_id;         // that it is on, whose roadway is then its ground
 };
 
 // The body turns and its centre moves independently, as in the world-frame models of DIS.
@@ -32,7 +34,7 @@ struct Motion {
     return {PositionAt(at_s),
             Turned(pose.attitude, {age_s * turn_per_s.heading_deg, age_s * turn_per_s.pitch_deg,
                                    age_s * turn_per_s.roll_deg}),
-            pose.above_ground};
+            pose.above_ground, pose.way_id};
   }
 
   std::optional<double> time_s;  // by default, the scene's when it is given
@@ -41,6 +43,8 @@ struct Motion {
   Vector3 acceleration;
   Attitude turn_per_s;  // about its own axes
   bool jumps = false;
+  // It rests on the surface under it, and a box or a lying capsule is tilted to suit.
+  bool is_clamped = false;
 };
 
 }  // namespace ridgeline::scene

@@ -14,6 +14,7 @@
 
 #include "absl/status/status.h"
 #include "engine/collision/collisions.h"
+#include "engine/scene/journey.h"
 #include "geometry/plan.h"
 #include "terrain/sight_options.h"
 
@@ -42,6 +43,7 @@ struct SightQuestion {
   std::optional<Groups> blockers;
   double far_range_m = 0;
   double far_period_s = 0;
+  Groups sensors;  // the names of those that count
 };
 
 struct CollisionQuestion {
@@ -113,6 +115,7 @@ struct Report {
   uint64_t edit_number = 0;
   std::vector<Answer> answers;
   std::vector<std::pair<uint64_t, PointStatus>> placements;
+  std::vector<RouteEvent> routes;  // by entity, and then in the order in which they happened
 };
 
 }  // namespace ridgeline::scene

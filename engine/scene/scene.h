@@ -6,6 +6,7 @@
 //   absl::StatusOr<Report> report = scene->Advance(1.0 / 15);
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <optional>
@@ -15,15 +16,32 @@
 #include "absl/status/statusor.h"
 #include "engine/scene/motion.h"
 #include "engine/scene/questions.h"
+#include "geometry/field_of_view.h"
 #include "terrain/edits/world_edit.h"
 
 namespace ridgeline::scene {
+
+// Its view is aimed from the entity's own axes, or if it is stabilised from north and the horizon.
+struct Sensor {
+  bool operator==(const Sensor&) const = default;
+
+  std::string name;
+  FieldOfView view;
+  bool is_stabilised = false;
+  double scan_deg_per_s = 0;  // which is added to its aim's heading, from the time 0
+};
 
 // What a member says an entity is. Its sizes must suit its shape.
 struct EntitySpec {
   bool operator==(const EntitySpec&) const = default;
 
   BodyShape body_shape() const { return shape.value_or(BodyShape::kSphere); }
+  // Beyond this it sees nothing.
+  double range_m() const {
+    double most_m = sensors.empty() ? HUGE_VAL : 0;
+    for (const Sensor& sensor : sensors) most_m = std::max(most_m, sensor.view.max_range_m);
+    return std::min(most_m, sensor_range_m);
+  }
 
   uint64_t id = 0;
   std::string group;
@@ -34,6 +52,7 @@ struct EntitySpec {
   double sensor_height_m = 0;
   double sensor_range_m = HUGE_VAL;
   double target_height_m = 0;
+  std::vector<Sensor> sensors;  // With none, it sees all round.
 };
 
 // What one member asks for at once. Its parts are applied in this order.
@@ -48,6 +67,16 @@ struct Change {
   std::vector<Question> questions;
   // A new feature's substance and flags follow from its class.
   std::optional<WorldEdit> edit;
+  // They come after the motions, and each lasts until its entity's next motion or journey.
+  std::vector<Journey> journeys;
+};
+
+// In the scene's frame. Positions are centres, with absolute heights.
+struct EntityPoses {
+  std::vector<uint64_t> ids;
+  Points positions;
+  std::vector<Attitude> attitudes;
+  std::vector<std::string> way_ids;
 };
 
 // How the verdicts on observers and targets were had.
@@ -73,6 +102,8 @@ class Scene {
   virtual absl::StatusOr<Report> Advance(double to_s, std::stop_token unwanted) = 0;
   // What the reports so far add up to, with the errors of the last.
   virtual Report Snapshot() const = 0;
+  // As of the last tick, in the order of their ids.
+  virtual EntityPoses Poses() const = 0;
   // Why Advance would refuse that time, if it would.
   virtual absl::Status CheckAdvance(double to_s) const = 0;
 

@@ -19,9 +19,12 @@ constexpr size_t kMaxCorners = 256;
 // With times and rates under this, nothing that dead reckoning computes can overflow.
 constexpr double kLargest = 1e12;
 
-absl::Status CheckNumbers(const char* field, const Vector3& numbers) {
-  for (const double number : {numbers.x, numbers.y, numbers.z}) {
-    RETURN_IF_ERROR(Check(std::abs(number) <= kLargest, field, number, "finite, and under 1e12"));
+absl::Status CheckSensors(const std::vector<Sensor>& sensors) {
+  RETURN_IF_ERROR(CheckSensorCount(sensors.size()));
+  for (const Sensor& sensor : sensors) {
+    RETURN_IF_ERROR(CheckName("a sensor's name", sensor.name, /*may_be_empty=*/true));
+    RETURN_IF_ERROR(CheckView(sensor.view));
+    RETURN_IF_ERROR(CheckRange("scan_deg_per_s", sensor.scan_deg_per_s, -1e6, 1e6));
   }
   return absl::OkStatus();
 }
@@ -40,6 +43,7 @@ absl::Status CheckSpec(const EntitySpec& spec) {
   }
   RETURN_IF_ERROR(
       Check(spec.sensor_range_m >= 0, "sensor_range_m", spec.sensor_range_m, "0 or more"));
+  RETURN_IF_ERROR(CheckSensors(spec.sensors));
   if (!Core::Of(spec.body_shape(), spec.size, {}, {}).has_value()) {
     return absl::InvalidArgumentError(
         "a capsule needs either length_m or height_m, of at least twice its radius");
@@ -65,6 +69,7 @@ absl::Status ValidateMotion(const Frame& frame, double now_s, Motion& motion) {
   const auto angles = [](const Attitude& of) {
     return Vector3{of.heading_deg, of.pitch_deg, of.roll_deg};
   };
+  RETURN_IF_ERROR(CheckName("way_id", motion.pose.way_id, /*may_be_empty=*/true));
   RETURN_IF_ERROR(CheckTime("time_s", *motion.time_s));
   RETURN_IF_ERROR(CheckNumbers("position", motion.pose.position));
   RETURN_IF_ERROR(CheckNumbers("velocity_m_per_s", motion.velocity));
@@ -124,6 +129,7 @@ absl::Status ValidateKind(const QueryContext& context, const Frame& /*frame*/,
                           SightQuestion& question) {
   RETURN_IF_ERROR(CheckGroups(question.observers));
   RETURN_IF_ERROR(CheckGroups(question.targets));
+  RETURN_IF_ERROR(CheckGroups(question.sensors));
   RETURN_IF_ERROR(ValidateSight(context, question.curvature, question.options));
   RETURN_IF_ERROR(
       Check(question.far_range_m >= 0, "far_range_m", question.far_range_m, "0 or more"));
@@ -166,7 +172,18 @@ absl::Status ValidateKind(const QueryContext& context, const Frame& frame, AreaQ
 
 }  // namespace
 
+absl::Status CheckNumbers(const char* field, const Vector3& numbers) {
+  for (const double number : {numbers.x, numbers.y, numbers.z}) {
+    RETURN_IF_ERROR(Check(std::abs(number) <= kLargest, field, number, "finite, and under 1e12"));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckTime(const char* field, double seconds) { return CheckNumbers(field, {seconds}); }
+
+absl::Status CheckSensorCount(size_t sensors) {
+  return Check(sensors <= 16, "the number of sensors", sensors, "at most 16");
+}
 
 absl::Status CheckChangeCounts(size_t entities, size_t motions, size_t questions,
                                const Limits& limits) {
@@ -178,7 +195,7 @@ absl::Status CheckChangeCounts(size_t entities, size_t motions, size_t questions
 absl::Status Validate(const QueryContext& context, const Frame& frame, double now_s,
                       Change& change) {
   RETURN_IF_ERROR(CheckChangeCounts(
-      change.entities.size(), change.motions.size(),
+      change.entities.size(), change.motions.size() + change.journeys.size(),
       std::max(change.questions.size(), change.remove_questions.size()), context.limits()));
   for (const EntitySpec& spec : change.entities) {
     if (const absl::Status valid = CheckSpec(spec); !valid.ok())

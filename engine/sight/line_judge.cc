@@ -1,14 +1,18 @@
 #include "engine/sight/line_judge.h"
 
-#include "cpu_exact/placement.h"
-#include "cpu_exact/sight/sight_tester.h"
+#include "cpu_exact/sight/corridor.h"
 
 namespace ridgeline {
 
 Judgement LineJudge::Judge(const Vector3& from, const Vector3& to, Verdict verdict,
                            SightTally& tally) const {
-  const PlacedPoint observer = Place(world, from, above_ground);
-  const PlacedPoint target = Place(world, to, above_ground);
+  return Judge(Place(world, from, above_ground), Place(world, to, above_ground), verdict, tally);
+}
+
+Judgement LineJudge::Judge(const PlacedPoint& observer, const PlacedPoint& target, Verdict verdict,
+                           SightTally& tally) const {
+  const bool is_covered = observer.is_covered() || target.is_covered();
+  if (is_covered) verdict = Verdict::kUndecided;
   if (const auto status = StatusFromEnds(observer.status, target.status)) {
     ++tally.by_ends;
     return {*status};
@@ -16,17 +20,22 @@ Judgement LineJudge::Judge(const Vector3& from, const Vector3& to, Verdict verdi
   tally.Count(verdict);
   Judgement judgement{verdict == Verdict::kClear ? SightStatus::kVisible : SightStatus::kBlocked,
                       LineBetween(observer.point, target.point, curvature)};
+  Interval open;
   // A proof that a line is blocked does not say where it is blocked first.
   if (verdict == Verdict::kUndecided || (verdict != Verdict::kClear && want_hits)) {
-    const SightResult result = TestSight(
-        world, *judgement.line, {options.classes, SampleSteps(from, to, options), want_hits});
-    judgement.status = result.status;
-    judgement.hit = result.hit;
+    const SightTest test{options.classes, SampleSteps(observer.point, target.point, options),
+                         want_hits};
+    const CorridorSight sight =
+        is_covered
+            ? TestFromCorridors(world, *judgement.line, {observer.corridor, target.corridor}, test)
+            : CorridorSight{TestSight(world, *judgement.line, test)};
+    judgement.status = sight.result.status;
+    judgement.hit = sight.result.hit;
+    open = sight.open;
   }
   if (judgement.status == SightStatus::kBlocked) judgement.transmittance = 0;
   if (judgement.status == SightStatus::kVisible && !proofs.clear_is_answer) {
-    judgement.transmittance =
-        Transmittance(world, *judgement.line, options.classes, options.visibility_m);
+    judgement.transmittance = Transmittance(world, *judgement.line, open, options);
     if (judgement.transmittance < options.min_transmittance) {
       judgement.status = SightStatus::kObscured;
     }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <optional>
 
+#include "cpu_exact/placement.h"
 #include "cpu_exact/sight/sight_result.h"
 #include "cpu_exact/sight/transmittance.h"
 #include "cull/allowed_proofs.h"
@@ -27,6 +28,10 @@ struct LineJudge {
 
   // Takes the ends in the working frame, and counts the line in `tally`.
   Judgement Judge(const Vector3& from, const Vector3& to, Verdict verdict, SightTally& tally) const;
+
+  // The same, for ends that have been placed.
+  Judgement Judge(const PlacedPoint& observer, const PlacedPoint& target, Verdict verdict,
+                  SightTally& tally) const;
 
   const World& world;
   bool above_ground;

@@ -22,8 +22,13 @@ namespace {
 constexpr size_t kBytesPerLine = 56;
 constexpr size_t kBytesPerHit = 64 + kBytesPerId;
 
+bool NamesWays(const SightQuery& query) {
+  return !query.from.way_ids.empty() || !query.to.way_ids.empty();
+}
+
 size_t BytesHeld(const SightQuery& query, bool is_sorted) {
   return query.from.size() * (kBytesPerLine + (query.want_hits ? kBytesPerHit : 0) +
+                              (NamesWays(query) ? 2 * sizeof(PlacedPoint) : 0) +
                               (is_sorted ? LineOrder::kBytesPerLine : 0));
 }
 
@@ -39,6 +44,7 @@ class SightJob final : public Job {
         judge_{world, query_.frame.above_ground(), query_.curvature, query_.options,
                query_.want_hits} {
     answer_.statuses.resize(query_.from.size());
+    if (NamesWays(query_)) placed_.resize(query_.from.size());
     if (query_.want_hits) {
       answer_.hits.Assign(query_.from.size(), NAN);
       answer_.hit_distances_m.assign(query_.from.size(), NAN);
@@ -60,9 +66,16 @@ class SightJob final : public Job {
       from = copied.from;
       to = copied.to;
     }
-    if (query_.frame.converts()) {
+    if (query_.frame.converts() || !placed_.empty()) {
       workspace.from.Write(slice.first_line, query_.frame.ToWorking(from));
       workspace.to.Write(slice.first_line, query_.frame.ToWorking(to));
+    }
+    for (size_t i = 0, line = slice.first_line; i < slice.size() && !placed_.empty(); ++i, ++line) {
+      auto& [observer, target] = placed_[slice.begin + i];
+      observer = Place(world_, workspace.from.view()[line], judge_.above_ground, from.WayOf(i));
+      target = Place(world_, workspace.to.view()[line], judge_.above_ground, to.WayOf(i));
+      workspace.from.Set(line, observer.ForCulling());
+      workspace.to.Set(line, target.ForCulling());
     }
     AppendLines(world_, WorkingLines(slice, workspace), workspace.lines);
   }
@@ -97,7 +110,9 @@ class SightJob final : public Job {
     for (size_t i = 0; i < verdicts.size(); ++i) {
       if (judge_.Suffices(verdicts[i])) continue;
       const Judgement judgement =
-          judge_.Judge(lines.from[i], lines.to[i], verdicts[i], workspace.tally);
+          placed_.empty() ? judge_.Judge(lines.from[i], lines.to[i], verdicts[i], workspace.tally)
+                          : judge_.Judge(placed_[slice.begin + i][0], placed_[slice.begin + i][1],
+                                         verdicts[i], workspace.tally);
       if (const std::optional<Vector3> hit = Record(judgement, number_of(i))) hits.Set(i, *hit);
     }
     if (!query_.want_hits) return;
@@ -109,11 +124,11 @@ class SightJob final : public Job {
 
  private:
   LineColumns WorkingLines(const Slice& slice, const Workspace& workspace) const {
-    const bool copied = query_.frame.converts() || order_ != nullptr;
+    const bool copied = query_.frame.converts() || order_ != nullptr || !placed_.empty();
     const size_t first = copied ? slice.first_line : slice.begin;
     return {(copied ? workspace.from.view() : query_.from).Slice(first, first + slice.size()),
             (copied ? workspace.to.view() : query_.to).Slice(first, first + slice.size()),
-            query_.frame.above_ground(), query_.curvature, query_.options};
+            query_.frame.above_ground() && placed_.empty(), query_.curvature, query_.options};
   }
 
   // Returns any hit that is wanted, which is yet to be taken out of the working frame.
@@ -133,6 +148,8 @@ class SightJob final : public Job {
   const std::shared_ptr<const LineOrder> order_;
   const Done<SightAnswer> done_;
   const LineJudge judge_;
+  // If the query names ways. Its lines are then culled with absolute heights.
+  std::vector<std::array<PlacedPoint, 2>> placed_;
   SightAnswer answer_;
 };
 
@@ -160,7 +177,7 @@ void Run(const QueryContext& context, const SightQuery& query, Done<SightAnswer>
     return context.pipeline.load().bytes + BytesHeld(query, /*is_sorted=*/true) <=
            context.limits().queued_bytes / 4;
   };
-  if (!LineOrder::Pays(context.world, query) || !has_room()) {
+  if (NamesWays(query) || !LineOrder::Pays(context.world, query) || !has_room()) {
     return context.pipeline.Submit(
         std::make_unique<SightJob>(context.world, query, nullptr, std::move(done)),
         context.control);

@@ -22,7 +22,7 @@ namespace ridgeline {
 namespace {
 
 // Three doubles in, the same converted, a placed point and a status.
-constexpr size_t kBytesPerMatrixPoint = 96;
+constexpr size_t kBytesPerMatrixPoint = 104;
 
 // A horizon costs about as much as it saves on this many pairs.
 constexpr size_t kMinPairsForHorizon = 192;
@@ -39,11 +39,13 @@ struct PointSet {
     working.Assign(columns.size(), 0);
   }
 
-  void Place(const World& world, const Frame& frame, size_t begin, size_t end) {
+  void Place(const World& world, const Frame& frame, bool makes_absolute, size_t begin,
+             size_t end) {
     working.Write(begin, frame.ToWorking(given.Slice(begin, end)));
     for (size_t i = begin; i < end; ++i) {
-      placed[i] = ridgeline::Place(world, working.view()[i], frame.above_ground());
-      if (horizons.has_value() && placed[i].status == PointStatus::kOk)
+      placed[i] = ridgeline::Place(world, working.view()[i], frame.above_ground(), given.WayOf(i));
+      if (makes_absolute) working.Set(i, placed[i].ForCulling());
+      if (horizons.has_value() && placed[i].status == PointStatus::kOk && !placed[i].is_covered())
         horizons->Set(i, placed[i].point);
     }
   }
@@ -63,13 +65,29 @@ struct PointSet {
 struct PointSets {
   PointSet observers;
   PointSet targets;
+  std::vector<Lookout> lookouts;  // if the query has views
 };
+
+// Such a matrix is culled with absolute heights.
+bool NamesWays(const MatrixQuery& query) {
+  return !query.observers.way_ids.empty() || !query.targets.way_ids.empty();
+}
+
+void AimLookouts(const MatrixQuery& query, size_t begin, size_t end, PointSets& sets) {
+  if (query.views.empty() || begin == end) return;
+  const std::vector<double> norths = query.frame.NorthBearings(Points(
+      PointColumns{sets.observers.working.x, sets.observers.working.y, {}}.Slice(begin, end)));
+  for (size_t i = begin; i < end; ++i)
+    sets.lookouts[i] = {query.views[query.views.size() == 1 ? 0 : i],
+                        {std::isfinite(norths[i - begin]) ? norths[i - begin] : 0}};
+}
 
 size_t RowBytes(const MatrixQuery& query) { return (query.targets.size() + 7) / 8; }
 
 size_t BytesHeld(const MatrixQuery& query) {
   // Each plane of bits is held twice while it is copied to the reply.
   return (query.observers.size() + query.targets.size()) * kBytesPerMatrixPoint +
+         (query.views.empty() ? 0 : query.observers.size() * 4 * sizeof(Lookout)) +
          Horizons::BytesFor(query.observers.size(), WantsHorizons(query.observers, query.targets)) +
          Horizons::BytesFor(query.targets.size(), WantsHorizons(query.targets, query.observers)) +
          query.observers.size() * RowBytes(query) * (query.want_no_data ? 4 : 2) +
@@ -120,11 +138,12 @@ class PairJob final : public Job {
       line += lines;
       pair += end - first;
     }
-    AppendLines(world_,
-                {workspace.from.view().Slice(slice.first_line, line),
-                 workspace.to.view().Slice(slice.first_line, line), query_.frame.above_ground(),
-                 query_.curvature, query_.options},
-                workspace.lines);
+    AppendLines(
+        world_,
+        {workspace.from.view().Slice(slice.first_line, line),
+         workspace.to.view().Slice(slice.first_line, line),
+         query_.frame.above_ground() && !NamesWays(query_), query_.curvature, query_.options},
+        workspace.lines);
   }
 
   void Complete(const Slice& slice, Workspace& workspace) override {
@@ -143,7 +162,8 @@ class PairJob final : public Job {
         ++tally.culled_clear;
         Record({SightStatus::kVisible}, observer, target);
       } else {
-        Record(judge_.Judge(workspace.from.view()[line], workspace.to.view()[line], verdict, tally),
+        Record(judge_.Judge(sets_->observers.placed[observer], sets_->targets.placed[target],
+                            verdict, tally),
                observer, target);
       }
     }
@@ -184,25 +204,27 @@ class PairJob final : public Job {
     for (const size_t target : open) {
       const PlacedPoint& to = sets_->targets.placed[target];
       if (const auto status = StatusFromEnds(from.status, to.status)) [[unlikely]] {
-        if (status != SightStatus::kNoData || InRange(from.point, to.point)) {
+        if (status != SightStatus::kNoData || InView(observer, from.point, to.point)) {
           Record({*status}, observer, target);
         }
         continue;
       }
       workspace.query_of_line[line] = static_cast<uint32_t>(first_query + target);
       workspace.to.Set(line, targets[target]);
-      line += static_cast<size_t>(InRange(from.point, to.point));
+      line += static_cast<size_t>(InView(observer, from.point, to.point));
     }
     workspace.from.Fill(first_line, line, sets_->observers.working.view()[observer]);
     return line;
   }
 
   // An end over a void has no height, and then the horizontal distance decides.
-  bool InRange(const Vector3& from, const Vector3& to) const {
-    if (query_.max_range_m == HUGE_VAL) return true;
-    const double rise_m = std::isnan(to.z - from.z) ? 0 : to.z - from.z;
-    return PlanDot(to - from, to - from) + rise_m * rise_m <=
-           query_.max_range_m * query_.max_range_m;
+  bool InView(size_t observer, const Vector3& from, const Vector3& to) const {
+    if (query_.max_range_m == HUGE_VAL && query_.views.empty()) return true;
+    Vector3 step = to - from;
+    if (std::isnan(step.z)) step.z = 0;
+    return Dot(step, step) <= query_.max_range_m * query_.max_range_m &&
+           (query_.views.empty() ||
+            sets_->lookouts[observer].Covers(step, query_.curvature.Sag(PlanDot(step, step))));
   }
 
   void Record(const Judgement& judgement, size_t observer, size_t target) {
@@ -244,6 +266,10 @@ absl::Status Validate(const QueryContext& context, MatrixQuery& query) {
   if (query.want_details)
     RETURN_IF_ERROR(CheckLimit(pairs, limits.items, "pairs with details", "max_items"));
   RETURN_IF_ERROR(ValidateSight(context, query.curvature, query.options));
+  RETURN_IF_ERROR(Check(query.views.size() <= 1 || query.views.size() == query.observers.size(),
+                        "the number of views", query.views.size(),
+                        "0, 1 or that of the observers"));
+  for (const FieldOfView& view : query.views) RETURN_IF_ERROR(CheckView(view));
   return Check(query.max_range_m >= 0, "max_range_m", query.max_range_m, "0 or more");
 }
 
@@ -251,6 +277,7 @@ void Run(const QueryContext& context, const MatrixQuery& query, Done<MatrixAnswe
   const auto sets =
       std::make_shared<PointSets>(PointSets{PointSet(query.observers), PointSet(query.targets)});
   const size_t observers = query.observers.size();
+  if (!query.views.empty()) sets->lookouts.assign(observers, {{}, {}});
   const bool for_observers = WantsHorizons(query.observers, query.targets);
   const bool for_targets = WantsHorizons(query.targets, query.observers);
   const bool has_horizons =
@@ -266,11 +293,13 @@ void Run(const QueryContext& context, const MatrixQuery& query, Done<MatrixAnswe
     sets->observers.horizons.emplace(sheet, observers, for_observers);
     sets->targets.horizons.emplace(sheet, query.targets.size(), for_targets);
   }
-  auto place = [&world = context.world, sets, observers, frame = query.frame](size_t begin,
-                                                                              size_t end) {
-    sets->observers.Place(world, frame, std::min(begin, observers), std::min(end, observers));
-    sets->targets.Place(world, frame, std::max(begin, observers) - observers,
+  auto place = [&world = context.world, sets, observers, query](size_t begin, size_t end) {
+    sets->observers.Place(world, query.frame, NamesWays(query), std::min(begin, observers),
+                          std::min(end, observers));
+    sets->targets.Place(world, query.frame, NamesWays(query),
+                        std::max(begin, observers) - observers,
                         std::max(end, observers) - observers);
+    AimLookouts(query, std::min(begin, observers), std::min(end, observers), *sets);
   };
   auto pair_up = [context, query, sets, done = std::move(done)](const absl::Status& status) {
     if (!status.ok()) return done(status);

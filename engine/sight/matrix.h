@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/query.h"
+#include "geometry/field_of_view.h"
 #include "terrain/sight_options.h"
 
 namespace ridgeline {
@@ -22,6 +23,8 @@ struct MatrixQuery {
   bool want_no_data = false;
   bool want_details = false;
   SightOptions options;
+  // None, one for all observers or one for each, aimed from the frame's north and the horizon.
+  std::vector<FieldOfView> views;
 };
 
 // A row of bits for each observer, padded to whole bytes; a byte's first target is its lowest bit.

@@ -54,7 +54,9 @@ class ProfileJob final : public Job {
     for (size_t i = 0; i < slice.size(); ++i) {
       const size_t query = slice.begin + i;
       const Judgement judgement =
-          judge.Judge(from.view()[i], to.view()[i], Verdict::kUndecided, workspace.tally);
+          judge.Judge(Place(world_, from.view()[i], judge.above_ground, query_.from.WayOf(query)),
+                      Place(world_, to.view()[i], judge.above_ground, query_.to.WayOf(query)),
+                      Verdict::kUndecided, workspace.tally);
       answer_.statuses[query] = judgement.status;
       if (!answer_.transmittances.empty()) answer_.transmittances[query] = judgement.transmittance;
       if (judgement.line.has_value()) Cut(*judgement.line, query);

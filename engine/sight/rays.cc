@@ -9,8 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "base/status_macros.h"
 #include "cpu_exact/placement.h"
-#include "cpu_exact/sight/sight_tester.h"
-#include "cpu_exact/sight/transmittance.h"
+#include "cpu_exact/sight/corridor.h"
 #include "cull/allowed_proofs.h"
 #include "cull/sight/cull_input.h"
 #include "engine/checks.h"
@@ -29,8 +28,8 @@ constexpr double kLongestRangeM = 1e7;
 
 RayStatus StatusOf(PointStatus origin) {
   static constexpr std::array kStatuses{RayStatus::kInvalid, RayStatus::kOutside,
-                                        RayStatus::kBelowGround, RayStatus::kNoData,
-                                        RayStatus::kMiss};
+                                        RayStatus::kOffWay,  RayStatus::kBelowGround,
+                                        RayStatus::kNoData,  RayStatus::kMiss};
   return kStatuses[static_cast<size_t>(origin)];
 }
 
@@ -41,6 +40,7 @@ class RayJob final : public Job {
   RayJob(const World& world, RayQuery query, Done<RayAnswer> done)
       : world_(world), ground_(world.ground()), query_(std::move(query)), done_(std::move(done)) {
     answer_.statuses.resize(queries());
+    if (!query_.origins.way_ids.empty()) corridors_.assign(queries(), {kNoFeature});
     answer_.hits.Assign(queries(), NAN);
     answer_.hit_distances_m.assign(queries(), NAN);
     answer_.normals.Assign(queries(), NAN);
@@ -61,6 +61,9 @@ class RayJob final : public Job {
     }
     workspace.from.Write(slice.first_line, from);
     workspace.to.Write(slice.first_line, to);
+    for (size_t i = 0; i < from.size(); ++i) {
+      if (IsCovered(slice.begin + i)) from.z[i] = NAN;  // which no culler looks at
+    }
     AppendLines(world_, {from.view(), to.view(), false, query_.curvature, query_.options},
                 workspace.lines);
   }
@@ -81,16 +84,22 @@ class RayJob final : public Job {
   void Finish(absl::Status status) override { Deliver(done_, status, answer_); }
 
  private:
+  bool IsCovered(size_t ray) const {
+    return !corridors_.empty() && corridors_[ray].index != kNoFeature;
+  }
+
   // Makes from[i] absolute and sets to[i], unless the ray is no good.
-  RayStatus Aim(size_t ray, double north_deg, size_t i, Points& from, Points& to) const {
+  RayStatus Aim(size_t ray, double north_deg, size_t i, Points& from, Points& to) {
     const double range_m = query_.ranges_m[ray];
     if (!std::isfinite(query_.azimuths_deg[ray] + range_m) || range_m < 0 ||
         !(std::abs(query_.elevations_deg[ray]) <= 90)) {
       return RayStatus::kInvalid;
     }
-    const auto [start, status] = Place(world_, from.view()[i], query_.frame.above_ground());
+    const auto [start, status, corridor] =
+        Place(world_, from.view()[i], query_.frame.above_ground(), query_.origins.WayOf(ray));
     if (status != PointStatus::kOk) return StatusOf(status);
     from.z[i] = start.z;
+    if (!corridors_.empty()) corridors_[ray] = corridor;
 
     const auto [east, north] = SineAndCosine(query_.azimuths_deg[ray] + north_deg);
     const auto [up, level] = SineAndCosine(query_.elevations_deg[ray]);
@@ -114,10 +123,11 @@ class RayJob final : public Job {
   void Follow(size_t ray, const Vector3& from, const Vector3& to, Verdict verdict) {
     const SightOptions& options = query_.options;
     SightLine line = LineBetween(from, to, query_.curvature);
-    const SightResult result =
-        verdict == Verdict::kClear
-            ? SightResult{}
-            : TestSight(world_, line, {options.classes, SampleSteps(from, to, options)});
+    const SightTest test{options.classes, SampleSteps(from, to, options)};
+    auto [result, open] =
+        IsCovered(ray) ? TestFromCorridors(world_, line, {corridors_[ray], {kNoFeature}}, test)
+                       : CorridorSight{verdict == Verdict::kClear ? SightResult{}
+                                                                  : TestSight(world_, line, test)};
     RayStatus& status = answer_.statuses[ray];
     const double hit = result.status == SightStatus::kBlocked ? result.hit.fraction : HUGE_VAL;
     if (const double t = std::min(hit, result.void_fraction); t <= 1) {
@@ -126,6 +136,7 @@ class RayJob final : public Job {
                : t < hit                   ? RayStatus::kNoData
                                            : RayStatus::kHit;
       line = {line.from, line.At(t), line.sag_m * t * t};
+      if (open.begin > 0) open.begin /= t;
     }
     if (status == RayStatus::kNoData) return;
     if (status == RayStatus::kHit) {
@@ -135,7 +146,7 @@ class RayJob final : public Job {
       answer_.hit_features[ray] = result.hit.feature;
     }
     if (!options.want_transmittances && !(status == RayStatus::kHit && may_obscure_)) return;
-    const double passed = Transmittance(world_, line, options.classes, options.visibility_m);
+    const double passed = Transmittance(world_, line, open, options);
     if (options.want_transmittances) answer_.transmittances[ray] = passed;
     if (status == RayStatus::kHit && passed < options.min_transmittance) {
       status = RayStatus::kObscured;
@@ -147,6 +158,7 @@ class RayJob final : public Job {
   const RayQuery query_;
   const Done<RayAnswer> done_;
   const bool may_obscure_ = AllowedProofs(world_, query_.options).may_obscure;
+  std::vector<BvhItem> corridors_;  // if the query names ways
   RayAnswer answer_;
 };
 

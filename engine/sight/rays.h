@@ -31,7 +31,8 @@ enum class RayStatus : uint8_t {
   kLeftTerrain,
   kMiss,
   kObscured,
-  kHit
+  kHit,
+  kOffWay
 };
 
 // Values are NaN where there is no hit.

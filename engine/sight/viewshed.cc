@@ -57,11 +57,16 @@ absl::StatusOr<ViewshedPlan> PlanViewshed(const World& world, ViewshedQuery quer
   query.observer = query.frame.ToWorking(observer.view()).view()[0];
   query.frame = Frame::Working(query.frame.above_ground() ? HeightReference::kAboveGround
                                                           : HeightReference::kAbsolute);
-  const PointStatus status = Place(world, query.observer, query.frame.above_ground()).status;
+  const PlacedPoint placed = Place(world, query.observer, query.frame.above_ground(), query.way_id);
+  const PointStatus status = placed.status;
   if (status != PointStatus::kOk) {
     return absl::InvalidArgumentError(absl::StrFormat("the observer %s", FaultOf(status)));
   }
 
+  if (!query.way_id.empty()) {
+    query.observer = placed.point;
+    query.frame = Frame::Working();
+  }
   const double radius_m = query.radius_m.value_or(HUGE_VAL);
   const Ground& ground = world.ground();
   const PostLayout& posts = ground.layout();

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "engine/query.h"
@@ -27,6 +28,7 @@ struct ViewshedQuery {
   std::optional<double> radius_m;
   std::optional<double> cell_size_m;
   bool want_relief = false;
+  std::string way_id;  // of the observer
 };
 
 struct CellRange {

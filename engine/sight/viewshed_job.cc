@@ -25,6 +25,7 @@ class ViewshedJob final : public Job {
       : world_(world),
         plan_(query.plan),
         judge_{world, plan_.query.frame.above_ground(), plan_.query.curvature, plan_.query.options},
+        observer_(Place(world, plan_.query.observer, judge_.above_ground, plan_.query.way_id)),
         done_(std::move(done)),
         tile_{plan_.Tile(query.tile)} {
     tile_.statuses.assign(queries(), SightStatus::kOutOfRange);
@@ -61,7 +62,8 @@ class ViewshedJob final : public Job {
       workspace.query_of_line[line] = cell;
       workspace.to.Set(line++, target);
     }
-    workspace.from.Fill(slice.first_line, line, query.observer);
+    workspace.from.Fill(slice.first_line, line,
+                        observer_.is_covered() ? observer_.ForCulling() : query.observer);
     workspace.tally.by_ends += slice.size() - (line - slice.first_line);
     AppendLines(world_,
                 {workspace.from.view().Slice(slice.first_line, line),
@@ -81,7 +83,8 @@ class ViewshedJob final : public Job {
             verdict == Verdict::kClear ? SightStatus::kVisible : SightStatus::kBlocked;
       } else {
         const Judgement judgement =
-            judge_.Judge(plan_.query.observer, workspace.to.view()[line], verdict, workspace.tally);
+            judge_.Judge(observer_, Place(world_, workspace.to.view()[line], judge_.above_ground),
+                         verdict, workspace.tally);
         tile_.statuses[cell] = judgement.status;
         transmittance = judgement.transmittance;
       }
@@ -112,6 +115,7 @@ class ViewshedJob final : public Job {
   const World& world_;
   const ViewshedPlan plan_;
   const LineJudge judge_;
+  const PlacedPoint observer_;
   const Done<ViewshedTile> done_;
   ViewshedTile tile_;
 };

@@ -6,12 +6,19 @@ namespace ridgeline {
 namespace {
 
 absl::StatusOr<MatrixQuery> ToQuery(const v1::CheckSightMatrixRequest& request) {
+  // Before they are copied, since an empty one takes two bytes.
+  RETURN_IF_ERROR(Check(request.views_size() <= std::max(request.observers().x_size(), 1),
+                        "the number of views", request.views_size(),
+                        "0, 1 or that of the observers"));
+  std::vector<FieldOfView> views(request.views_size());
+  std::ranges::transform(request.views(), views.begin(), ToView);
   return WithFrameAndOptions(
       MatrixQuery{.observers = View(request.observers()),
                   .targets = View(request.targets()),
                   .max_range_m = request.has_max_range_m() ? request.max_range_m() : HUGE_VAL,
                   .want_no_data = request.want_no_data(),
-                  .want_details = request.want_details()},
+                  .want_details = request.want_details(),
+                  .views = std::move(views)},
       request);
 }
 

@@ -38,7 +38,7 @@ absl::StatusOr<CollisionQuery> ToQuery(const v1::DetectCollisionsRequest& reques
 constexpr size_t kPairsPerMessage = 16'384;
 constexpr size_t kStatusesPerMessage = size_t{1} << 20;
 
-static_assert(static_cast<int>(EntityStatus::kNoData) + 1 == v1::EntityStatus_MAX &&
+static_assert(static_cast<int>(EntityStatus::kOffWay) + 1 == v1::EntityStatus_MAX &&
               static_cast<int>(BodyShape::kBox) + 1 == v1::EntityShape_MAX);
 
 void Add(const Vector3& point, v1::Points& points) {

@@ -4,6 +4,7 @@
 #include "base/quoted.h"
 #include "engine/scene/validate.h"
 #include "server/rpc/request_fields.h"
+#include "server/rpc/route_fields.h"
 
 namespace ridgeline {
 namespace {
@@ -30,6 +31,10 @@ absl::StatusOr<scene::EntitySpec> ToSpec(const v1::SceneEntity& entity) {
       .sensor_height_m = entity.sensor_height_m(),
       .sensor_range_m = entity.has_sensor_range_m() ? entity.sensor_range_m() : HUGE_VAL,
       .target_height_m = entity.target_height_m()};
+  RETURN_IF_ERROR(scene::CheckSensorCount(entity.sensors_size()));
+  for (const v1::Sensor& sensor : entity.sensors())
+    spec.sensors.push_back(
+        {sensor.name(), ToView(sensor.view()), sensor.stabilised(), sensor.scan_deg_per_s()});
   if (entity.shape() != v1::ENTITY_SHAPE_UNSPECIFIED)
     spec.shape = static_cast<BodyShape>(entity.shape() - 1);
   return spec;
@@ -39,12 +44,57 @@ scene::Motion ToMotion(const v1::EntityMotion& given) {
   return {.time_s = IfGiven(given.has_time_s(), given.time_s()),
           .pose = {ToVector(given.position()),
                    {given.heading_deg(), given.pitch_deg(), given.roll_deg()},
-                   given.above_ground()},
+                   given.above_ground(),
+                   given.way_id()},
           .velocity = ToVector(given.velocity_m_per_s()),
           .acceleration = ToVector(given.acceleration_m_per_s2()),
           .turn_per_s = {given.turn_rate_deg_per_s(), given.pitch_rate_deg_per_s(),
                          given.roll_rate_deg_per_s()},
-          .jumps = given.jumps()};
+          .jumps = given.jumps(),
+          .is_clamped = given.clamped()};
+}
+
+absl::StatusOr<scene::TimedRoute> ToRoute(const v1::Routes& given) {
+  RETURN_IF_ERROR(Check(given.point_counts_size() <= 1, "the number of routes",
+                        given.point_counts_size(), "1"));
+  scene::TimedRoute route{{},
+                          {given.way_ids().begin(), given.way_ids().end()},
+                          {given.times_s().begin(), given.times_s().end()}};
+  route.points.x = {given.points().x().begin(), given.points().x().end()};
+  route.points.y = {given.points().y().begin(), given.points().y().end()};
+  route.points.z = {given.points().z().begin(), given.points().z().end()};
+  return route;
+}
+
+absl::StatusOr<scene::Journey> ToJourney(const v1::Journey& given) {
+  scene::Journey journey{
+      .entity = given.entity(),
+      .id = given.id(),
+      .time_s = IfGiven(given.has_time_s(), given.time_s()),
+      .goal_way_id = given.goal_way_id(),
+      .search = {.max_snap_m = IfGiven(given.has_max_snap_m(), given.max_snap_m())},
+      .replans = given.replans()};
+  if (given.has_goal()) journey.goal = ToVector(given.goal());
+  ASSIGN_OR_RETURN(journey.route, ToRoute(given.route()));
+  ASSIGN_OR_RETURN(journey.options, ToOptions(given.options()));
+  ASSIGN_OR_RETURN(journey.search.mode, ToMode(given.mode()));
+  if (!given.has_resumed()) return journey;
+  const v1::RouteEvent& event = given.resumed();
+  RETURN_IF_ERROR(CheckKnown(event.kind() > 0 && v1::RouteEventKind_IsValid(event.kind()),
+                             "resumed.kind", event.kind()));
+  ASSIGN_OR_RETURN(scene::TimedRoute route, ToRoute(event.route()));
+  journey.resumed = {event.entity(),
+                     event.journey_id(),
+                     static_cast<scene::RouteEvent::Kind>(event.kind() - 1),
+                     event.time_s(),
+                     std::make_shared<const scene::TimedRoute>(std::move(route)),
+                     event.start_s(),
+                     event.has_halt_s() ? event.halt_s() : HUGE_VAL,
+                     static_cast<Cause>(event.cause()),
+                     event.feature_id(),
+                     static_cast<FeatureClass>(event.feature_class()),
+                     ToVector(event.point())};
+  return journey;
 }
 
 scene::Groups ToGroups(const google::protobuf::RepeatedPtrField<std::string>& names) {
@@ -55,7 +105,8 @@ absl::StatusOr<scene::SightQuestion> ToKind(const v1::SightQuestion& given) {
   scene::SightQuestion question{.observers = ToGroups(given.observer_groups()),
                                 .targets = ToGroups(given.target_groups()),
                                 .far_range_m = given.far_range_m(),
-                                .far_period_s = given.far_period_s()};
+                                .far_period_s = given.far_period_s(),
+                                .sensors = ToGroups(given.sensors())};
   RETURN_IF_ERROR(ReadOptions(given.options(), question.curvature, question.options));
   if (given.entities_block()) {
     question.blockers = ToGroups(given.blocking_groups());
@@ -146,6 +197,8 @@ absl::StatusOr<scene::Change> ToChange(const v1::SceneRequest& request, const Fr
   RETURN_IF_ERROR(scene::CheckChangeCounts(
       request.entities_size(), request.motions_size(),
       std::max(request.questions_size(), request.remove_questions_size()), limits));
+  RETURN_IF_ERROR(CheckLimit(request.journeys_size(), 2 * limits.scene_entities, "journeys",
+                             "max_scene_entities"));
   scene::Change change{
       .remove_entities = {request.remove_entities().begin(), request.remove_entities().end()},
       .remove_questions = {request.remove_questions().begin(), request.remove_questions().end()}};
@@ -160,6 +213,12 @@ absl::StatusOr<scene::Change> ToChange(const v1::SceneRequest& request, const Fr
           absl::StrCat("the motion of entity ", motion.id(), ": it has no position"));
     }
     change.motions.emplace_back(motion.id(), ToMotion(motion));
+  }
+  for (const v1::Journey& given : request.journeys()) {
+    absl::StatusOr<scene::Journey> journey = ToJourney(given);
+    if (!journey.ok())
+      return About(absl::StrCat("the journey of entity ", given.entity()), journey.status());
+    change.journeys.push_back(*std::move(journey));
   }
   for (const v1::SceneQuestion& given : request.questions()) {
     absl::StatusOr<scene::Question> question = ToQuestion(given, frame);

@@ -34,6 +34,27 @@ void Write(const scene::Collision& collision, v1::CollisionEvent& message) {
   Write(collision.point, *message.mutable_point());
 }
 
+void Write(const scene::RouteEvent& event, v1::RouteEvent& message) {
+  static_assert(static_cast<int>(scene::RouteEvent::Kind::kEnded) + 1 == v1::RouteEventKind_MAX);
+  message.set_entity(event.entity);
+  message.set_journey_id(event.journey);
+  message.set_kind(static_cast<v1::RouteEventKind>(static_cast<int>(event.kind) + 1));
+  message.set_time_s(event.time_s);
+  if (event.route == nullptr) return;
+  v1::Routes& route = *message.mutable_route();
+  WritePoints(event.route->points.view(), route.mutable_points());
+  route.add_point_counts(event.route->points.size());
+  route.mutable_way_ids()->Assign(event.route->way_ids.begin(), event.route->way_ids.end());
+  WriteColumn(event.route->times_s, route.mutable_times_s());
+  message.set_start_s(event.start_s);
+  if (event.halt_s != HUGE_VAL) message.set_halt_s(event.halt_s);
+  if (event.cause == Cause::kNone) return;
+  message.set_cause(static_cast<v1::Cause>(event.cause));
+  message.set_feature_id(event.feature_id);
+  message.set_feature_class(ToWire(event.feature_class));
+  Write(event.point, *message.mutable_point());
+}
+
 class Writer {
  public:
   Writer(const scene::Report& report, ReportKind kind, TakeMessage take)
@@ -56,6 +77,11 @@ class Writer {
       v1::EntityPlacement& placement = *WithRoomFor(2 * kBytesPerNumber).add_placements();
       placement.set_id(id);
       placement.set_status(ToWire(status));
+    }
+    for (const scene::RouteEvent& event : report_.routes) {
+      v1::RouteEvent own;
+      Write(event, own);
+      WithRoomFor(own.ByteSizeLong() + kBytesPerNumber).mutable_routes()->Add(std::move(own));
     }
     take_(message_);
   }
@@ -148,6 +174,22 @@ class Writer {
 };
 
 }  // namespace
+
+void WritePoses(const scene::EntityPoses& poses, TakeMessage take) {
+  constexpr size_t kPosesPerMessage = kBytesPerMessage / kBytesPerCollision;
+  for (size_t first = 0; first < std::max<size_t>(poses.ids.size(), 1); first += kPosesPerMessage) {
+    const size_t count = std::min(poses.ids.size() - first, kPosesPerMessage);
+    v1::SceneResponse message;
+    const auto ids = std::span(poses.ids).subspan(first, count);
+    message.mutable_poses()->mutable_ids()->Assign(ids.begin(), ids.end());
+    WritePoses(poses.positions.view().Slice(first, first + count),
+               std::span(poses.attitudes).subspan(first, count),
+               std::span(poses.way_ids).subspan(first, count),
+               message.mutable_poses()->mutable_poses());
+    message.set_more(first + count < poses.ids.size());
+    take(message);
+  }
+}
 
 void WriteReport(const scene::Report& report, ReportKind kind, TakeMessage take) {
   Writer(report, kind, take).WriteAll();

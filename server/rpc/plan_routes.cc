@@ -15,9 +15,7 @@ absl::StatusOr<PlanQuery> ToQuery(const v1::PlanRoutesRequest& request) {
                  .waterways = request.waterways()}};
   ASSIGN_OR_RETURN(query.frame, ToFrame(request.frame()));
   ASSIGN_OR_RETURN(query.options, ToOptions(request.options()));
-  RETURN_IF_ERROR(CheckKnown(v1::PlanMode_IsValid(request.mode()), "mode", request.mode()));
-  if (request.mode() != v1::PLAN_MODE_UNSPECIFIED)
-    query.search.mode = static_cast<PlanMode>(request.mode() - 1);
+  ASSIGN_OR_RETURN(query.search.mode, ToMode(request.mode()));
   if (request.has_max_nodes()) query.search.max_nodes = request.max_nodes();
   return query;
 }
@@ -30,7 +28,8 @@ size_t Write(const World& world, const PlanAnswer& answer, v1::PlanRoutesRespons
     WritePoints(planned.points.view(), &points);
     routes.mutable_points()->MergeFrom(points);
     routes.add_point_counts(planned.points.size());
-    for (const uint32_t way : planned.ways) AddId(world, way, nullptr, routes.mutable_way_ids());
+    routes.mutable_way_ids()->Add(planned.way_ids.begin(), planned.way_ids.end());
+    routes.mutable_times_s()->Add(planned.times_s.begin(), planned.times_s.end());
     response.add_nodes(planned.nodes);
     response.add_cell_sizes_m(planned.cell_size_m);
     response.add_snap_distances_m(planned.snap_m);

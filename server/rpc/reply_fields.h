@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/engine.h"
+#include "ridgeline/v1/collisions.pb.h"
 #include "ridgeline/v1/service.pb.h"
 #include "terrain/world.h"
 
@@ -15,24 +16,24 @@ namespace ridgeline {
 
 inline v1::PointStatus ToWire(PointStatus status) {
   static constexpr std::array kWire{v1::POINT_STATUS_INVALID, v1::POINT_STATUS_OUTSIDE,
-                                    v1::POINT_STATUS_BELOW_GROUND, v1::POINT_STATUS_NO_DATA,
-                                    v1::POINT_STATUS_OK};
+                                    v1::POINT_STATUS_OFF_WAY, v1::POINT_STATUS_BELOW_GROUND,
+                                    v1::POINT_STATUS_NO_DATA, v1::POINT_STATUS_OK};
   return kWire[static_cast<size_t>(status)];
 }
 
 inline int ToWire(SightStatus status) {
-  static constexpr std::array kWire{v1::SIGHT_STATUS_INVALID,      v1::SIGHT_STATUS_OUTSIDE,
-                                    v1::SIGHT_STATUS_BELOW_GROUND, v1::SIGHT_STATUS_BLOCKED,
-                                    v1::SIGHT_STATUS_NO_DATA,      v1::SIGHT_STATUS_OBSCURED,
-                                    v1::SIGHT_STATUS_VISIBLE,      v1::SIGHT_STATUS_OUT_OF_RANGE};
+  static constexpr std::array kWire{
+      v1::SIGHT_STATUS_INVALID, v1::SIGHT_STATUS_OUTSIDE,      v1::SIGHT_STATUS_BELOW_GROUND,
+      v1::SIGHT_STATUS_BLOCKED, v1::SIGHT_STATUS_NO_DATA,      v1::SIGHT_STATUS_OBSCURED,
+      v1::SIGHT_STATUS_VISIBLE, v1::SIGHT_STATUS_OUT_OF_RANGE, v1::SIGHT_STATUS_OFF_WAY};
   return kWire[static_cast<size_t>(status)];
 }
 
 inline int ToWire(RayStatus status) {
-  static constexpr std::array kWire{v1::RAY_STATUS_INVALID,      v1::RAY_STATUS_OUTSIDE,
-                                    v1::RAY_STATUS_BELOW_GROUND, v1::RAY_STATUS_NO_DATA,
-                                    v1::RAY_STATUS_LEFT_TERRAIN, v1::RAY_STATUS_MISS,
-                                    v1::RAY_STATUS_OBSCURED,     v1::RAY_STATUS_HIT};
+  static constexpr std::array kWire{
+      v1::RAY_STATUS_INVALID,  v1::RAY_STATUS_OUTSIDE,      v1::RAY_STATUS_BELOW_GROUND,
+      v1::RAY_STATUS_NO_DATA,  v1::RAY_STATUS_LEFT_TERRAIN, v1::RAY_STATUS_MISS,
+      v1::RAY_STATUS_OBSCURED, v1::RAY_STATUS_HIT,          v1::RAY_STATUS_OFF_WAY};
   return kWire[static_cast<size_t>(status)];
 }
 
@@ -56,6 +57,17 @@ inline void WritePoints(const PointColumns& points, v1::Points* message) {
   message->mutable_x()->Assign(points.x.begin(), points.x.end());
   message->mutable_y()->Assign(points.y.begin(), points.y.end());
   message->mutable_z()->Assign(points.z.begin(), points.z.end());
+}
+
+inline void WritePoses(const PointColumns& positions, std::span<const Attitude> attitudes,
+                       std::span<const std::string> way_ids, v1::Poses* message) {
+  WritePoints(positions, message->mutable_positions());
+  message->mutable_positions()->mutable_way_ids()->Assign(way_ids.begin(), way_ids.end());
+  for (const Attitude& attitude : attitudes) {
+    message->add_headings_deg(attitude.heading_deg);
+    message->add_pitches_deg(attitude.pitch_deg);
+    message->add_rolls_deg(attitude.roll_deg);
+  }
 }
 
 // `classes` may be null.

@@ -58,6 +58,17 @@ absl::Status ReadOptions(const v1::SightOptions& message, Curvature& curvature,
   return absl::OkStatus();
 }
 
+FieldOfView ToView(const v1::FieldOfView& message) {
+  FieldOfView view{.min_range_m = message.min_range_m(),
+                   .aim = {message.heading_deg(), message.pitch_deg(), message.roll_deg()}};
+  if (message.has_min_azimuth_deg()) view.min_azimuth_deg = message.min_azimuth_deg();
+  if (message.has_max_azimuth_deg()) view.max_azimuth_deg = message.max_azimuth_deg();
+  if (message.has_min_elevation_deg()) view.min_elevation_deg = message.min_elevation_deg();
+  if (message.has_max_elevation_deg()) view.max_elevation_deg = message.max_elevation_deg();
+  if (message.has_max_range_m()) view.max_range_m = message.max_range_m();
+  return view;
+}
+
 absl::StatusOr<CollisionOptions> ToOptions(const v1::CollisionOptions& message) {
   CollisionOptions options{.between_entities = !message.ignore_entities()};
   options.rules.within_m = message.proximity_m();

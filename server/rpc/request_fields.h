@@ -17,8 +17,12 @@ std::span<const Number> View(const google::protobuf::RepeatedField<Number>& colu
   return {column.data(), static_cast<size_t>(column.size())};
 }
 
+inline WayIds View(const google::protobuf::RepeatedPtrField<std::string>& ids) {
+  return {ids.data(), static_cast<size_t>(ids.size())};
+}
+
 inline PointColumns View(const v1::Points& points) {
-  return {View(points.x()), View(points.y()), View(points.z())};
+  return {View(points.x()), View(points.y()), View(points.z()), View(points.way_ids())};
 }
 
 inline std::optional<double> IfGiven(bool is_given, double value) {
@@ -34,6 +38,7 @@ absl::StatusOr<ClassMask> ToMask(const google::protobuf::RepeatedField<int>& cla
                                  const char* field);
 absl::Status ReadOptions(const v1::SightOptions& message, Curvature& curvature,
                          SightOptions& options);
+FieldOfView ToView(const v1::FieldOfView& message);
 absl::StatusOr<CollisionOptions> ToOptions(const v1::CollisionOptions& message);
 
 // Completes a query of any kind of sight.

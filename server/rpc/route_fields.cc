@@ -18,12 +18,14 @@ static_assert(static_cast<int>(Surface::kSnow) + 1 == v1::Surface_MAX &&
 double Finite(double given) { return std::min(given, DBL_MAX); }
 
 absl::Status ReadFlight(const v1::Mover& message, Mover& mover) {
-  if (message.has_width_m() || message.has_height_m() || message.has_max_uphill_grade() ||
-      message.has_max_downhill_grade() || message.has_max_road_grade() ||
-      message.speeds_size() > 0 || message.fording() != v1::FORDING_UNSPECIFIED ||
-      message.has_obeys_oneway() || message.access() != v1::ACCESS_UNSPECIFIED) {
+  if (message.has_width_m() || message.has_height_m() || message.length_m() != 0 ||
+      message.has_max_uphill_grade() || message.has_max_downhill_grade() ||
+      message.has_max_road_grade() || message.speeds_size() > 0 ||
+      message.fording() != v1::FORDING_UNSPECIFIED || message.has_obeys_oneway() ||
+      message.access() != v1::ACCESS_UNSPECIFIED) {
     return absl::InvalidArgumentError(
-        "a flyer has no width, height, grades, surfaces, fording or rules of the road; it has a "
+        "a flyer has no length, width, height, grades, surfaces, fording or rules of the road; it "
+        "has a "
         "radius, "
         "a speed and a ceiling");
   }
@@ -36,6 +38,9 @@ absl::Status ReadFlight(const v1::Mover& message, Mover& mover) {
     flight.ceiling_m = HUGE_VAL;
   }
   if (given.has_ceiling_m()) flight.ceiling_m = Finite(given.ceiling_m());
+  if (given.has_max_climb_grade()) flight.max_climb_grade = Finite(given.max_climb_grade());
+  if (given.has_max_descent_grade()) flight.max_descent_grade = Finite(given.max_descent_grade());
+  flight.turn_radius_m = given.turn_radius_m();
   return absl::OkStatus();
 }
 
@@ -63,10 +68,11 @@ absl::StatusOr<Mover> ToMover(const v1::Mover& message) {
   }
   if (message.has_flight()) {
     return absl::InvalidArgumentError(
-        "a radius, a ceiling or a flying speed needs the flying profile");
+        "a radius, a ceiling, a flying speed or a limit on climb or turn needs the flying profile");
   }
   if (message.has_width_m()) mover.width_m = message.width_m();
   if (message.has_height_m()) mover.height_m = message.height_m();
+  mover.length_m = message.length_m();
   ReadGrades(message, mover);
   for (const v1::SurfaceSpeed& given : message.speeds()) {
     RETURN_IF_ERROR(CheckKnown(given.surface() > 0 && v1::Surface_IsValid(given.surface()),
@@ -110,10 +116,14 @@ absl::StatusOr<TravelOptions> ToOptions(const v1::TravelOptions& message) {
   return options;
 }
 
+absl::StatusOr<std::optional<PlanMode>> ToMode(v1::PlanMode mode) {
+  RETURN_IF_ERROR(CheckKnown(v1::PlanMode_IsValid(mode), "mode", mode));
+  if (mode == v1::PLAN_MODE_UNSPECIFIED) return std::optional<PlanMode>();
+  return std::optional(static_cast<PlanMode>(mode - 1));
+}
+
 Polylines View(const v1::Routes& routes) {
-  return {View(routes.points()),
-          View(routes.point_counts()),
-          {routes.way_ids().data(), static_cast<size_t>(routes.way_ids_size())}};
+  return {View(routes.points()), View(routes.point_counts()), View(routes.way_ids())};
 }
 
 void AddCost(const World& world, const RouteCost& route, v1::RouteCosts& costs) {
@@ -128,7 +138,7 @@ void AddCost(const World& world, const RouteCost& route, v1::RouteCosts& costs) 
   costs.add_exposed_m(effort.exposed_m);
   costs.add_exposed_s(effort.exposed_s);
 
-  static_assert(static_cast<int>(Cause::kDisconnected) == v1::Cause_MAX);
+  static_assert(static_cast<int>(Cause::kTooSharp) == v1::Cause_MAX);
   v1::Obstructions& stops = *costs.mutable_obstructions();
   stops.add_causes(static_cast<v1::Cause>(route.cause));
   stops.add_legs(route.leg);

@@ -8,6 +8,7 @@
 namespace ridgeline {
 
 absl::StatusOr<TravelOptions> ToOptions(const v1::TravelOptions& message);
+absl::StatusOr<std::optional<PlanMode>> ToMode(v1::PlanMode mode);
 Polylines View(const v1::Routes& routes);
 
 void AddCost(const World& world, const RouteCost& route, v1::RouteCosts& costs);

@@ -14,7 +14,8 @@ absl::StatusOr<ViewshedQuery> ToQuery(const v1::StreamViewshedRequest& request) 
                     .target_height_m = request.target_height_m(),
                     .radius_m = IfGiven(request.has_radius_m(), request.radius_m()),
                     .cell_size_m = IfGiven(request.has_cell_size_m(), request.cell_size_m()),
-                    .want_relief = request.want_relief()},
+                    .want_relief = request.want_relief(),
+                    .way_id = std::string(observer.WayOf(0))},
       request);
 }
 

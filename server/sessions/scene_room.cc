@@ -84,6 +84,7 @@ bool SceneRoom::Serve(const std::string& name, Member& member) {
   if (control_.cancelled.stop_requested() || !HealthOf(*scene_).ok()) return false;
   if (member.needs_snapshot || (turn.applied->ok() && request.want_snapshot()))
     SendSnapshot(member);
+  if (turn.applied->ok() && request.want_poses()) SendPoses(member);
   v1::SceneResponse response;
   response.mutable_receipt()->set_serial(request.serial());
   response.mutable_receipt()->set_code(static_cast<int>(turn.applied->code()));
@@ -222,6 +223,16 @@ void SceneRoom::Broadcast(const std::shared_ptr<const MessageGroup>& group) {
     member.needs_snapshot = true;
     metrics_.RecordSlowReader();
   }
+}
+
+// One that leaves these unread has them dropped with its other news.
+void SceneRoom::SendPoses(Member& member) {
+  if (member.link->waiting_bytes() > engine_.limits().unread_bytes) SendSnapshot(member);
+  const std::shared_ptr<MessageGroup> group = NewGroup();
+  WritePoses(scene_->Poses(), [&](v1::SceneResponse& message) { Append(message, *group); });
+  const absl::Status reserved = group->memory.Resize(group->bytes);
+  reserved.ok() ? member.link->Send(group)
+                : member.link->End(absl::UnavailableError(reserved.message()));
 }
 
 void SceneRoom::SendSnapshot(Member& member) {

@@ -104,6 +104,7 @@ class SceneRoom {
   // For what a request or a tick has just held the memory for.
   std::shared_ptr<const MessageGroup> Wrap(v1::SceneResponse message) const;
   void Broadcast(const std::shared_ptr<const MessageGroup>& group);
+  void SendPoses(Member& member);
   void SendSnapshot(Member& member);
 
   Engine& engine_;

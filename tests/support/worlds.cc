@@ -11,13 +11,13 @@
 namespace ridgeline {
 
 void PrintTo(SightStatus status, std::ostream* out) {
-  *out << std::array{"invalid", "outside",  "below_ground", "blocked",
-                     "no_data", "obscured", "visible",      "out_of_range"}
+  *out << std::array{"invalid",  "outside", "below_ground", "blocked", "no_data",
+                     "obscured", "visible", "out_of_range", "off_way"}
               .at(static_cast<size_t>(status));
 }
 
 void PrintTo(PointStatus status, std::ostream* out) {
-  *out << std::array{"invalid", "outside", "below_ground", "no_data", "ok"}.at(
+  *out << std::array{"invalid", "outside", "off_way", "below_ground", "no_data", "ok"}.at(
       static_cast<size_t>(status));
 }
 

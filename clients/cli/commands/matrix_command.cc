@@ -13,6 +13,27 @@
 namespace ridgeline::cli {
 namespace {
 
+// From the row's columns of those names, if the table has any.
+void ReadView(TableReader& table, v1::CheckSightMatrixRequest& request) {
+  using View = v1::FieldOfView;
+  static constexpr std::array kColumns{std::pair("min_azimuth_deg", &View::set_min_azimuth_deg),
+                                       std::pair("max_azimuth_deg", &View::set_max_azimuth_deg),
+                                       std::pair("min_elevation_deg", &View::set_min_elevation_deg),
+                                       std::pair("max_elevation_deg", &View::set_max_elevation_deg),
+                                       std::pair("min_range_m", &View::set_min_range_m),
+                                       std::pair("max_range_m", &View::set_max_range_m),
+                                       std::pair("heading_deg", &View::set_heading_deg),
+                                       std::pair("pitch_deg", &View::set_pitch_deg),
+                                       std::pair("roll_deg", &View::set_roll_deg)};
+  std::optional<View> view;
+  for (const auto& [column, set] : kColumns) {
+    if (!table.Has(column)) continue;
+    View& own = view.has_value() ? *view : view.emplace();
+    if (const std::optional<double> number = table.Number(column)) (own.*set)(*number);
+  }
+  if (view.has_value()) *request.add_views() = *view;
+}
+
 // One side's points, as they are read and answered.
 class Side {
  public:
@@ -24,8 +45,9 @@ class Side {
   // each is written for many pairs.
   const std::vector<std::string>& labels() const { return labels_; }
 
-  bool Read(size_t most, v1::Points& points) {
-    const bool any = table_.ReadRows(most, {&points}, ids_);
+  bool Read(size_t most, v1::Points& points,
+            const std::function<void(TableReader&)>& read_more = nullptr) {
+    const bool any = table_.ReadRows(most, {&points}, ids_, read_more);
     for (int i = 0; !table_.has_ids() && i < points.x_size(); ++i)
       ids_.push_back(std::to_string(rows_++));
     labels_.clear();
@@ -137,9 +159,11 @@ void RunMatrix(const Arguments& arguments) {
                                                     : arguments.client.max_pairs_per_message;
   const size_t rows_per_request = std::clamp<size_t>(
       pairs_per_request / (targets.labels().size() + 1), 1, arguments.client.max_items_per_message);
-  for (bool first = true; observers.Read(rows_per_request, *request.mutable_observers());
+  const auto read_view = [&request](TableReader& table) { ReadView(table, request); };
+  for (bool first = true; observers.Read(rows_per_request, *request.mutable_observers(), read_view);
        first = false) {
     const v1::CheckSightMatrixResponse reply = Require(client.CheckSightMatrix(request));
+    request.clear_views();
     observers.Note(reply.observer_statuses());
     if (first) targets.Note(reply.target_statuses());
     if (arguments.detail) {

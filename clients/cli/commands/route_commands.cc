@@ -9,6 +9,7 @@
 #include "clients/cli/outcomes.h"
 #include "clients/cli/points.h"
 #include "clients/cli/render/output_file.h"
+#include "clients/cli/render/pose_file.h"
 #include "clients/cli/render/route_atlas.h"
 #include "clients/cli/tables/csv_writer.h"
 #include "clients/cli/tables/wkt.h"
@@ -24,6 +25,10 @@ constexpr size_t kMaxRoutesInACall = 1'024;
 void CheckOutputs(const Arguments& arguments) {
   CheckOutput(arguments.route_files.geojson, {".geojson", ".json"});
   CheckOutput(arguments.route_files.picture, {".png"});
+  CheckOutput(arguments.route_files.poses, {".csv"});
+  std::error_code unknown;
+  if (std::filesystem::equivalent(arguments.route_files.poses, arguments.file, unknown))
+    throw Failure("--poses would overwrite ", arguments.file);
 }
 
 // It continues "its goal".
@@ -52,7 +57,9 @@ const char* Explain(v1::Cause cause, v1::PlanMode mode) {
     case v1::CAUSE_NO_WAY_NEAR:
       return "is further than --max-snap from any way that it can use";
     case v1::CAUSE_UPPER_FLOOR:
-      return "is on a roof or an upper floor";
+      return "is on a roof or an upper floor, with no way down that the mover can take";
+    case v1::CAUSE_OFF_WAY:
+      return "is not on the way that it names";
     case v1::CAUSE_DISCONNECTED:
       return "is on ways that join no others";
     default:
@@ -66,6 +73,13 @@ class RouteCommand {
       : arguments_(arguments), table_(arguments, plans), client_(Connect(arguments)) {
     atlas_.frame = table_.frame();
     atlas_.options = ReadTravelOptions(client_, arguments, table_.frame());
+    if (arguments.route_files.poses.empty()) return;
+    v1::CostRoutesRequest request;
+    Prepare(request);
+    request.set_pose_step_s(arguments.route_files.pose_step_s);
+    // A plan's heights are never above the ground.
+    if (plans) *request.mutable_frame() = ReplyFrame(atlas_.frame);
+    poses_.emplace(arguments.route_files.poses, client_, std::move(request));
   }
 
   void Cost() {
@@ -81,6 +95,7 @@ class RouteCommand {
     while (table_.ReadRows(arguments_.client.max_items_per_message / 2, *request.mutable_routes(),
                            ids_)) {
       const v1::CostRoutesResponse reply = Require(client_.CostRoutes(request));
+      WritePoses(request.routes());
       for (int row = 0, first = 0; row < reply.costs().statuses_size(); ++row, ++rows_) {
         outcomes_.Add(Word(reply.costs().statuses(row)));
         request.want_crossings() ? WriteCrossings(reply, row, first)
@@ -99,14 +114,13 @@ class RouteCommand {
     const bool has_penalties =
         has_threats() ||
         std::ranges::any_of(atlas_.options.avoid(), &v1::AvoidedArea::has_penalty_s_per_m);
-    if (has_penalties && (request.mode() == v1::PLAN_MODE_MIN_LINK ||
-                          (Flies(arguments_) && request.mode() == v1::PLAN_MODE_UNSPECIFIED))) {
+    if (has_penalties && request.mode() == v1::PLAN_MODE_MIN_LINK) {
       Warn(
           "min-link puts few legs first, so threats and penalties only choose among routes with as "
           "few");
     }
     WriteCostHeader();
-    output_.Field("legs,cell_size_m,snap_m,nodes,crs,heights,ways,wkt,end").EndRow();
+    output_.Field("legs,cell_size_m,snap_m,nodes,crs,heights,ways,wkt,end,times_s").EndRow();
     for (size_t most = 2; table_.ReadRows(most, *request.mutable_waypoints(), ids_);) {
       request.mutable_waypoints()->clear_way_ids();
       const auto start = std::chrono::steady_clock::now();
@@ -146,24 +160,27 @@ class RouteCommand {
     }
     Require(reply.status());
     WritePlans(request.waypoints(), *reply);
+    WritePoses(reply->routes());
     rows_ += ids_.size();
     if (has_files()) Keep(request.waypoints(), reply->routes(), reply->costs());
   }
 
   void PlanApart(const v1::PlanRoutesRequest& request) {
     const std::vector<std::string> ids = ids_;
-    const v1::Points& points = request.waypoints().points();
     v1::PlanRoutesRequest one = request;
     size_t row = 0;
     for (const RouteRange& range : RangesOf(request.waypoints())) {
-      one.clear_waypoints();
-      one.mutable_waypoints()->add_point_counts(range.points);
-      for (int i = range.first_point; i < range.first_point + range.points; ++i) {
-        AddPoint(*one.mutable_waypoints()->mutable_points(), points.x(i), points.y(i), points.z(i));
-      }
+      *one.mutable_waypoints() = RouteAt(request.waypoints(), range);
       ids_ = {ids[row++]};
       PlanRows(one);
     }
+  }
+
+  void WritePoses(const v1::Routes& routes) {
+    if (!poses_.has_value()) return;
+    std::vector<std::string> ids = ids_;
+    for (size_t i = 0; i < ids.size() && !table_.has_ids(); ++i) ids[i] = absl::StrCat(rows_ + i);
+    poses_->Add(routes, ids);
   }
 
   void WriteCostHeader() {
@@ -257,7 +274,13 @@ class RouteCommand {
                                       : "");
       output_.Field(Word(frame.heights()));
       output_.Text(JoinWays({ways, ways + legs})).Text(Wkt(points, range));
-      output_.Field(NoteFailedEnd(reply.costs(), row, asked.point_counts(row))).EndRow();
+      output_.Field(NoteFailedEnd(reply.costs(), row, asked.point_counts(row)));
+      std::string times;
+      for (int i = range.first_point;
+           i < range.first_point + range.points && !std::isnan(routes.times_s(i)); ++i)
+        absl::StrAppend(&times, times.empty() ? "" : " ",
+                        AsDecimal(routes.times_s(i), kMetreDecimals));
+      output_.Field(times).EndRow();
       ++row;
     }
     output_.Flush();
@@ -292,6 +315,7 @@ class RouteCommand {
   size_t rows_ = 0;
   int64_t explained_ = 0;
   CsvWriter output_;
+  std::optional<PoseFile> poses_;
   Outcomes outcomes_;
 };
 

@@ -89,7 +89,11 @@ class EntityReader {
   void ReadPositions() {
     const std::span<const double> at = table_.values();
     AddPoint(*entities_.mutable_start()->mutable_positions(), at[0], at[1], at[2]);
-    if (!(end_[0] || end_[1] || end_[2])) return;
+    const std::string way = way_.has_value() ? table_.TextAt(*way_) : "";
+    if (way_.has_value()) entities_.mutable_start()->mutable_positions()->add_way_ids(way);
+    if (!(end_[0] || end_[1] || end_[2] || end_way_)) return;
+    if (end_way_.has_value())
+      entities_.mutable_end()->mutable_positions()->add_way_ids(table_.TextAt(*end_way_));
     const auto end = [&](size_t i) { return table_.NumberAt(end_[i]).value_or(at[i]); };
     AddPoint(*entities_.mutable_end()->mutable_positions(), end(0), end(1), end(2));
   }
@@ -129,6 +133,8 @@ class EntityReader {
   const Field height_ = table_.Find("height_m");
   const Field layers_ = table_.Find("layers");
   const Field mask_ = table_.Find("mask");
+  const Field way_ = table_.Has("way1") ? table_.Find("way1") : table_.Find("way");
+  const Field end_way_ = table_.Find("way2");
   const std::array<Field, 3> end_{table_.Find("x2"), table_.Find("y2"), table_.Find("z2")};
   const std::array<Field, 3> start_angles_{table_.Find("heading_deg"), table_.Find("pitch_deg"),
                                            table_.Find("roll_deg")};

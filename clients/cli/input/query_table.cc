@@ -20,18 +20,27 @@ QueryTable::QueryTable(const std::string& path, std::vector<std::string> columns
       frame_(FrameOf(table_, arguments)) {}
 
 bool QueryTable::ReadRows(size_t most, std::initializer_list<v1::Points*> points,
-                          std::vector<std::string>& ids) {
+                          std::vector<std::string>& ids,
+                          const std::function<void(TableReader&)>& read_more) {
   for (v1::Points* column : points) column->Clear();
   ids.clear();
   size_t rows = 0;
+  std::vector<std::optional<size_t>> ways;
+  for (size_t i = 1; i <= points.size(); ++i) {
+    const std::optional<size_t> own =
+        points.size() > 1 ? table_.Find("way" + std::to_string(i)) : std::nullopt;
+    ways.push_back(own.has_value() ? own : table_.Find("way"));
+  }
   try {
     const auto has_enough = [&] {
       return rows == most || (rows > 0 && most != SIZE_MAX && IsWaiting());
     };
     for (; failure_ == nullptr && !has_enough() && table_.Next(); ++rows) {
+      if (read_more) read_more(table_);
       std::span<const double> values = table_.values();
       const size_t per_point = values.size() / points.size();
-      for (v1::Points* column : points) {
+      for (auto way = ways.begin(); v1::Points * column : points) {
+        if (const std::optional<size_t> field = *way++) column->add_way_ids(table_.TextAt(*field));
         column->add_x(values[0]);
         column->add_y(values[1]);
         if (per_point == 3) column->add_z(values[2]);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <exception>
+#include <functional>
 #include <initializer_list>
 #include <string>
 #include <vector>
@@ -16,7 +17,8 @@ v1::Frame FrameOf(const TableReader& table, const Arguments& arguments);
 
 class QueryTable {
  public:
-  // Each point of a row has as many of `columns`, in the order x, y and perhaps z.
+  // Each point of a row has as many of `columns`, in the order x, y and perhaps z. Its way is in
+  // the column way, or for one of two points way1 or way2.
   QueryTable(const std::string& path, std::vector<std::string> columns, const Arguments& arguments);
 
   const std::string& name() const { return table_.name(); }
@@ -27,9 +29,10 @@ class QueryTable {
 
   // Replaces `points` and `ids` with those of the next rows, and returns false if there are none.
   // It stops short rather than wait for a pipe, unless `most` is SIZE_MAX. A bad row ends the table
-  // early, so that the rows before it are still answered.
+  // early, so that the rows before it are still answered. `read_more` is shown each row first.
   bool ReadRows(size_t most, std::initializer_list<v1::Points*> points,
-                std::vector<std::string>& ids);
+                std::vector<std::string>& ids,
+                const std::function<void(TableReader&)>& read_more = nullptr);
   void ThrowIfCutShort() const;
 
  private:

@@ -53,6 +53,8 @@ void AddMoverOptions(CLI::App& command, v1::Mover& mover) {
             [&mover](double m) { mover.set_width_m(m); });
   AddNumber(command, "--height", "M", "It passes under what is higher; threats look for its top",
             [&mover](double m) { mover.set_height_m(m); });
+  AddNumber(command, "--length", "M", "Off the ways, it then keeps room to turn and lean",
+            [&mover](double m) { mover.set_length_m(m); });
   CLI::Option* both =
       AddNumber(command, "--max-grade", "G", "Rise over run, up or down: 1 is 45 degrees",
                 [&mover](double grade) {
@@ -101,6 +103,12 @@ void AddMoverOptions(CLI::App& command, v1::Mover& mover) {
             [&mover](double m) { mover.mutable_flight()->set_ceiling_m(m); });
   AddNumber(command, "--max-altitude", "M", "In the terrain's datum",
             [&mover](double m) { mover.mutable_flight()->set_max_altitude_m(m); });
+  AddNumber(command, "--max-climb", "G", "Rise over run",
+            [&mover](double g) { mover.mutable_flight()->set_max_climb_grade(g); });
+  AddNumber(command, "--max-descent", "G", "Fall over run",
+            [&mover](double g) { mover.mutable_flight()->set_max_descent_grade(g); });
+  AddNumber(command, "--turn-radius", "M", "An arc of it must fit each bend",
+            [&mover](double m) { mover.mutable_flight()->set_turn_radius_m(m); });
 }
 
 void AddAreaOptions(CLI::App& command, Arguments& arguments) {
@@ -160,6 +168,16 @@ void AddTravelOptions(CLI::App& command, Arguments& arguments) {
       ->type_name("FILE.geojson");
   command.add_option("--picture", arguments.route_files.picture, "Also draw them on shaded relief")
       ->type_name("FILE.png");
+  CLI::Option* poses = command
+                           .add_option("--poses", arguments.route_files.poses,
+                                       "Also write how the mover stands along them")
+                           ->type_name("FILE.csv");
+  command
+      .add_option("--pose-step", arguments.route_files.pose_step_s,
+                  "The time between poses (default 1)")
+      ->check(CLI::Range(1e-3, 1e6).description(""))
+      ->needs(poses)
+      ->type_name("S");
   AddMoverOptions(command, *arguments.travel.mutable_mover());
   AddAreaOptions(command, arguments);
   AddThreatOptions(command, arguments);
@@ -169,7 +187,8 @@ void AddSearchOptions(CLI::App& command, v1::PlanRoutesRequest& request) {
   AddChoice(
       command, "--mode", WordsOf<v1::PlanMode>("-"),
       [&request](v1::PlanMode mode) { request.set_mode(mode); },
-      "Default cross-country, or min-link for a flyer");
+      "Default cross-country; or min-link for a flyer with no threats, penalties or limits on "
+      "climb and turn");
   AddNumber(command, "--cell-size", "M", "Of the routing cells (default: the posts' spacing)",
             [&request](double m) { request.set_cell_size_m(m); });
   command

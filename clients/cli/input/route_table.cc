@@ -89,6 +89,19 @@ std::vector<RouteRange> RangesOf(const v1::Routes& routes) {
   return ranges;
 }
 
+v1::Routes RouteAt(const v1::Routes& routes, const RouteRange& range) {
+  v1::Routes one;
+  one.add_point_counts(range.points);
+  const v1::Points& points = routes.points();
+  for (int i = range.first_point; i < range.first_point + range.points; ++i) {
+    AddPoint(*one.mutable_points(), points.x(i), points.y(i), points.z(i));
+    if (!points.way_ids().empty()) one.mutable_points()->add_way_ids(points.way_ids(i));
+  }
+  for (int leg = 0; leg + 1 < range.points && !routes.way_ids().empty(); ++leg)
+    one.add_way_ids(routes.way_ids(range.first_leg + leg));
+  return one;
+}
+
 RouteTable::RouteTable(const Arguments& arguments, bool are_waypoints)
     : are_waypoints_(are_waypoints),
       needs_heights_(NeedsHeights(arguments, arguments.frame)),
@@ -158,6 +171,7 @@ void RouteTable::AddRow(v1::Routes& routes) {
                needs_heights_ ? values[i + 2] : floors_m[i == 0 ? 0 : 1]);
     }
     if (table_.Has("ways")) routes.add_way_ids(way);
+    NameEnds(2, routes);
     return routes.add_point_counts(2);
   }
   const WktShape shape = ShapeOf(table_);
@@ -173,11 +187,20 @@ void RouteTable::AddRow(v1::Routes& routes) {
   if (client_.has_value()) points = Reframe(points);
   routes.mutable_points()->MergeFrom(points);
   routes.add_point_counts(legs + 1);
+  NameEnds(legs + 1, routes);
   for (int i = 0; i < points.x_size(); ++i) table_.NotePoint(points.x(i), points.y(i));
 
   // Each feature of a GIS file has its own properties.
   if (!table_.Has("ways") && !client_.has_value()) return;
   for (const std::string& way : ways) routes.add_way_ids(way);
+}
+
+void RouteTable::NameEnds(size_t points, v1::Routes& routes) const {
+  if (!are_waypoints_ || !(table_.Has("way1") || table_.Has("way2") || client_.has_value())) return;
+  for (size_t i = 0; i < points; ++i)
+    routes.mutable_points()->add_way_ids(i == 0            ? table_.Text("way1")
+                                         : i + 1 == points ? table_.Text("way2")
+                                                           : "");
 }
 
 v1::Points RouteTable::Reframe(const v1::Points& points) const {

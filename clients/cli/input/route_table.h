@@ -24,6 +24,7 @@ struct RouteRange {
   int first_leg;
 };
 std::vector<RouteRange> RangesOf(const v1::Routes& routes);
+v1::Routes RouteAt(const v1::Routes& routes, const RouteRange& range);
 
 class RouteTable {
  public:
@@ -41,6 +42,8 @@ class RouteTable {
 
  private:
   void AddRow(v1::Routes& routes);
+  // Gives the row's first and last waypoints their ways.
+  void NameEnds(size_t points, v1::Routes& routes) const;
   // From a GIS file's frame to the table's.
   v1::Points Reframe(const v1::Points& points) const;
 

@@ -64,8 +64,8 @@ void CsvWriter::EndRow() {
 }
 
 void CsvWriter::Flush() {
-  const bool written = std::fwrite(buffer_.data(), 1, buffer_.size(), stdout) == buffer_.size() &&
-                       std::fflush(stdout) == 0;
+  const bool written = std::fwrite(buffer_.data(), 1, buffer_.size(), file_) == buffer_.size() &&
+                       std::fflush(file_) == 0;
   buffer_.clear();
   if (!written) throw Failure("cannot write the output: ", std::strerror(errno));
 }

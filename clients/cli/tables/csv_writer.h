@@ -1,6 +1,7 @@
 // A CsvWriter writes a command's table, so that a spreadsheet takes its text as text.
 #pragma once
 
+#include <cstdio>
 #include <string>
 #include <string_view>
 
@@ -17,9 +18,10 @@ std::string AsCsvText(const std::string& text);
 // With at most `decimals` places; NaN is empty.
 std::string AsDecimal(double value, int decimals);
 
-// Writes rows to standard output.
 class CsvWriter {
  public:
+  explicit CsvWriter(std::FILE* file = stdout) : file_(file) {}
+
   // One or more fields that are valid CSV already.
   CsvWriter& Field(std::string_view csv);
   CsvWriter& Text(const std::string& text) { return Field(AsCsvText(text)); }
@@ -29,6 +31,7 @@ class CsvWriter {
   void Flush();
 
  private:
+  std::FILE* file_;
   std::string buffer_;
   bool in_row_ = false;
 };

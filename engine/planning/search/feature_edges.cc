@@ -163,7 +163,7 @@ void OutlineFeature(const FeatureSet& set, BvhItem item, double offset_m, Outlin
       outliner.AddRing(set.VerticesOf(range), offset_m);
     } else if (item.vertex - range.first_vertex < range.vertices) {
       outliner.AddSegment(set.VerticesOf(range), item.vertex - range.first_vertex,
-                          offset_m + feature.width_m / 2);
+                          offset_m + SolidWidthM(feature) / 2);
     }
   }
 }
@@ -264,7 +264,7 @@ void FindOutlineEdges(const World& world, const Travel& travel, const EdgeSearch
   const Aabb& area = search.area;
   const FeatureSet& set = world.features();
   const Mover& mover = travel.mover;
-  const double offset_m = mover.width_m / 2 + kClearanceM;
+  const double offset_m = mover.width_m / 2 + mover.swing_m() + kClearanceM;
   Outliner outliner(search, offset_m / 2, feature_edges);
   // A wide line's mitre stands out from its box by up to half its width.
   constexpr double kWidestM = 100;

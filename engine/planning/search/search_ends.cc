@@ -125,14 +125,19 @@ absl::StatusOr<std::vector<Terminus>> StayAt(const Roadmap& roadmap, Evaluator& 
                                              const Waypoint& waypoint) {
   const Vector3& point = waypoint.place;
   ASSIGN_OR_RETURN(const std::vector<LegCost> stay, evaluator.Cost({{Leg{point, point}}}));
-  const bool is_raised = waypoint.floor != kNoFeature;
+  const bool is_raised = IsOnDeck(evaluator.world().features(), {point, point, waypoint.floor});
   const bool stands = stay[0].is_passable() && !is_raised;
   std::vector<Terminus> ends;
   if (stands) ends.push_back({point});
   for (const WayPoint& at : WaysNear(roadmap, evaluator, point, 0)) {
     const Feature& way = evaluator.world().features()[at.segment.index];
-    if (at.away_m > way.width_m / 2 || way.has(Feature::kUnderground)) continue;
-    if (way.footing == Footing::kDeck ? !stands : !is_raised) ends.push_back({point, at});
+    const bool is_level_with_it =
+        waypoint.floor == kNoFeature
+            ? way.footing != Footing::kDeck || (!stands && !way.has(Feature::kUnderground))
+            : !is_raised && way.footing != Footing::kDeck;
+    if (at.away_m <= way.width_m / 2 + kWaySlackM &&
+        (at.segment.index == waypoint.floor || is_level_with_it))
+      ends.push_back({point, at});
   }
   return ends;
 }

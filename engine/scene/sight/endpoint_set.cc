@@ -56,17 +56,20 @@ void EndpointSet::Follow(const Tick& tick, bool all_are_dirty) {
   dirty_.clear();
   movers_.clear();
   places_.resize(size());
+  corridors_.resize(size());
   for (uint32_t slot = 0; slot < size(); ++slot) {
     Endpoint& end = ends_[slot];
     if (end.entity == nullptr) continue;
     const bool was_placed = end.is_placed;
+    const bool was_covered = end.is_covered;
     const bool starts_afresh = all_are_dirty || end.entity->is_renewed();
     if (starts_afresh || !was_placed || end.moves() || end.entity->is_stirred() ||
-        tick.changes.moves_ground()) {
-      Follow(end, tick.world);
+        tick.changes.moves_ground() ||
+        (!tick.changes.empty() && !end.entity->end().way_id.empty())) {
+      Follow(slot, tick.world);
       if (end.is_placed) places_[slot] = end.point.at;
     }
-    end.is_dirty = starts_afresh || end.is_placed != was_placed;
+    end.is_dirty = starts_afresh || end.is_placed != was_placed || end.is_covered || was_covered;
     end.has_changed = end.is_dirty || end.entity->is_stirred();
     if (end.is_placed && end.moves()) movers_.push_back(slot);
     if (end.is_dirty) dirty_.push_back(slot);
@@ -84,7 +87,8 @@ void EndpointSet::FollowRuns(const Tick& tick) {
   }
 }
 
-void EndpointSet::Follow(Endpoint& end, const World& world) const {
+void EndpointSet::Follow(uint32_t slot, const World& world) {
+  Endpoint& end = ends_[slot];
   const EntitySpec& spec = end.entity->spec();
   const bool observes = role_ == Role::kObservers;
   const PlacedPoint placed =
@@ -92,8 +96,10 @@ void EndpointSet::Follow(Endpoint& end, const World& world) const {
   end.is_placed = placed.status == PointStatus::kOk;
   end.point = {placed.point, end.entity->speed_bound(), world.ground().Find(placed.point)};
   if (!end.is_placed) end.point.at.z = NAN;
+  end.is_covered = placed.is_covered();
+  corridors_[slot] = placed.corridor;
   end.is_aloft = end.is_placed && IsAloft(end.point, world.ground());
-  if (observes) end.range_m = spec.sensor_range_m;
+  if (observes) end.range_m = spec.range_m();
 }
 
 }  // namespace ridgeline::scene

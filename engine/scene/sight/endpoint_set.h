@@ -24,6 +24,7 @@ struct Endpoint {
   bool is_placed = false;          // if not, it sees nothing and nothing sees it
   bool is_aloft = false;           // over all the ground near it, as a proof of clear sight needs
   bool is_dirty = false;           // none of its verdicts can be kept in this tick
+  bool is_covered = false;         // as a PlacedPoint may be, and so always dirty
   bool has_changed = false;        // it is dirty, or is not where it was
 };
 
@@ -39,6 +40,10 @@ class EndpointSet {
   size_t size() const { return ends_.size(); }
   const Endpoint& operator[](size_t slot) const { return ends_[slot]; }
   uint32_t SlotOf(uint64_t id) const { return slots_.at(id); }
+  // Of one that is placed.
+  PlacedPoint PlacedAt(size_t slot) const {
+    return {ends_[slot].point.at, PointStatus::kOk, corridors_[slot]};
+  }
   size_t members() const { return slots_.size(); }
   // As of the last Follow.
   std::span<const uint32_t> dirty() const { return dirty_; }
@@ -58,7 +63,7 @@ class EndpointSet {
   void FollowRuns(const Tick& tick);
 
  private:
-  void Follow(Endpoint& end, const World& world) const;
+  void Follow(uint32_t slot, const World& world);
 
   Role role_;
   std::vector<Endpoint> ends_;
@@ -66,6 +71,7 @@ class EndpointSet {
   std::vector<StraightRun> runs_;
   absl::flat_hash_map<uint64_t, uint32_t> slots_;
   std::vector<Vector3> places_;
+  std::vector<BvhItem> corridors_;
   std::vector<uint32_t> free_;
   std::vector<uint32_t> dirty_;
   std::vector<uint32_t> movers_;

@@ -30,7 +30,7 @@ class NeighbourJob final : public PairJob {
     std::vector<Slots> wrong;
     for (size_t i = 0; i < slice.size(); ++i) {
       const Slots pair = pairs_[slice.begin + i];
-      if (IsVisible(slice.first_line + i, workspace) != state_.clear.Has(pair))
+      if (IsVisible(state_, pair, slice.first_line + i, workspace) != state_.clear.Has(pair))
         wrong.push_back(pair);
     }
     wrong_.Add(state_.observers.size() + slice.begin, std::move(wrong));
@@ -114,7 +114,7 @@ double ShareInRange(std::span<const Entity* const> observers,
     const Entity& observer = *observers[i * observers.size() / kSamples];
     const Entity& target = *targets[i * 2'654'435'761 % targets.size()];
     in_range += static_cast<size_t>(PlanLength(target.centre() - observer.centre()) <=
-                                    observer.spec().sensor_range_m);
+                                    observer.spec().range_m());
   }
   return static_cast<double>(in_range) / kSamples;
 }

@@ -34,17 +34,22 @@ void PairJob::AppendEnds(const Slice& slice, size_t lines, Workspace& workspace)
       workspace.lines);
 }
 
-bool PairJob::IsVisible(size_t line, Workspace& workspace) const {
+bool PairJob::IsVisible(const SightState& state, Slots pair, size_t line,
+                        Workspace& workspace) const {
   Verdict verdict = workspace.lines.verdicts[line];
   // Neither end is buried, or the pair would not have become a line.
   if (verdict == Verdict::kBlockedOrBuried) verdict = Verdict::kBlocked;
-  if (judge_.Suffices(verdict)) {
+  // Only a sparse question's covered ends come here.
+  const bool is_covered =
+      state.form == PairSet::Form::kSparse &&
+      (state.observers[pair.observer].is_covered || state.targets[pair.target].is_covered);
+  if (judge_.Suffices(verdict) && !is_covered) {
     workspace.tally.Count(verdict);
     return verdict == Verdict::kClear;
   }
   return judge_
-             .Judge(workspace.from.view()[line], workspace.to.view()[line], verdict,
-                    workspace.tally)
+             .Judge(state.observers.PlacedAt(pair.observer), state.targets.PlacedAt(pair.target),
+                    verdict, workspace.tally)
              .status == SightStatus::kVisible;
 }
 

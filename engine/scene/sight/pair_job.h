@@ -32,7 +32,7 @@ class PairJob : public Job {
                       Workspace& workspace);
   // Hands over the lines whose ends have been set.
   void AppendEnds(const Slice& slice, size_t lines, Workspace& workspace) const;
-  bool IsVisible(size_t line, Workspace& workspace) const;
+  bool IsVisible(const SightState& state, Slots pair, size_t line, Workspace& workspace) const;
 
  private:
   const LineJudge judge_;

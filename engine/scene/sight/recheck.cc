@@ -92,7 +92,8 @@ class RecheckJob final : public PairJob {
   void Complete(const Slice& slice, Workspace& workspace) override {
     Worklist& worklist = worklists_[slice.begin];
     for (size_t i = 0; i < worklist.lines.size(); ++i)
-      Settle(worklist.lines[i], IsVisible(slice.first_line + i, workspace), worklist);
+      Settle(worklist.lines[i],
+             IsVisible(state_, worklist.lines[i], slice.first_line + i, workspace), worklist);
     const size_t lasting = KeepSweptLines(&workspace.lines.verdicts[slice.first_line], worklist);
     std::atomic_ref(tick_.tally.proved) += worklist.proved + lasting;
     std::atomic_ref(tick_.tally.tested) += worklist.lines.size() - lasting;

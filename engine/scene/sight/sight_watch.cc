@@ -1,6 +1,6 @@
 // Where most pairs are in range, dirty ends go through the matrix call, and all other pairs keep
 // their verdicts until Recheck finds that they have run out. Where few are, RecheckNeighbours does
-// it all. What the terrain leaves clear is then tested against other entities.
+// it all. What the terrain leaves clear is then tested against sensors' views and other entities.
 #include <algorithm>
 #include <utility>
 
@@ -9,6 +9,7 @@
 #include "engine/scene/sight/occluders.h"
 #include "engine/scene/sight/pair_job.h"
 #include "engine/scene/sight/recheck.h"
+#include "engine/scene/sight/sensors.h"
 #include "engine/scene/watch.h"
 #include "engine/scheduler/range_job.h"
 #include "engine/sight/matrix.h"
@@ -25,11 +26,21 @@ void Sort(std::vector<IdPair>& pairs) {
   if (!std::ranges::is_sorted(pairs)) std::ranges::sort(pairs);
 }
 
-Points PointsOf(const EndpointSet& set, std::span<const uint32_t> slots) {
+// Only those that are covered name their ways, since the others need not.
+struct EndColumns {
+  EndColumns(const EndpointSet& set, std::span<const uint32_t> slots) {
+    for (const uint32_t slot : slots) points.Add(set[slot].point.at);
+    for (size_t i = 0; i < slots.size(); ++i) {
+      if (!set[slots[i]].is_covered) continue;
+      way_ids.resize(slots.size());
+      way_ids[i] = &set[slots[i]].entity->end().way_id;
+    }
+  }
+  PointColumns view() const { return {points.x, points.y, points.z, way_ids}; }
+
   Points points;
-  for (const uint32_t slot : slots) points.Add(set[slot].point.at);
-  return points;
-}
+  std::vector<const std::string*> way_ids;
+};
 
 template <typename Wanted>
 std::vector<uint32_t> SlotsOf(const EndpointSet& set, Wanted wanted) {
@@ -117,6 +128,9 @@ class SightWatch final : public Watch {
     const std::vector<const Entity*> observers = MembersOf(question_.observers, tick);
     const std::vector<const Entity*> targets = MembersOf(question_.targets, tick);
     blockers_ = question_.blockers.has_value() ? MembersOf(*question_.blockers, tick).size() : 0;
+    sifts_ = sifts_ || std::ranges::any_of(observers, [](const Entity* observer) {
+               return !observer->spec().sensors.empty();
+             });
     Dismiss(observers, targets, answer);
     const Form form = FormFor(tick, observers, targets);
     // Once most of a set's slots are free, they would cost more than a new start does.
@@ -172,7 +186,7 @@ class SightWatch final : public Watch {
     state_.targets.Follow(tick, starts_afresh);
     RETURN_IF_ERROR(state_.form == Form::kDense ? LookAtAll(tick, answer)
                                                 : LookAtNeighbours(tick, answer));
-    return question_.blockers.has_value() ? LookPastEntities(tick, answer) : absl::OkStatus();
+    return sifts_ ? Sift(tick, answer) : absl::OkStatus();
   }
 
   size_t Pairs() const { return state_.observers.members() * state_.targets.members(); }
@@ -214,8 +228,8 @@ class SightWatch final : public Watch {
   absl::Status TestAll(const Tick& tick, std::span<const uint32_t> observers,
                        std::span<const uint32_t> targets, Answer& answer) {
     if (observers.empty() || targets.empty()) return absl::OkStatus();
-    const Points from = PointsOf(state_.observers, observers);
-    const Points to = PointsOf(state_.targets, targets);
+    const EndColumns from(state_.observers, observers);
+    const EndColumns to(state_.targets, targets);
     MatrixQuery query{.observers = from.view(),
                       .targets = to.view(),
                       .frame = Frame::Working(),
@@ -264,7 +278,7 @@ class SightWatch final : public Watch {
     const bool is_clear = state_.clear.Has(pair);
     is_clear ? ++clear_pairs_ : --clear_pairs_;
     if (!is_clear && occluded_.Has(pair)) occluded_.Flip(pair);
-    if (is_clear ? !question_.blockers.has_value() : seen_.Has(pair)) FlipSeen(pair, answer);
+    if (is_clear ? !sifts_ : seen_.Has(pair)) FlipSeen(pair, answer);
   }
 
   void FlipSeen(Slots pair, Answer& answer) {
@@ -272,16 +286,21 @@ class SightWatch final : public Watch {
     (seen_.Has(pair) ? answer.gained : answer.lost).push_back(IdsOf(pair));
   }
 
-  absl::Status LookPastEntities(const Tick& tick, Answer& answer) {
-    occluders_.Update(tick, *question_.blockers);
+  // Finds which clear pairs are in a sensor's view, and not hidden by an entity.
+  absl::Status Sift(const Tick& tick, Answer& answer) {
+    if (question_.blockers.has_value()) occluders_.Update(tick, *question_.blockers);
     PairList wrong(tick.context);
     const auto look = [&](size_t begin, size_t end) {
       std::vector<Slots> own;
       for (uint32_t observer = begin; observer < end; ++observer) {
+        if (state_.observers[observer].entity == nullptr || !state_.observers[observer].is_placed)
+          continue;
+        const Sensors sensors(tick, question_, state_.observers[observer]);
         state_.clear.ForEachOf(observer, [&](Slots pair) {
-          const bool is_occluded = IsOccluded(pair);
+          const bool is_in_view = sensors.Cover(state_.targets[pair.target]);
+          const bool is_occluded = is_in_view && question_.blockers.has_value() && IsOccluded(pair);
           if (occluded_.Has(pair) != is_occluded) occluded_.Flip(pair);
-          if (seen_.Has(pair) == is_occluded) own.push_back(pair);
+          if (seen_.Has(pair) != (is_in_view && !is_occluded)) own.push_back(pair);
         });
       }
       wrong.Add(begin, std::move(own));
@@ -311,9 +330,11 @@ class SightWatch final : public Watch {
 
   const SightQuestion question_;
   bool knows_nothing_ = true;  // at first, and after a tick that failed
+  // Whether a clear pair may yet be unseen.
+  bool sifts_ = question_.blockers.has_value() || !question_.sensors.names.empty();
   SightState state_;
   Occluders occluders_;
-  // A clear pair is in one of these, or in neither until it has been tested against the occluders.
+  // A clear pair is in one of these, or in neither while it is out of view or has not been sifted.
   PairSet seen_;
   PairSet occluded_;
   size_t clear_pairs_ = 0;

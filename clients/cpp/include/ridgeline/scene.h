@@ -29,8 +29,9 @@ struct SceneNews {
   // Some ticks or edits were missed, by joining late, being cut off or reading too slowly. One of
   // `ticks` stands for them all, and has every edit that is in force.
   bool caught_up = false;
-  // If the request asked for one.
+  // If the request asked for them.
   std::optional<v1::SceneReport> snapshot;
+  std::optional<v1::EntityPoses> poses;
 };
 
 // Destroying it leaves the scene.
@@ -39,7 +40,8 @@ class LiveScene {
   virtual ~LiveScene() = default;
 
   // Waits for the request's receipt, and so for any time that it advances to. The library fills in
-  // `serial`, and gives motions that have no time that of the last tick that it knows.
+  // `serial`, and gives motions and journeys that have no time that of the last tick that it knows.
+  // An id that you give a journey must differ from that of the entity's last.
   //
   // A refusal changes nothing, and the scene goes on. After DEADLINE_EXCEEDED the request is still
   // under way, and the next Send first waits for it. If it goes on too long or is refused, that

@@ -30,6 +30,7 @@ struct SceneState {
   std::map<std::string, Collisions> collisions;
   std::map<std::string, Entities> areas;
   std::map<uint64_t, v1::PointStatus> misplaced;  // entities whose positions are not OK
+  std::map<uint64_t, v1::RouteEvent> routes;      // the latest of each entity that has a journey
 };
 
 }  // namespace ridgeline

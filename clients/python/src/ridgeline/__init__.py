@@ -20,6 +20,7 @@ from ridgeline.enums import (
     PlanMode,
     PointStatus,
     RayStatus,
+    RouteEventKind,
     RouteStatus,
     SightStatus,
     Substance,
@@ -40,11 +41,11 @@ from ridgeline.errors import (
 )
 from ridgeline.profiles import Narrowest, Profiles, Samples
 from ridgeline.rays import Rays
-from ridgeline.routes import Costs, Crossings, Obstructions, Routes
+from ridgeline.routes import Costs, Crossings, Obstructions, Route, RoutePoses, Routes
 from ridgeline.scene import Scene
-from ridgeline.scene_changes import Changes
-from ridgeline.scene_reports import CollisionEvent, News, SceneState, Tick
-from ridgeline.sight import Hits, PairDetails, Sight, SightMatrix, SightOptions
+from ridgeline.scene_changes import Changes, Sensor
+from ridgeline.scene_reports import CollisionEvent, EntityPoses, News, RouteEvent, SceneState, Tick
+from ridgeline.sight import FieldOfView, Hits, PairDetails, Sight, SightMatrix, SightOptions
 from ridgeline.streams import CollisionStream, CostStream, SightStream
 from ridgeline.terrain import Elevations, Extent, Feature, Info, Mesh, Sheet
 from ridgeline.travel import AvoidedArea, Mover, Threats
@@ -72,12 +73,14 @@ __all__ = [
     "Crossings",
     "DeadlineError",
     "Elevations",
+    "EntityPoses",
     "EntityShape",
     "EntityStatus",
     "Extent",
     "Feature",
     "FeatureClass",
     "FeatureShape",
+    "FieldOfView",
     "Footing",
     "Fording",
     "HeightReference",
@@ -100,11 +103,16 @@ __all__ = [
     "RayStatus",
     "Rays",
     "RidgelineError",
+    "Route",
+    "RouteEvent",
+    "RouteEventKind",
+    "RoutePoses",
     "RouteStatus",
     "Routes",
     "Samples",
     "Scene",
     "SceneState",
+    "Sensor",
     "Sheet",
     "Sight",
     "SightMatrix",

@@ -18,6 +18,7 @@ Codes = NDArray[np.uint8]
 Ids = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
 Texts = NDArray[np.object_]
+Ways = str | Sequence[str] | Texts | None
 Classes = FeatureClass | str | Collection[FeatureClass | str]
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
@@ -101,6 +102,16 @@ def as_triples(name: str, given: ArrayLike, count: int) -> Floats:
     return spread(name, array.reshape(-1, 3), count)
 
 
+def as_ways(name: str, given: Ways, count: int) -> Texts:
+    """With none, the column is empty, and so is every slice of it."""
+    if given is None:
+        return np.empty(0, object)
+    array = np.asarray(given, object)
+    if array.ndim > 1 or not all(isinstance(way, str) for way in array.flat):
+        raise InvalidRequestError(f'{name} must be an id, or a column of ids with "" for none')
+    return spread(name, array, count)
+
+
 def common_length(*arrays: NDArray[Any]) -> int:
     return next((len(array) for array in arrays if array.ndim and len(array) != 1), 1)
 
@@ -122,8 +133,8 @@ def put_floats(message: Message, field: str, column: Floats) -> None:
     message.MergeFromString(bytes(head) + column.astype("<f8", copy=False).tobytes())
 
 
-def to_points(rows: Floats) -> common_pb2.Points:
-    points = common_pb2.Points()
+def to_points(rows: Floats, ways: Iterable[str] = ()) -> common_pb2.Points:
+    points = common_pb2.Points(way_ids=list(ways))
     for axis, column in zip("xyz", rows.T, strict=False):
         put_floats(points, axis, column)
     return points

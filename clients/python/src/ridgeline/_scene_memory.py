@@ -65,6 +65,13 @@ class EditSummary:
         return scenes_pb2.EditState(number=self.number, edit=edit, serials=self._serials)
 
 
+def _last_told(journeys: list[scenes_pb2.Journey], state: SceneState) -> int | None:
+    """The place of the last of one entity's that has had an event."""
+    event = state.route_messages.get(journeys[0].entity)
+    told = [i for i, own in enumerate(journeys) if event is not None and own.id == event.journey_id]
+    return max(told, default=None)
+
+
 class SceneMemory:
     def __init__(self) -> None:
         self.terrain_hash = ""
@@ -74,6 +81,8 @@ class SceneMemory:
         self._next_terrain_hash = ""
         self._entities: dict[int, scenes_pb2.SceneEntity] = {}
         self._motions: dict[int, scenes_pb2.EntityMotion] = {}
+        # Since each one's motion. One with only a goal starts from where those before it have led.
+        self._journeys: dict[int, list[scenes_pb2.Journey]] = {}
         self._questions: dict[str, scenes_pb2.SceneQuestion] = {}
 
     def set_roster(self, roster: scenes_pb2.SceneRoster) -> None:
@@ -81,12 +90,19 @@ class SceneMemory:
         self._next_terrain_hash = roster.next_terrain_hash
         self.edits.prune(self.members)
 
-    def remember(self, accepted: scenes_pb2.SceneRequest) -> None:
+    def remember(self, accepted: scenes_pb2.SceneRequest, state: SceneState) -> None:
         for entity in accepted.remove_entities:
             self._entities.pop(entity, None)
             self._motions.pop(entity, None)
+            self._journeys.pop(entity, None)
         self._entities.update({entity.id: _copy(entity) for entity in accepted.entities})
         self._motions.update({motion.id: _copy(motion) for motion in accepted.motions})
+        for motion in accepted.motions:
+            self._journeys.pop(motion.id, None)
+        for journey in accepted.journeys:
+            before = self._journeys.get(journey.entity, []) if journey.HasField("goal") else []
+            own = [*before, _copy(journey)]
+            self._journeys[journey.entity] = own[_last_told(own, state) :]
         for name in accepted.remove_questions:
             self._questions.pop(name, None)
         self._questions.update({question.name: _copy(question) for question in accepted.questions})
@@ -100,6 +116,11 @@ class SceneMemory:
         )
         for motion in request.motions:
             motion.jumps = False
+        for entity, own in sorted(self._journeys.items()):
+            first, told = len(request.journeys), _last_told(own, state)
+            request.journeys.extend(own[told:])
+            if told is not None:
+                request.journeys[first].resumed.CopyFrom(state.route_messages[entity])
         resume = scenes_pb2.SceneResume(
             terrain_hash=self.terrain_hash,
             next_terrain_hash=self._next_terrain_hash,

@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ridgeline import _columns as columns
-from ridgeline._columns import Classes, Floats
+from ridgeline._columns import Classes, Floats, Ways
 from ridgeline._connection import Connection, mixed_terrains
 from ridgeline._credentials import File, Tls, load_token
 from ridgeline._query import Crs, Query, Result, Setting, make_frame, wire
@@ -18,7 +18,7 @@ from ridgeline.profiles import Profiles, ask_profiles
 from ridgeline.rays import Rays, ask_rays
 from ridgeline.routes import Costs, Paths, Routes, ask_costs, ask_routes
 from ridgeline.scene import Scene
-from ridgeline.sight import Sight, SightMatrix, SightOptions, ask_matrix, ask_sight
+from ridgeline.sight import FieldOfView, Sight, SightMatrix, SightOptions, ask_matrix, ask_sight
 from ridgeline.streams import CollisionStream, CostStream, SightStream
 from ridgeline.terrain import (
     Elevations,
@@ -42,7 +42,8 @@ class Client:
 
     Points are rows of x, y, z, with longitude always x. A single point or number stands for a whole
     column of them. Results are columns in the same order, and a bad item gets a status. Requests of
-    any size are split to suit the server's limits.
+    any size are split to suit the server's limits. `ways` and its like name the road, bridge or
+    tunnel that each point is on, or "" for none.
 
     Args:
         crs: of positions: an EPSG code, "working" for the server's own metric frame, or None for
@@ -114,14 +115,17 @@ class Client:
         normals: bool = False,
         surfaces: bool = False,
         files: bool = False,
+        ways: Ways = None,
     ) -> Elevations:
         """The ground's height under each x, y; on request its normal, cover and file."""
-        query = ask_elevation(self._setting(), points, normals, surfaces, files)
+        query = ask_elevation(self._setting(), points, ways, normals, surfaces, files)
         return self._run("GetElevation", query)
 
-    def convert(self, points: ArrayLike, crs: Crs, heights: HeightReference | str) -> Floats:
+    def convert(
+        self, points: ArrayLike, crs: Crs, heights: HeightReference | str, *, ways: Ways = None
+    ) -> Floats:
         """The points in another frame. What cannot be converted is NaN."""
-        query = ask_conversion(self._setting(), points, make_frame(crs, heights))
+        query = ask_conversion(self._setting(), points, ways, make_frame(crs, heights))
         return self._run("ConvertPoints", query)
 
     def features(
@@ -161,9 +165,13 @@ class Client:
         *,
         options: SightOptions = SightOptions(),
         hits: bool = False,
+        observer_ways: Ways = None,
+        target_ways: Ways = None,
     ) -> Sight:
         """Whether each observer sees its target; with `hits`, what blocks each and where."""
-        query = ask_sight(self._setting(), observers, targets, options, hits)
+        query = ask_sight(
+            self._setting(), observers, targets, (observer_ways, target_ways), options, hits
+        )
         return self._run("CheckSight", query)
 
     def matrix(
@@ -175,10 +183,21 @@ class Client:
         max_range_m: float | None = None,
         no_data: bool = False,
         details: bool = False,
+        views: FieldOfView | Sequence[FieldOfView] = (),
+        observer_ways: Ways = None,
+        target_ways: Ways = None,
     ) -> SightMatrix:
-        """Every observer against every target."""
+        """Every observer against every target, within one view for all observers or one each."""
         query = ask_matrix(
-            self._setting(), observers, targets, options, max_range_m, no_data, details
+            self._setting(),
+            observers,
+            targets,
+            (observer_ways, target_ways),
+            options,
+            views,
+            max_range_m,
+            no_data,
+            details,
         )
         return self._run("CheckSightMatrix", query)
 
@@ -190,9 +209,12 @@ class Client:
         range_m: ArrayLike,
         *,
         options: SightOptions = SightOptions(),
+        ways: Ways = None,
     ) -> Rays:
         """What each ray hits first. Azimuths are clockwise from north."""
-        query = ask_rays(self._setting(), origins, azimuth_deg, elevation_deg, range_m, options)
+        query = ask_rays(
+            self._setting(), origins, azimuth_deg, elevation_deg, range_m, ways, options
+        )
         return self._run("CastRays", query)
 
     def profile(
@@ -203,9 +225,19 @@ class Client:
         options: SightOptions = SightOptions(),
         frequency_hz: float | None = None,
         samples: int = 0,
+        observer_ways: Ways = None,
+        target_ways: Ways = None,
     ) -> Profiles:
         """Each line's least clearance; on request its Fresnel zone's, and the section under it."""
-        query = ask_profiles(self._setting(), observers, targets, options, frequency_hz, samples)
+        query = ask_profiles(
+            self._setting(),
+            observers,
+            targets,
+            (observer_ways, target_ways),
+            options,
+            frequency_hz,
+            samples,
+        )
         return self._run("GetProfile", query)
 
     def viewshed(
@@ -217,12 +249,15 @@ class Client:
         cell_size_m: float | None = None,
         options: SightOptions = SightOptions(),
         relief: bool = False,
+        way: str | None = None,
     ) -> Viewshed:
         """What one observer sees; with `relief`, also each cell's height and surface."""
         request = viewshed_pb2.StreamViewshedRequest(
             frame=self._frame,
             options=options.to_message(),
-            observer=columns.to_points(columns.as_points("observer", observer)),
+            observer=columns.to_points(
+                columns.as_points("observer", observer), columns.as_ways("way", way, 1)
+            ),
             target_height_m=target_height_m,
             radius_m=radius_m,
             cell_size_m=cell_size_m,
@@ -239,14 +274,16 @@ class Client:
         threats: Threats | None = None,
         ways: Sequence[Sequence[str]] | None = None,
         crossings: bool | Classes = False,
+        times: bool = False,
+        pose_step_s: float | None = None,
     ) -> Costs:
         """Each route's length, climb and time, or what stops it.
 
         `ways` are as `route` gives them. `crossings` lists the features crossed: all of them, or
-        those of some classes.
+        those of some classes. `pose_step_s` asks for the mover's poses, that far apart in time.
         """
         options = travel_options(mover, avoid, threats)
-        query = ask_costs(self._setting(), paths, options, ways, crossings)
+        query = ask_costs(self._setting(), paths, options, ways, crossings, times, pose_step_s)
         return self._run("CostRoutes", query)
 
     def route(
@@ -262,11 +299,13 @@ class Client:
         max_snap_m: float | None = None,
         waterways: bool = False,
         thorough: bool = False,
+        ways: Sequence[Sequence[str]] | None = None,
     ) -> Routes:
-        """A route through each list of waypoints."""
+        """A route through each list of waypoints. `ways` has a list of their ids for each."""
         query = ask_routes(
             self._setting(),
             waypoints,
+            ways,
             options=travel_options(mover, avoid, threats),
             mode=None if mode is None else wire(PlanMode.of(mode)),
             cell_size_m=cell_size_m,
@@ -287,13 +326,23 @@ class Client:
         end_angles_deg: ArrayLike | None = None,
         ids: ArrayLike | None = None,
         options: CollisionOptions = CollisionOptions(),
+        ways: Ways = None,
+        end_ways: Ways = None,
     ) -> Collisions:
         """Every contact of one step, in which centres go from `start` to `end`.
 
         Angles are rows of heading, pitch and roll. Without `ids`, rows are numbered from 0.
         """
         query = ask_collisions(
-            self._setting(), bodies, start, end, angles_deg, end_angles_deg, ids, options
+            self._setting(),
+            bodies,
+            start,
+            end,
+            angles_deg,
+            end_angles_deg,
+            (ways, end_ways),
+            ids,
+            options,
         )
         if len(query.parts) == 1:
             return self._run("DetectCollisions", query)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ridgeline import _columns as columns
-from ridgeline._columns import Classes, Codes, Floats, Ids, Texts
+from ridgeline._columns import Classes, Codes, Floats, Ids, Texts, Ways
 from ridgeline._query import Answer, Query, Setting, joined
 from ridgeline.enums import EntityShape
 from ridgeline.errors import InvalidRequestError
@@ -118,14 +119,26 @@ _FIELDS = {
 }
 
 
-def _poses(positions: Floats | None, angles: Floats | None, part: slice) -> collisions_pb2.Poses:
+def _poses(
+    positions: Floats | None, angles: Floats | None, ways: Texts, part: slice
+) -> collisions_pb2.Poses:
     poses = collisions_pb2.Poses(
-        positions=None if positions is None else columns.to_points(positions[part])
+        positions=None if positions is None else columns.to_points(positions[part], ways[part])
     )
     if angles is not None:
         for axis, field in enumerate(("headings_deg", "pitches_deg", "rolls_deg")):
             columns.put_floats(poses, field, angles[part, axis])
     return poses
+
+
+def read_poses(poses: collisions_pb2.Poses) -> tuple[Floats, Floats, Texts]:
+    """Their positions, their rows of heading, pitch and roll, and their ways."""
+    angles = (poses.headings_deg, poses.pitches_deg, poses.rolls_deg)
+    return (
+        columns.rows(poses.positions),
+        np.column_stack([columns.floats(column) for column in angles]),
+        columns.texts(poses.positions.way_ids),
+    )
 
 
 def _read_pairs(found: Any) -> tuple[Ids, Codes, Ids, Texts, Codes, Floats, Floats]:
@@ -164,6 +177,7 @@ def ask_collisions(
     end: ArrayLike | None,
     angles_deg: ArrayLike | None,
     end_angles_deg: ArrayLike | None,
+    ways: tuple[Ways, Ways],
     ids: ArrayLike | None,
     options: CollisionOptions,
 ) -> Query[Collisions]:
@@ -174,6 +188,10 @@ def ask_collisions(
         None if given is None else columns.as_triples(name, given, count)
         for name, given in optional.items()
     )
+    start_ways, end_ways = (
+        columns.as_ways("ways", ways[0], count),
+        columns.as_ways("end_ways", ways[1], count),
+    )
     table = bodies.to_columns(count)
     if ids is not None:
         table["ids"] = columns.as_ids("ids", ids)
@@ -182,7 +200,8 @@ def ask_collisions(
 
     def request(part: slice) -> collisions_pb2.DetectCollisionsRequest:
         entities = collisions_pb2.Entities(
-            start=_poses(starts, angles, part), end=_poses(ends, end_angles, part)
+            start=_poses(starts, angles, start_ways, part),
+            end=_poses(ends, end_angles, end_ways, part),
         )
         for name, column in table.items():
             field = _FIELDS.get(name, name)

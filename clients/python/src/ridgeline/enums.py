@@ -54,6 +54,7 @@ class PointStatus(NamedEnum):
     OUTSIDE = 3
     BELOW_GROUND = 4
     NO_DATA = 5
+    OFF_WAY = 6
 
 
 class FeatureClass(NamedEnum):
@@ -83,6 +84,7 @@ class SightStatus(NamedEnum):
     NO_DATA = 6
     OBSCURED = 7
     OUT_OF_RANGE = 8
+    OFF_WAY = 9
 
 
 class RayStatus(NamedEnum):
@@ -94,6 +96,7 @@ class RayStatus(NamedEnum):
     NO_DATA = 6
     LEFT_TERRAIN = 7
     OBSCURED = 8
+    OFF_WAY = 9
 
 
 class RouteStatus(NamedEnum):
@@ -123,6 +126,15 @@ class Cause(NamedEnum):
     BANNED_TURN = 11
     UPPER_FLOOR = 12
     DISCONNECTED = 13
+    TOO_SHARP = 14
+
+
+class RouteEventKind(NamedEnum):
+    STARTED = 1
+    ARRIVED = 2
+    BROKEN = 3
+    NO_ROUTE = 4
+    ENDED = 5
 
 
 class PlanMode(NamedEnum):
@@ -187,6 +199,7 @@ class EntityStatus(NamedEnum):
     REPEATED_ID = 5
     OUTSIDE = 6
     NO_DATA = 7
+    OFF_WAY = 8
 
 
 class ContactKind(NamedEnum):

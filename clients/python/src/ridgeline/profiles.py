@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 
 from ridgeline import _columns as columns
-from ridgeline._columns import Codes, Floats, Texts
+from ridgeline._columns import Codes, Floats, Texts, Ways
 from ridgeline._query import Answer, Query, Setting, joined
-from ridgeline.sight import SightOptions, as_lines
+from ridgeline.sight import SightOptions, as_lines, ways_of_ends
 from ridgeline.v1 import profile_pb2
 
 
@@ -74,11 +74,13 @@ def ask_profiles(
     setting: Setting,
     observers: ArrayLike,
     targets: ArrayLike,
+    ways: tuple[Ways, Ways],
     options: SightOptions,
     frequency_hz: float | None,
     samples: int,
 ) -> Query[Profiles]:
     starts, ends = as_lines(observers, targets)
+    start_ways, end_ways = ways_of_ends(ways, len(starts), len(ends))
     is_radio = frequency_hz is not None
 
     def read(reply: profile_pb2.GetProfileResponse) -> Profiles:
@@ -97,8 +99,8 @@ def ask_profiles(
         profile_pb2.GetProfileRequest(
             frame=setting.frame,
             options=options.to_message(),
-            observers=columns.to_points(starts[part]),
-            targets=columns.to_points(ends[part]),
+            observers=columns.to_points(starts[part], start_ways[part]),
+            targets=columns.to_points(ends[part], end_ways[part]),
             frequency_hz=frequency_hz,
             samples=columns.as_count("samples", samples, 32),
         )

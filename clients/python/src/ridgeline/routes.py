@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from ridgeline import _columns as columns
 from ridgeline._columns import Classes, Codes, Floats, Ids, Mask, Texts
 from ridgeline._query import Answer, Query, Setting, joined, merge
+from ridgeline.collisions import read_poses
 from ridgeline.enums import RouteStatus
 from ridgeline.errors import InvalidRequestError
 from ridgeline.v1 import routes_pb2, travel_pb2
@@ -44,6 +45,33 @@ class Crossings:
 
 
 @dataclass(frozen=True, eq=False)
+class RoutePoses:
+    """A row for each pose of a body of the mover's size, along the routes that are OK."""
+
+    route: Ids
+    time_s: Floats
+    positions: Floats
+    """Of the middle of its underside, with absolute heights."""
+    angles_deg: Floats
+    ways: Texts
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    """One route, for an entity to follow. With no times, it takes the mover's own."""
+
+    path: ArrayLike
+    ways: Sequence[str] = ()
+    times_s: ArrayLike = ()
+
+    def to_message(self) -> routes_pb2.Routes:
+        points = columns.to_points(columns.as_points("path", self.path, needs_z=False))
+        route = routes_pb2.Routes(points=points, way_ids=self.ways)
+        columns.put_floats(route, "times_s", columns.as_floats("times_s", self.times_s).ravel())
+        return route
+
+
+@dataclass(frozen=True, eq=False)
 class _Figures(Answer):
     status: Codes
     """Of RouteStatus. What is not known is NaN."""
@@ -65,6 +93,9 @@ class _Figures(Answer):
 @dataclass(frozen=True, eq=False)
 class Costs(_Figures):
     crossings: Crossings | None
+    times_s: list[Floats] | None
+    """When each point of each route is reached."""
+    poses: RoutePoses | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +107,11 @@ class Routes(_Figures):
     nodes: Ids
     cell_size_m: Floats
     snap_distance_m: Floats
+    times_s: list[Floats]
+    """When each point of each is reached."""
+
+    def route(self, index: int) -> Route:
+        return Route(self.paths[index], self.ways[index], self.times_s[index])
 
 
 def _flatten(name: str, given: Any) -> tuple[Floats, list[int]]:
@@ -97,7 +133,11 @@ def _flatten(name: str, given: Any) -> tuple[Floats, list[int]]:
 
 
 def _split(
-    name: str, given: Paths, ways: Sequence[Sequence[str]] | None, most: int
+    name: str,
+    given: Paths,
+    ways: Sequence[Sequence[str]] | None,
+    most: int,
+    point_ways: Sequence[Sequence[str]] | None = None,
 ) -> Iterator[routes_pb2.Routes]:
     """A route is never cut."""
     points, counts = _flatten(name, given)
@@ -106,13 +146,23 @@ def _split(
         or [len(legs) for legs in ways] != [max(count - 1, 0) for count in counts]
     ):
         raise InvalidRequestError("ways must have a list for each route, with an id for each leg")
+    if point_ways is not None and (
+        any(isinstance(own, str) for own in point_ways)
+        or [len(own) for own in point_ways] != counts
+    ):
+        raise InvalidRequestError(
+            "ways must have a list for each route, with an id for each waypoint"
+        )
     starts = np.cumsum([0, *counts])
     first = 0
     while True:
         fitting = int(np.searchsorted(starts, starts[first] + most, side="right")) - 1
         end = min(max(fitting, first + 1), first + most, len(counts))
         yield routes_pb2.Routes(
-            points=columns.to_points(points[starts[first] : starts[end]]),
+            points=columns.to_points(
+                points[starts[first] : starts[end]],
+                [way for own in (point_ways or [])[first:end] for way in own],
+            ),
             point_counts=counts[first:end],
             way_ids=[way for legs in (ways or [])[first:end] for way in legs],
         )
@@ -146,10 +196,17 @@ def _read_figures(reply: Any) -> dict[str, Any]:
     }
 
 
+def _route_of_rows(counts: Sequence[int]) -> Ids:
+    return np.repeat(np.arange(len(counts), dtype=np.uint64), np.array(counts[:], np.intp))
+
+
+def _by_route(times_s: Sequence[float], counts: Sequence[int]) -> list[Floats]:
+    return np.split(columns.floats(times_s), np.cumsum(counts, dtype=np.intp))[:-1]
+
+
 def _read_crossings(crossings: routes_pb2.Crossings) -> Crossings:
-    counts = np.array(crossings.counts[:], np.intp)
     return Crossings(
-        np.repeat(np.arange(len(counts), dtype=np.uint64), counts),
+        _route_of_rows(crossings.counts),
         columns.codes(crossings.classes),
         columns.texts(crossings.feature_ids),
         columns.floats(crossings.entries_m),
@@ -163,13 +220,28 @@ def ask_costs(
     options: travel_pb2.TravelOptions,
     ways: Sequence[Sequence[str]] | None,
     crossings: bool | Classes,
+    times: bool = False,
+    pose_step_s: float | None = None,
 ) -> Query[Costs]:
     classes = [] if isinstance(crossings, bool) else columns.as_classes(crossings)
     wants_crossings = crossings is True or len(classes) > 0
 
     def read(reply: routes_pb2.CostRoutesResponse) -> Costs:
         crossed = _read_crossings(reply.crossings) if wants_crossings else None
-        return Costs(**_read_figures(reply), crossings=crossed)
+        counts = [count for part in parts for count in part.routes.point_counts]
+        posed = reply.poses
+        return Costs(
+            **_read_figures(reply),
+            crossings=crossed,
+            times_s=_by_route(reply.times_s, counts) if times or pose_step_s is not None else None,
+            poses=None
+            if pose_step_s is None
+            else RoutePoses(
+                _route_of_rows(posed.counts),
+                columns.floats(posed.times_s),
+                *read_poses(posed.poses),
+            ),
+        )
 
     parts = [
         routes_pb2.CostRoutesRequest(
@@ -178,6 +250,8 @@ def ask_costs(
             routes=part,
             want_crossings=wants_crossings,
             crossing_classes=classes,
+            want_times=times,
+            pose_step_s=pose_step_s,
         )
         for part in _split("routes", routes, ways, setting.sizes.items)
     ]
@@ -202,12 +276,15 @@ def _read_routes(replies: Sequence[routes_pb2.PlanRoutesResponse]) -> Routes:
         nodes=columns.ids(whole.nodes),
         cell_size_m=columns.floats(whole.cell_sizes_m),
         snap_distance_m=columns.floats(whole.snap_distances_m),
+        times_s=_by_route(whole.routes.times_s, whole.routes.point_counts[:]),
     )
 
 
-def ask_routes(setting: Setting, waypoints: Paths, **fields: Any) -> Query[Routes]:
+def ask_routes(
+    setting: Setting, waypoints: Paths, ways: Sequence[Sequence[str]] | None, **fields: Any
+) -> Query[Routes]:
     parts = [
         routes_pb2.PlanRoutesRequest(frame=setting.frame, waypoints=part, **fields)
-        for part in _split("waypoints", waypoints, None, setting.sizes.items)
+        for part in _split("waypoints", waypoints, None, setting.sizes.items, ways)
     ]
     return Query(parts, routes_pb2.PlanRoutesResponse, _read_routes)

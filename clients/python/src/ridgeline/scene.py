@@ -8,12 +8,14 @@ from collections.abc import Callable
 
 import grpc
 
+from ridgeline import _columns as columns
 from ridgeline._connection import Connection, may_pass
 from ridgeline._duplex import Duplex
 from ridgeline._scene_memory import EditSummary, SceneMemory
+from ridgeline.collisions import read_poses
 from ridgeline.errors import AbortedError, LimitError, RidgelineError, error_for
 from ridgeline.scene_changes import Changes
-from ridgeline.scene_reports import News, SceneState, Tick
+from ridgeline.scene_reports import EntityPoses, News, SceneState, Tick
 from ridgeline.v1.scenes_pb2 import (
     SceneJoin,
     SceneReceipt,
@@ -70,8 +72,16 @@ class Scene:
     def members(self) -> list[str]:
         return list(self._memory.members)
 
-    def send(self, changes: Changes | None = None, *, advance_to_s: float | None = None) -> News:
+    def send(
+        self,
+        changes: Changes | None = None,
+        *,
+        advance_to_s: float | None = None,
+        poses: bool = False,
+    ) -> News:
         """Makes the changes. With a time, the driver runs a tick, and others wait for the clock.
+
+        With `poses`, the news says where every entity then is.
 
         A refusal changes nothing, and the scene goes on. After a DeadlineError the request is still
         under way, and the next `send` first waits for it. If that goes on too long or is refused,
@@ -87,12 +97,18 @@ class Scene:
             raise AbortedError(
                 f"this request was not sent, because the one that timed out {fate}: {error}"
             ) from None
-        request = SceneRequest(serial=next(self._serials), advance_to_s=advance_to_s)
+        request = SceneRequest(
+            serial=next(self._serials), advance_to_s=advance_to_s, want_poses=poses
+        )
         if changes is not None:
             request.MergeFrom(changes.message)
         for motion in request.motions:
             if not motion.HasField("time_s"):
                 motion.time_s = self.state.time_s
+        for journey in request.journeys:
+            journey.id = journey.id or next(self._serials)
+            if not journey.HasField("time_s"):
+                journey.time_s = self.state.time_s
         if request.ByteSize() > self._largest_request_bytes:  # It would end the stream.
             raise LimitError(
                 f"the changes are over {self._largest_request_bytes} bytes (max_message_bytes); "
@@ -222,6 +238,10 @@ class Scene:
             case "tick":
                 self.state.apply(response.tick)
                 self._news.ticks.append(Tick(response.tick))
+            case "poses":
+                self._news.poses = EntityPoses(
+                    columns.ids(response.poses.ids), *read_poses(response.poses.poses)
+                )
             case "edit":
                 self._memory.edits.add(response.edit)
                 self._news.edits.append(response.edit.edit)
@@ -231,7 +251,7 @@ class Scene:
         if self._unanswered is None or receipt.serial != self._unanswered.serial:
             return
         if receipt.code == 0:
-            self._memory.remember(self._unanswered)
+            self._memory.remember(self._unanswered, self.state)
         else:
             self._refusal = error_for(receipt.code, receipt.error)
         self._unanswered = None
@@ -241,7 +261,16 @@ class Scene:
         now.apply(snapshot)
         missed = self.state.changes_to(now)
         if (
-            any([missed.sight, missed.collisions, missed.areas, missed.placements, snapshot.errors])
+            any(
+                [
+                    missed.sight,
+                    missed.collisions,
+                    missed.areas,
+                    missed.placements,
+                    missed.routes,
+                    snapshot.errors,
+                ]
+            )
             or now.tick != self.state.tick
             or snapshot.edits.number != self._memory.edits.number
         ):

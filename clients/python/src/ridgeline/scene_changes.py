@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ridgeline import _columns as columns
+from ridgeline._columns import Ways
 from ridgeline._query import wire
 from ridgeline.collisions import Bodies, CollisionOptions
-from ridgeline.enums import FeatureClass, FeatureShape
+from ridgeline.enums import FeatureClass, FeatureShape, MoverProfile, PlanMode
 from ridgeline.errors import InvalidRequestError
-from ridgeline.sight import SightOptions
+from ridgeline.routes import Route
+from ridgeline.sight import FieldOfView, SightOptions
+from ridgeline.travel import AvoidedArea, Mover, Threats, travel_options
 from ridgeline.v1 import common_pb2, features_pb2, scenes_pb2
 
 Names = str | Iterable[str]
@@ -26,6 +30,23 @@ def _records(table: dict[str, NDArray[Any]]) -> list[dict[str, Any]]:
 
 def _plan(name: str, points: ArrayLike) -> common_pb2.Points:
     return columns.to_points(columns.as_points(name, points, needs_z=False))
+
+
+@dataclass(frozen=True)
+class Sensor:
+    view: FieldOfView
+    """Aimed from the entity's own axes, or if it is stabilised from north and the horizon."""
+    name: str = ""
+    stabilised: bool = False
+    scan_deg_per_s: float = 0
+
+    def to_message(self) -> scenes_pb2.Sensor:
+        return scenes_pb2.Sensor(
+            name=self.name,
+            view=self.view.to_message(),
+            stabilised=self.stabilised,
+            scan_deg_per_s=self.scan_deg_per_s,
+        )
 
 
 class Changes:
@@ -47,11 +68,12 @@ class Changes:
         sensor_height_m: ArrayLike = 0,
         sensor_range_m: ArrayLike | None = None,
         target_height_m: ArrayLike = 0,
+        sensors: Sequence[Sensor] = (),
     ) -> Changes:
-        """Adds or replaces entities, which by default are points. A new one needs a `move` too.
+        """Adds or replaces entities, which by default are points. A new one must move or follow.
 
         Each looks from `sensor_height_m` above its position, and is looked at `target_height_m`
-        above it.
+        above it. Each has all of `sensors`, or with none sees all round. To slew one, put it again.
         """
         own = columns.as_ids("ids", ids)
         if not all(isinstance(name, str) for name in np.asarray(group, object).flat):
@@ -67,8 +89,9 @@ class Changes:
         ]:
             if given is not None:
                 table[name] = columns.as_column(name, given, len(own))
+        mounted = [sensor.to_message() for sensor in sensors]
         for record in _records(table):
-            self.message.entities.add(**record)
+            self.message.entities.add(**record, sensors=mounted)
         return self
 
     def move(
@@ -83,12 +106,14 @@ class Changes:
         time_s: ArrayLike | None = None,
         above_ground: ArrayLike = False,
         jumps: ArrayLike = False,
+        ways: Ways = None,
+        clamped: ArrayLike = False,
     ) -> Changes:
         """Says where entities are, and how they go on. The server extrapolates from then.
 
         Vectors are east, north and up, or in EPSG:4978 along its axes. Angles and their rates are
         heading, pitch and roll. The time is by default that of the last tick. One that `jumps` hits
-        nothing on its way here.
+        nothing on its way here. One that is `clamped` rests on the surface under it, and is tilted.
         """
         own = columns.as_ids("ids", ids)
         count = len(own)
@@ -98,12 +123,15 @@ class Changes:
             "id": own,
             "above_ground": columns.spread("above_ground", np.asarray(above_ground, bool), count),
             "jumps": columns.spread("jumps", np.asarray(jumps, bool), count),
+            "clamped": columns.spread("clamped", np.asarray(clamped, bool), count),
         }
         for axis, (angle, rate) in enumerate([("heading", "turn"), ("pitch",) * 2, ("roll",) * 2]):
             table[f"{angle}_deg"] = angles[:, axis]
             table[f"{rate}_rate_deg_per_s"] = rates[:, axis]
         # Most of these columns are all 0, and need not be set row by row.
         table = {name: column for name, column in table.items() if name == "id" or column.any()}
+        if ways is not None:
+            table["way_id"] = columns.as_ways("ways", ways, count)
         if time_s is not None:
             table["time_s"] = columns.as_column("time_s", time_s, count)
         vectors = {
@@ -122,6 +150,44 @@ class Changes:
                     vector.x, vector.y, vector.z = row
         return self
 
+    def follow(
+        self,
+        entity: int,
+        route: Route | None = None,
+        *,
+        goal: ArrayLike | None = None,
+        goal_way: str = "",
+        mover: Mover | MoverProfile | str = MoverProfile.FOOT,
+        avoid: Sequence[AvoidedArea] = (),
+        threats: Threats | None = None,
+        mode: PlanMode | str | None = None,
+        max_snap_m: float | None = None,
+        replans: bool = False,
+        time_s: float | None = None,
+    ) -> Changes:
+        """Sends an entity along a route, or along one that the server plans from it to a goal.
+
+        It sets off at `time_s`, by default that of the last tick. One that `replans` gets another
+        route when an edit breaks its own. `Tick.routes` tells how it goes.
+        """
+        journey = scenes_pb2.Journey(
+            entity=int(columns.as_ids("entity", entity).item()),
+            time_s=time_s,
+            route=None if route is None else route.to_message(),
+            goal_way_id=goal_way,
+            options=travel_options(mover, avoid, threats),
+            mode=None if mode is None else wire(PlanMode.of(mode)),
+            max_snap_m=max_snap_m,
+            replans=replans,
+        )
+        if goal is not None:
+            place = columns.as_points("goal", goal, needs_z=False)
+            if len(place) != 1:
+                raise InvalidRequestError("goal must be one point")
+            journey.goal.x, journey.goal.y, journey.goal.z = [*place[0].tolist(), 0][:3]
+        self.message.journeys.append(journey)
+        return self
+
     def remove_entities(self, ids: ArrayLike) -> Changes:
         self.message.remove_entities.extend(columns.as_ids("ids", ids).tolist())
         return self
@@ -136,11 +202,12 @@ class Changes:
         blockers: Names | None = None,
         far_range_m: float = 0,
         far_period_s: float = 0,
+        sensors: Names = (),
     ) -> Changes:
         """Which entities of these groups see which of those. No groups means all of them.
 
         With `blockers`, entities of those groups block sight. With a period, the verdict on a
-        moving pair beyond `far_range_m` may be that old.
+        moving pair beyond `far_range_m` may be that old. With `sensors`, only those so named count.
         """
         asked = scenes_pb2.SightQuestion(
             observer_groups=columns.as_names(observers),
@@ -150,6 +217,7 @@ class Changes:
             blocking_groups=[] if blockers is None else columns.as_names(blockers),
             far_range_m=far_range_m,
             far_period_s=far_period_s,
+            sensors=columns.as_names(sensors),
         )
         self.message.questions.add(name=question, sight=asked)
         return self

@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ridgeline._columns import Ids
-from ridgeline.enums import ContactKind, FeatureClass, PointStatus
+from ridgeline import _columns as columns
+from ridgeline._columns import Floats, Ids, Texts
+from ridgeline.enums import Cause, ContactKind, FeatureClass, PointStatus, RouteEventKind
 from ridgeline.errors import RidgelineError, error_for
+from ridgeline.routes import Route
 from ridgeline.v1 import edits_pb2, scenes_pb2
 
 _Pair = tuple[int, int]
@@ -48,6 +50,51 @@ def _read_event(event: scenes_pb2.CollisionEvent) -> CollisionEvent:
     )
 
 
+@dataclass(frozen=True, eq=False)
+class RouteEvent:
+    """An entity's latest one is all that there is to know of its journey."""
+
+    entity: int
+    kind: RouteEventKind
+    time_s: float
+    route: Route
+    """That it is on. Its times count from `start_s`."""
+    start_s: float
+    halt_s: float | None
+    """When it stops short of that route's end."""
+    cause: Cause
+    feature_id: str
+    feature_class: FeatureClass
+    point: tuple[float, float, float]
+
+
+def _read_route_event(event: scenes_pb2.RouteEvent) -> RouteEvent:
+    route = event.route
+    return RouteEvent(
+        event.entity,
+        RouteEventKind(event.kind),
+        event.time_s,
+        Route(columns.rows(route.points), route.way_ids[:], columns.floats(route.times_s)),
+        event.start_s,
+        event.halt_s if event.HasField("halt_s") else None,
+        Cause(event.cause),
+        event.feature_id,
+        FeatureClass(event.feature_class),
+        (event.point.x, event.point.y, event.point.z),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class EntityPoses:
+    """Where the last tick left every member's entities, in the order of their ids."""
+
+    ids: Ids
+    positions: Floats
+    """Of their centres, with absolute heights."""
+    angles_deg: Floats
+    ways: Texts
+
+
 def _each(pairs: scenes_pb2.SightPairs) -> Iterator[_Pair]:
     return zip(pairs.observers[:], pairs.targets[:], strict=True)
 
@@ -83,6 +130,11 @@ class Tick:
         """Questions whose answers are incomplete in this tick. The next one tries them again."""
         return {one.question: error_for(one.code, one.error) for one in self.message.errors}
 
+    @property
+    def routes(self) -> list[RouteEvent]:
+        """Journeys that have started, arrived, been broken or ended."""
+        return [_read_route_event(event) for event in self.message.routes]
+
     def gained(self, question: str) -> Ids:
         """A row of observer and target for each pair that has come into sight."""
         answers = (one for one in self.message.sight if one.question == question)
@@ -114,6 +166,8 @@ class News:
     caught_up: bool = False
     """Something was missed, by joining late, being cut off or reading too slowly. One of `ticks`
     stands for all of it, and its message has every edit that is in force."""
+    poses: EntityPoses | None = None
+    """If they were asked for."""
 
 
 class SceneState:
@@ -127,6 +181,12 @@ class SceneState:
         self._sight: dict[str, set[_Pair]] = defaultdict(set)
         self._collisions: dict[str, dict[int, scenes_pb2.CollisionEvent]] = defaultdict(dict)
         self._areas: dict[str, set[int]] = defaultdict(set)
+        self.route_messages: dict[int, scenes_pb2.RouteEvent] = {}
+        """The latest event of each entity that has a journey."""
+
+    def journey(self, entity: int) -> RouteEvent | None:
+        event = self.route_messages.get(entity)
+        return None if event is None else _read_route_event(event)
 
     def sees(self, question: str, observer: int, target: int) -> bool:
         return (observer, target) in self._sight[question]
@@ -162,6 +222,10 @@ class SceneState:
             self.misplaced[placement.id] = PointStatus(placement.status)
             if self.misplaced[placement.id] is PointStatus.OK:
                 del self.misplaced[placement.id]
+        for news in report.routes:
+            self.route_messages.pop(news.entity, None)
+            if news.kind != scenes_pb2.ROUTE_EVENT_KIND_ENDED:
+                self.route_messages.setdefault(news.entity, scenes_pb2.RouteEvent()).CopyFrom(news)
 
     def collisions_in_force(self) -> list[scenes_pb2.CollisionAnswer]:
         return [
@@ -195,7 +259,20 @@ class SceneState:
             status = later.misplaced.get(entity, PointStatus.OK)
             if status != self.misplaced.get(entity):
                 report.placements.add(id=entity, status=status)
+        report.routes.extend(self._route_changes_to(later))
         return report
+
+    def _route_changes_to(self, later: SceneState) -> Iterator[scenes_pb2.RouteEvent]:
+        for entity in sorted({*self.route_messages, *later.route_messages}):
+            if entity not in later.route_messages:
+                yield scenes_pb2.RouteEvent(
+                    entity=entity,
+                    journey_id=self.route_messages[entity].journey_id,
+                    kind=scenes_pb2.ROUTE_EVENT_KIND_ENDED,
+                    time_s=later.time_s,
+                )
+            elif later.route_messages[entity] != self.route_messages.get(entity):
+                yield later.route_messages[entity]
 
 
 def _as_message(pairs: set[_Pair]) -> scenes_pb2.SightPairs:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ridgeline import _columns as columns
-from ridgeline._columns import Classes, Codes, Floats, Mask, Texts
+from ridgeline._columns import Classes, Codes, Floats, Mask, Texts, Ways
 from ridgeline._query import Answer, Query, Setting, joined
 from ridgeline.enums import SightStatus
+from ridgeline.errors import InvalidRequestError
 from ridgeline.v1 import sight_pb2
 
 
@@ -29,7 +30,6 @@ class SightOptions:
     visibility_m: float | None = None
     min_transmittance: float | None = None
     """A line that passes less is obscured. By default 0.05; with 0, only solids hide."""
-    """A line that passes less is OBSCURED."""
 
     @property
     def attenuates(self) -> bool:
@@ -46,6 +46,25 @@ class SightOptions:
             sample_spacing_m=self.sample_spacing_m,
             attenuation=attenuation if self.attenuates else None,
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FieldOfView:
+    """What a sensor covers. Limits count from its aim, and azimuths run clockwise."""
+
+    min_azimuth_deg: float | None = None
+    max_azimuth_deg: float | None = None
+    min_elevation_deg: float | None = None
+    max_elevation_deg: float | None = None
+    min_range_m: float = 0
+    max_range_m: float | None = None
+    heading_deg: float = 0
+    """This and the next two are its aim."""
+    pitch_deg: float = 0
+    roll_deg: float = 0
+
+    def to_message(self) -> sight_pb2.FieldOfView:
+        return sight_pb2.FieldOfView(**asdict(self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,10 +125,22 @@ def as_lines(observers: ArrayLike, targets: ArrayLike) -> tuple[Floats, Floats]:
     return columns.spread("observers", starts, count), columns.spread("targets", ends, count)
 
 
+def ways_of_ends(ways: tuple[Ways, Ways], observers: int, targets: int) -> tuple[Texts, Texts]:
+    return columns.as_ways("observer_ways", ways[0], observers), columns.as_ways(
+        "target_ways", ways[1], targets
+    )
+
+
 def ask_sight(
-    setting: Setting, observers: ArrayLike, targets: ArrayLike, options: SightOptions, hits: bool
+    setting: Setting,
+    observers: ArrayLike,
+    targets: ArrayLike,
+    ways: tuple[Ways, Ways],
+    options: SightOptions,
+    hits: bool,
 ) -> Query[Sight]:
     starts, ends = as_lines(observers, targets)
+    start_ways, end_ways = ways_of_ends(ways, len(starts), len(ends))
 
     def read(reply: sight_pb2.CheckSightResponse) -> Sight:
         return Sight(
@@ -124,8 +155,8 @@ def ask_sight(
         sight_pb2.CheckSightRequest(
             frame=setting.frame,
             options=options.to_message(),
-            observers=columns.to_points(starts[part]),
-            targets=columns.to_points(ends[part]),
+            observers=columns.to_points(starts[part], start_ways[part]),
+            targets=columns.to_points(ends[part], end_ways[part]),
             want_hits=hits,
         )
         for part in columns.slices(len(starts), setting.sizes.items)
@@ -164,13 +195,19 @@ def ask_matrix(
     setting: Setting,
     observers: ArrayLike,
     targets: ArrayLike,
+    ways: tuple[Ways, Ways],
     options: SightOptions,
+    views: FieldOfView | Sequence[FieldOfView],
     max_range_m: float | None,
     no_data: bool,
     details: bool,
 ) -> Query[SightMatrix]:
     starts, ends = columns.as_points("observers", observers), columns.as_points("targets", targets)
     shape = (len(starts), len(ends))
+    start_ways, end_ways = ways_of_ends(ways, *shape)
+    limits = [view.to_message() for view in ([views] if isinstance(views, FieldOfView) else views)]
+    if len(limits) not in (0, 1, len(starts)):
+        raise InvalidRequestError(f"there are {len(limits)} views for {len(starts)} observers")
     side = setting.sizes.items // 2
     pairs = min(setting.sizes.pairs, side) if details else setting.sizes.pairs
     width = min(max(len(ends), 1), side, pairs)
@@ -198,11 +235,12 @@ def ask_matrix(
         sight_pb2.CheckSightMatrixRequest(
             frame=setting.frame,
             options=options.to_message(),
-            observers=columns.to_points(starts[down]),
-            targets=columns.to_points(ends[across]),
+            observers=columns.to_points(starts[down], start_ways[down]),
+            targets=columns.to_points(ends[across], end_ways[across]),
             max_range_m=max_range_m,
             want_no_data=no_data,
             want_details=details,
+            views=limits[down] if len(limits) > 1 else limits,
         )
         for down, across in blocks
     ]

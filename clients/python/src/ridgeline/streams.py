@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import grpc
 from numpy.typing import ArrayLike
 
-from ridgeline._columns import Classes
+from ridgeline._columns import Classes, Ways
 from ridgeline._connection import Connection, mixed_terrains
 from ridgeline._duplex import Duplex
 from ridgeline._query import Query, Result, Setting
@@ -121,9 +121,15 @@ class SightStream(Stream[Sight]):
         *,
         options: SightOptions = SightOptions(),
         hits: bool = False,
+        observer_ways: Ways = None,
+        target_ways: Ways = None,
     ) -> None:
         """As `Client.sight`, but it does not wait."""
-        self._send(ask_sight(self._setting, observers, targets, options, hits))
+        self._send(
+            ask_sight(
+                self._setting, observers, targets, (observer_ways, target_ways), options, hits
+            )
+        )
 
 
 class CostStream(Stream[Costs]):
@@ -138,10 +144,12 @@ class CostStream(Stream[Costs]):
         threats: Threats | None = None,
         ways: Sequence[Sequence[str]] | None = None,
         crossings: bool | Classes = False,
+        times: bool = False,
+        pose_step_s: float | None = None,
     ) -> None:
         """As `Client.cost`, but it does not wait."""
         options = travel_options(mover, avoid, threats)
-        self._send(ask_costs(self._setting, paths, options, ways, crossings))
+        self._send(ask_costs(self._setting, paths, options, ways, crossings, times, pose_step_s))
 
 
 class CollisionStream(Stream[Collisions]):
@@ -157,7 +165,13 @@ class CollisionStream(Stream[Collisions]):
         end_angles_deg: ArrayLike | None = None,
         ids: ArrayLike | None = None,
         options: CollisionOptions = CollisionOptions(),
+        ways: Ways = None,
+        end_ways: Ways = None,
     ) -> None:
         """As `Client.collide`, but it does not wait."""
         angles = (angles_deg, end_angles_deg)
-        self._send(ask_collisions(self._setting, bodies, start, end, *angles, ids, options))
+        self._send(
+            ask_collisions(
+                self._setting, bodies, start, end, *angles, (ways, end_ways), ids, options
+            )
+        )

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ridgeline import _columns as columns
-from ridgeline._columns import Codes, Floats, Texts
+from ridgeline._columns import Codes, Floats, Texts, Ways
 from ridgeline._query import Answer, Query, Setting, joined
 from ridgeline.enums import Access, FeatureClass, FeatureShape, Footing, Substance
 from ridgeline.v1 import common_pb2, features_pb2, service_pb2, terrain_pb2
@@ -148,9 +148,10 @@ def read_info(reply: service_pb2.GetInfoResponse) -> Info:
 
 
 def ask_elevation(
-    setting: Setting, points: ArrayLike, normals: bool, surfaces: bool, files: bool
+    setting: Setting, points: ArrayLike, ways: Ways, normals: bool, surfaces: bool, files: bool
 ) -> Query[Elevations]:
     rows = columns.as_points("points", points, needs_z=False)
+    on = columns.as_ways("ways", ways, len(rows))
 
     def read(reply: terrain_pb2.GetElevationResponse) -> Elevations:
         return Elevations(
@@ -167,7 +168,7 @@ def ask_elevation(
     parts = [
         terrain_pb2.GetElevationRequest(
             frame=setting.frame,
-            points=columns.to_points(rows[part]),
+            points=columns.to_points(rows[part], on[part]),
             want_normals=normals,
             want_surfaces=surfaces,
             want_files=files,
@@ -177,11 +178,14 @@ def ask_elevation(
     return Query(parts, terrain_pb2.GetElevationResponse, joined(read))
 
 
-def ask_conversion(setting: Setting, points: ArrayLike, target: common_pb2.Frame) -> Query[Floats]:
+def ask_conversion(
+    setting: Setting, points: ArrayLike, ways: Ways, target: common_pb2.Frame
+) -> Query[Floats]:
     rows = columns.as_points("points", points)
+    on = columns.as_ways("ways", ways, len(rows))
     parts = [
         terrain_pb2.ConvertPointsRequest(
-            frame=setting.frame, target_frame=target, points=columns.to_points(rows[part])
+            frame=setting.frame, target_frame=target, points=columns.to_points(rows[part], on[part])
         )
         for part in columns.slices(len(rows), setting.sizes.items)
     ]

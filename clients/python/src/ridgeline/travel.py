@@ -35,6 +35,12 @@ class Mover:
     ceiling_m: float | None = None
     max_altitude_m: float | None = None
     access: Access | str | None = None
+    length_m: float = 0
+    """With it, it keeps room off the ways for a body of its size to turn and lean."""
+    max_climb_grade: float | None = None
+    """This and the next two are for a flyer too."""
+    max_descent_grade: float | None = None
+    turn_radius_m: float = 0
 
     def to_message(self) -> travel_pb2.Mover:
         flight = travel_pb2.Flight(
@@ -42,9 +48,13 @@ class Mover:
             speed_m_per_s=self.air_speed_m_per_s,
             ceiling_m=self.ceiling_m,
             max_altitude_m=self.max_altitude_m,
+            max_climb_grade=self.max_climb_grade,
+            max_descent_grade=self.max_descent_grade,
+            turn_radius_m=self.turn_radius_m,
         )
         return travel_pb2.Mover(
             profile=wire(MoverProfile.of(self.profile)),
+            length_m=self.length_m,
             width_m=self.width_m,
             height_m=self.height_m,
             max_uphill_grade=self.max_uphill_grade,
