@@ -20,7 +20,8 @@
 namespace ridgeline {
 namespace {
 
-constexpr double kSpareM = 5e-4;
+// More than the millimetre that a route may touch by, so that a body on it touches nothing.
+constexpr double kSpareM = 1.5e-3;
 // Default cells are doubled until the ends are no more than this many apart.
 constexpr double kMaxCellsApart = 1024;
 // Between ends that are this many cells apart, a search is guided by an overview.
