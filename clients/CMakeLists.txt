@@ -4,9 +4,11 @@ add_executable(ridgeline-skirmish examples/skirmish.cc)
 target_compile_options(ridgeline-skirmish PRIVATE -O0)  # It only waits for the server.
 target_link_libraries(ridgeline-skirmish PRIVATE ridgeline_client absl::str_format CLI11::CLI11)
 
-# The guide's example is a project of its own. It is built here too, so that it is linted.
+# The guide's examples are a project of their own. They are built here too, so that they are linted.
 add_executable(first-tick examples/first_tick/first_tick.cc)
 target_link_libraries(first-tick PRIVATE Ridgeline::client)
+add_executable(convoy examples/first_tick/convoy.cc)
+target_link_libraries(convoy PRIVATE Ridgeline::client absl::str_format)
 
 ridgeline_library(tables cli/tables/*.cc OPTIONS ${WARM})
 target_link_libraries(ridgeline_tables

@@ -19,7 +19,7 @@ target_link_libraries(ridgeline_test_support PUBLIC
 target_link_libraries(ridgeline_oracles PUBLIC ridgeline_test_support)
 
 # All that ./run test needs.
-add_custom_target(tests DEPENDS installed embedded-simulator first-tick)
+add_custom_target(tests DEPENDS installed embedded-simulator first-tick convoy)
 
 function(ridgeline_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;PROPERTIES")
@@ -69,7 +69,7 @@ set(wheel ${CMAKE_CURRENT_BINARY_DIR}/wheel)
 add_test(NAME Python.wheel COMMAND ${PROJECT_SOURCE_DIR}/scripts/build_wheel.sh ${wheel} ${wheel}/site)
 set_tests_properties(Python.wheel PROPERTIES
   FIXTURES_SETUP wheel ENVIRONMENT PYTHON=${RIDGELINE_PYTHON})
-foreach(topic console console_access errors programs queries scenes splitting)
+foreach(topic console console_access errors programs queries scenes splitting ways)
   add_test(NAME Python.${topic} COMMAND ${RIDGELINE_PYTHON} -B -m pytest -q -p no:cacheprovider
            ${CMAKE_CURRENT_SOURCE_DIR}/clients/python/test_${topic}.py)
   set_tests_properties(Python.${topic} PROPERTIES FIXTURES_REQUIRED wheel TIMEOUT 600

@@ -79,6 +79,11 @@ double FirstStopAtDeck(const World& world, const PlanLine& line, const Intervals
   constexpr double kKerbM = 0.1;
   const Vector3 along = PlanDirection(deck.to - deck.from);
   const Vector3 slope = (deck.BaseAt(deck.from + along) - deck.from.z) * along;
+  // A leg to or from the deck's end is how a mover gets on and off it, however the bank slopes.
+  const auto is_end = [&](const Vector3& at) {
+    return std::min(PlanLength(at - deck.from), PlanLength(at - deck.to)) <= kWaySlackM;
+  };
+  const bool joins = is_end(line.from) || is_end(line.from + line.step);
   double first = HUGE_VAL;
   for (const Interval& interval : over) {
     WalkSegment(
@@ -87,7 +92,7 @@ double FirstStopAtDeck(const World& world, const PlanLine& line, const Intervals
           const double begin_m = deck.BaseAt(line.from + piece.begin * line.step) - piece.begin_m;
           const double end_m = deck.BaseAt(line.from + piece.end * line.step) - piece.end_m;
           const double tilt_m = TiltM(world.ground(), line, piece, slope, mover);
-          const Interval in = WhereBetween(begin_m, end_m - begin_m, kKerbM - tilt_m,
+          const Interval in = WhereBetween(begin_m, end_m - begin_m, kKerbM - (joins ? 0 : tilt_m),
                                            mover.height_m - deck.bottom_m + tilt_m)
                                   .Within({});
           if (!in.empty()) first = std::min(first, std::lerp(piece.begin, piece.end, in.begin));

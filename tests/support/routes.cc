@@ -87,10 +87,8 @@ PlannedRoute Router::Plan(const std::vector<Vector3>& waypoints, const SearchOpt
       Must(Ask({{columns.view(), count}, Frame::Working(), options, search})).routes.at(0);
   if (route.cost.status != RouteStatus::kOk) return route;
   std::vector<Vector3> points(route.points.size());
-  std::vector<std::string> ways(route.ways.size());
   for (size_t i = 0; i < points.size(); ++i) points[i] = route.points.view()[i];
-  for (size_t i = 0; i < ways.size(); ++i) ways[i] = IdOf(route.ways[i]);
-  const RouteCost again = Cost(points, ways);
+  const RouteCost again = Cost(points, route.way_ids);
   EXPECT_EQ(again.status, RouteStatus::kOk);
   EXPECT_EQ(again.effort.time_s, route.cost.effort.time_s);
   EXPECT_EQ(again.effort.penalty_s, route.cost.effort.penalty_s);

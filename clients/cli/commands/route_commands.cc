@@ -57,7 +57,8 @@ const char* Explain(v1::Cause cause, v1::PlanMode mode) {
     case v1::CAUSE_NO_WAY_NEAR:
       return "is further than --max-snap from any way that it can use";
     case v1::CAUSE_UPPER_FLOOR:
-      return "is on a roof or an upper floor, with no way down that the mover can take";
+      return "is on a roof or an upper floor, with no way down that the mover can take; a mesh's "
+             "doors stay shut unless the server skips them";
     case v1::CAUSE_OFF_WAY:
       return "is not on the way that it names";
     case v1::CAUSE_DISCONNECTED:

@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "clients/cli/failure.h"
 #include "clients/cli/input/query_table.h"
+#include "clients/cli/tables/csv_writer.h"
 #include "clients/cli/words.h"
 
 namespace ridgeline::cli {
@@ -89,11 +90,12 @@ class EntityReader {
   void ReadPositions() {
     const std::span<const double> at = table_.values();
     AddPoint(*entities_.mutable_start()->mutable_positions(), at[0], at[1], at[2]);
-    const std::string way = way_.has_value() ? table_.TextAt(*way_) : "";
+    const std::string way = way_.has_value() ? FromCsvText(table_.TextAt(*way_)) : "";
     if (way_.has_value()) entities_.mutable_start()->mutable_positions()->add_way_ids(way);
     if (!(end_[0] || end_[1] || end_[2] || end_way_)) return;
     if (end_way_.has_value())
-      entities_.mutable_end()->mutable_positions()->add_way_ids(table_.TextAt(*end_way_));
+      entities_.mutable_end()->mutable_positions()->add_way_ids(
+          FromCsvText(table_.TextAt(*end_way_)));
     const auto end = [&](size_t i) { return table_.NumberAt(end_[i]).value_or(at[i]); };
     AddPoint(*entities_.mutable_end()->mutable_positions(), end(0), end(1), end(2));
   }

@@ -4,6 +4,7 @@
 
 #include "clients/cli/failure.h"
 #include "clients/cli/points.h"
+#include "clients/cli/tables/csv_writer.h"
 
 namespace ridgeline::cli {
 
@@ -40,7 +41,8 @@ bool QueryTable::ReadRows(size_t most, std::initializer_list<v1::Points*> points
       std::span<const double> values = table_.values();
       const size_t per_point = values.size() / points.size();
       for (auto way = ways.begin(); v1::Points * column : points) {
-        if (const std::optional<size_t> field = *way++) column->add_way_ids(table_.TextAt(*field));
+        if (const std::optional<size_t> field = *way++)
+          column->add_way_ids(FromCsvText(table_.TextAt(*field)));
         column->add_x(values[0]);
         column->add_y(values[1]);
         if (per_point == 3) column->add_z(values[2]);

@@ -8,6 +8,7 @@
 #include "clients/cli/failure.h"
 #include "clients/cli/input/query_table.h"
 #include "clients/cli/points.h"
+#include "clients/cli/tables/csv_writer.h"
 #include "clients/cli/tables/wkt.h"
 #include "clients/cli/words.h"
 
@@ -198,9 +199,9 @@ void RouteTable::AddRow(v1::Routes& routes) {
 void RouteTable::NameEnds(size_t points, v1::Routes& routes) const {
   if (!are_waypoints_ || !(table_.Has("way1") || table_.Has("way2") || client_.has_value())) return;
   for (size_t i = 0; i < points; ++i)
-    routes.mutable_points()->add_way_ids(i == 0            ? table_.Text("way1")
-                                         : i + 1 == points ? table_.Text("way2")
-                                                           : "");
+    routes.mutable_points()->add_way_ids(FromCsvText(i == 0            ? table_.Text("way1")
+                                                     : i + 1 == points ? table_.Text("way2")
+                                                                       : ""));
 }
 
 v1::Points RouteTable::Reframe(const v1::Points& points) const {

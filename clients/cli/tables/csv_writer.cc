@@ -40,6 +40,10 @@ std::string AsCsvText(const std::string& text) {
   return absl::StrCat("\"", absl::StrReplaceAll(safe, {{"\"", "\"\""}}), "\"");
 }
 
+std::string FromCsvText(const std::string& field) {
+  return field.starts_with('\'') && RunsAsFormula(field.substr(1)) ? field.substr(1) : field;
+}
+
 CsvWriter& CsvWriter::Field(std::string_view csv) {
   if (std::exchange(in_row_, true)) buffer_ += ',';
   buffer_ += csv;

@@ -15,6 +15,9 @@ int DecimalsFor(double x, double y);
 // Quoted if CSV needs it. Text that a spreadsheet would run as a formula gets a leading apostrophe.
 std::string AsCsvText(const std::string& text);
 
+// Takes that apostrophe off again.
+std::string FromCsvText(const std::string& field);
+
 // With at most `decimals` places; NaN is empty.
 std::string AsDecimal(double value, int decimals);
 

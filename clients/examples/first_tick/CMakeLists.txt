@@ -11,3 +11,6 @@ endif()
 
 add_executable(first-tick first_tick.cc)
 target_link_libraries(first-tick PRIVATE Ridgeline::client)
+
+add_executable(convoy convoy.cc)
+target_link_libraries(convoy PRIVATE Ridgeline::client absl::str_format)

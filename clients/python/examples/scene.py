@@ -21,7 +21,7 @@ changes = (
     .put_entities(SENTRY, group="sentries", sensor_range_m=80)
     .move(SENTRY, (15000, 11540, 10))
     .watch_sight("spotted", "sentries", "cars")
-    # Nothing tilts the cars to suit the hillside, so the ground is left out.
+    # The cars are not clamped to the hillside, so the ground is left out.
     .watch_collisions("crashes", "cars", options=ridgeline.CollisionOptions(ground_layers=0))
 )
 

@@ -6,6 +6,9 @@
 #include "absl/strings/str_split.h"
 #include "tests/support/process.h"
 
+#include <fstream>
+#include <sstream>
+
 namespace ridgeline {
 namespace {
 
@@ -68,6 +71,36 @@ TEST_F(RoutePrograms, CostSaysWhatALegTakesOrWhatStopsIt) {
           .out,
       "row,status,feature_id,feature_class,entry_m,exit_m\n"
       "0,impassable,barn,building,30,40\n0,impassable,river,water,95,105\n1,ok,,,,\n");
+}
+
+TEST_F(RoutePrograms, PosesNameTheirWaysAndOtherCommandsReadThem) {
+  const std::string poses = scratch_.Path("poses.csv");
+  const std::string way = R"("=a|b,\c")";
+  const Outcome route = server_.Ask(
+      {"route", "--profile", "wheeled", "--mode", "network", "--poses", poses, "--pose-step", "2"},
+      "id,x1,y1,way1,x2,y2\nb,500086,150," + way + ",500120,150\n");
+  EXPECT_THAT(route.out, testing::EndsWith(",0 2\n"));
+  std::stringstream written;
+  written << std::ifstream(poses).rdbuf();
+  EXPECT_EQ(written.str(),
+            "id,time_s,x,y,z,heading,pitch,roll,way\n"
+            R"(b,0,500086,150,100,90,0,0,"'=a|b,\c")"
+            "\n"
+            R"(b,2,500120,150,100,90,0,0,"'=a|b,\c")"
+            "\n");
+  EXPECT_THAT(Rows(server_.Ask({"elevation", poses}), 3), testing::Each("b,ok,100"));
+  EXPECT_THAT(Rows(server_.Ask({"elevation"}, "x,y,way\n500100,20," + way + "\n"), 1),
+              testing::ElementsAre("off_way"));
+  EXPECT_THAT(Rows(server_.Ask({"los"},
+                               "x1,y1,z1,way1,x2,y2,z2,way2\n500100,150,1,,500100,20,1,"
+                               "river\n500100,150,1,barn,500100,20,1,\n"),
+                   1),
+              testing::ElementsAre("visible", "off_way"));
+  const std::string eyes = scratch_.Write("eyes.csv",
+                                          "id,x,y,z,heading,min_azimuth,max_azimuth\nnorth,500150,"
+                                          "100,2,0,-20,20\nall,500150,100,2,,,\n");
+  EXPECT_EQ(server_.Ask({"matrix", eyes, "-"}, "x,y,z\n500150,190,2\n500150,10,2\n").out,
+            "observer,target\nnorth,0\nall,0\nall,1\n");
 }
 
 TEST_F(RoutePrograms, WhatRouteWritesCostReadsToTheSameFigures) {

@@ -111,7 +111,9 @@ TEST_P(CostCases, AMoverPassesUnderWhatIsHigherThanItIs) {
   Router& router = Load({Building("arch", {Rectangle(100, 0, 120, 40)}, 10, 4)}, Ramp(0.05));
   EXPECT_EQ(router.Cost({{50, 20}, {150, 20}}).status, kOk);
   router.options.mover.height_m = 3.5;  // The ground rises to within that of it half way through.
-  EXPECT_THAT(router.Cost({{50, 20}, {150, 20}}), StopsAt(Cause::kObstacle, 60.02));
+  // Its leading edge is higher than its middle, by the slope over half of its diagonal.
+  const double early_m = std::numbers::sqrt2 * router.options.mover.reach_m();
+  EXPECT_THAT(router.Cost({{50, 20}, {150, 20}}), StopsAt(Cause::kObstacle, 60.02 - early_m));
 }
 
 TEST_P(CostCases, AMeshIsEnteredByItsDoorway) {

@@ -151,6 +151,45 @@ TEST_F(SceneRecovery, AfterAReloadAndARestartTheSceneGoesOnInTheNewMap) {
   EXPECT_FALSE(Say(*driver, "advance_to_s: 4").caught_up);
 }
 
+TEST_F(SceneRecovery, JourneysGoOnThroughRestartsAsIfThereWereNone) {
+  const auto play = [&](const std::set<int>& restarts) {
+    Restart();
+    const auto driver = Join(Through(first_), "drives_clock: true");
+    const std::string walk = "options {mover {speeds {surface: SURFACE_GROUND speed_m_per_s: 50}}}";
+    const std::map<int, std::string> orders{
+        {1, BallAt(1, 100, 100) + BallAt(2, 100, 100) + BallAt(3, 400, 500, 5) + kAskAll +
+                "entities {id: 4} journeys {entity: 4 id: 9 route {points {x: [10, 10] y: [10, "
+                "900]} times_s: [0, 9]}}"
+                "journeys {entity: 1 id: 1 goal {x: 900 y: 100} replans: true " +
+                walk +
+                "}"
+                "journeys {entity: 2 id: 1 goal {x: 900 y: 100} " +
+                walk + "}"},
+        {3, kPutWreck},
+        {5, "journeys {entity: 3 id: 1 goal {x: 500 y: 500} " + walk + "}"},
+        {7, "journeys {entity: 3 id: 2 goal {x: 600 y: 500} " + walk + "}"},
+        {9, "journeys {entity: 3 id: 3 goal {x: 600 y: 700} " + walk + "}"},
+        {14, "motions {id: 3 position {x: 5 y: 5 z: 9} clamped: true}"}};
+    std::vector<v1::SceneReport> reports;
+    std::string poses;
+    for (int time_s = 1; time_s <= 20; ++time_s) {
+      if (orders.contains(time_s)) Say(*driver, orders.at(time_s));
+      if (restarts.contains(time_s)) Restart();
+      const SceneNews news = Say(*driver, absl::StrCat("want_poses: true advance_to_s: ", time_s));
+      for (const v1::SceneReport& report : news.ticks) {
+        for (const v1::RouteEvent& event : report.routes())
+          *reports.emplace_back().add_routes() = event;
+      }
+      poses += news.poses.value().ShortDebugString();
+    }
+    return AsText(reports) + poses + AsText(driver->state());
+  };
+  const std::string unbroken = play({});
+  for (const char* kind : {"STARTED", "ARRIVED", "BROKEN", "NO_ROUTE", "ENDED"})
+    EXPECT_THAT(unbroken, testing::HasSubstr(kind));
+  EXPECT_EQ(play({1, 2, 3, 4, 6, 7, 9, 10, 13, 18}), unbroken);
+}
+
 TEST_F(SceneRecovery, TheClockGoesOnWithoutAMemberThatHasFrozen) {
   Restart(Farm(), {.member_expiry_s = 600, .lockstep_wait_s = 0.05});
   const auto frozen = Join(Through(second_), "member: 'frozen'");

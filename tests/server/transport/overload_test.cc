@@ -207,7 +207,10 @@ TEST(Overload, MembersThatDoNotReadAreCountedAndGoWhenMemoryIsShort) {
     deaf.push_back(stub->JoinScene(&contexts.back()));
     deaf.back()->Write(
         Parse<v1::SceneRequest>("join {member: 'deaf" + std::to_string(deaf.size()) + "'}"));
-    AwaitThat([&] { return served.Metric("ridgeline_scene_members") == 1 + deaf.size(); });
+    AwaitThat([&] {
+      return served.Metric("ridgeline_scene_members") == 1 + deaf.size() ||
+             served.Metric("ridgeline_stalled_calls_total") > 0;
+    });
   };
   join();
   EXPECT_THAT(served.Metric(R"(ridgeline_memory_bytes{use="news"})"),
