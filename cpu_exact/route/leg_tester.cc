@@ -300,7 +300,9 @@ void LegTester::FollowWay(const Leg& leg, const PlanLine& line,
     MeetObstacles(leg, line, candidates);
     GoOverDeck(leg, line, segments, candidates);
   } else {
-    if (const double cut = FirstCut(world_, leg.way, leg.from, leg.to); cut != HUGE_VAL)
+    const bool heeds_craters = (travel_.mover.classes & MaskOf(FeatureClass::kObstacle)) != 0;
+    if (const double cut = FirstCut(world_, leg.way, leg.from, leg.to);
+        heeds_craters && cut != HUGE_VAL)
       meter_.Stop({cut, Cause::kObstacle});
     GoOverGround(leg, line, candidates);
   }

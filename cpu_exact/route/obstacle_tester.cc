@@ -79,11 +79,12 @@ double FirstStopAtDeck(const World& world, const PlanLine& line, const Intervals
   constexpr double kKerbM = 0.1;
   const Vector3 along = PlanDirection(deck.to - deck.from);
   const Vector3 slope = (deck.BaseAt(deck.from + along) - deck.from.z) * along;
-  // A leg to or from the deck's end is how a mover gets on and off it, however the bank slopes.
+  // A mover gets on and off at the deck's end, however the bank slopes; but a long one would
+  // ground.
   const auto is_end = [&](const Vector3& at) {
     return std::min(PlanLength(at - deck.from), PlanLength(at - deck.to)) <= kWaySlackM;
   };
-  const bool joins = is_end(line.from) || is_end(line.from + line.step);
+  const bool joins = mover.length_m == 0 && (is_end(line.from) || is_end(line.from + line.step));
   double first = HUGE_VAL;
   for (const Interval& interval : over) {
     WalkSegment(

@@ -22,7 +22,8 @@ Track::Track(std::vector<Vector3> points, std::vector<std::string> way_ids,
 Track::Spot Track::Find(const std::vector<double>& marks, double mark) {
   const size_t leg = std::upper_bound(marks.begin() + 1, marks.end() - 1, mark) - marks.begin() - 1;
   const double span = marks[leg + 1] - marks[leg];
-  return {leg, span > 0 ? std::clamp((mark - marks[leg]) / span, 0.0, 1.0) : 1};
+  if (span == 0) return {leg, mark < marks[leg] ? 0.0 : 1.0};
+  return {leg, std::clamp((mark - marks[leg]) / span, 0.0, 1.0)};
 }
 
 double Track::DistanceAt(double time_s) const {

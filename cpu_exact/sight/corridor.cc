@@ -111,7 +111,8 @@ class CorridorWalk {
     for (const Interval& inside : near_[i].inside) {
       if (inside.begin > reached || inside.end <= end_) continue;
       end_ = inside.end;
-      last_ = near_[i].segment;
+      // Where corridors overlap, rounding must not choose whose roof it leaves by.
+      if (inside.end > reached) last_ = near_[i].segment;
       is_news = true;
     }
     if (near_[i].is_entered || near_[i].inside.empty() || near_[i].inside.front().begin > reached)

@@ -12,8 +12,9 @@ void PrintTo(RouteStatus status, std::ostream* out) {
 }
 
 void PrintTo(Cause cause, std::ostream* out) {
-  *out << std::array{"none",       "obstacle", "too_steep", "surface", "avoided_area", "off_way",
-                     "closed_way", "one_way",  "ceiling",   "void",    "no_way_near"}
+  *out << std::array{"none",        "obstacle",    "too_steep",   "surface",      "avoided_area",
+                     "off_way",     "closed_way",  "one_way",     "ceiling",      "void",
+                     "no_way_near", "banned_turn", "upper_floor", "disconnected", "too_sharp"}
               .at(static_cast<size_t>(cause));
 }
 

@@ -47,7 +47,8 @@ std::vector<std::string> NamesFor(const std::string& column) {
   const std::string end = column.substr(1);
   if (column[0] == 'x') return {column, "lon" + end, "lng" + end, "long" + end, "longitude" + end};
   if (column[0] == 'y') return {column, "lat" + end, "latitude" + end};
-  return {absl::StrReplaceAll(column, {{"_", ""}}), column.substr(0, column.rfind('_'))};
+  return {absl::StrReplaceAll(column, {{"_", ""}}),
+          absl::StrReplaceAll(column.substr(0, column.rfind('_')), {{"_", ""}})};
 }
 
 std::string Quote(const std::string& text) {

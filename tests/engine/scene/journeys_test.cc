@@ -300,7 +300,8 @@ TEST_P(RealJourneys, VehiclesAndWalkersHitNothingThatWasImported) {
                          .search = {.max_nodes = 200'000, .max_snap_m = 30}}}});
   }
   const std::vector<std::string> news = RunTo(240, 1.0 / 15);
-  EXPECT_THAT(news, testing::Each(testing::Not(testing::HasSubstr("hits"))));
+  for (const std::string& words : news)
+    EXPECT_THAT(words, testing::Not(testing::HasSubstr("hits")));
   EXPECT_GT(std::ranges::count_if(
                 news, [](const std::string& words) { return words.ends_with("started"); }),
             180);

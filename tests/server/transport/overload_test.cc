@@ -216,7 +216,7 @@ TEST(Overload, MembersThatDoNotReadAreCountedAndGoWhenMemoryIsShort) {
   EXPECT_THAT(served.Metric(R"(ridgeline_memory_bytes{use="news"})"),
               testing::AllOf(testing::Gt(2 * kPairs), testing::Lt(5 * kPairs)));
   EXPECT_EQ(served.Metric("ridgeline_stalled_calls_total"), 0);
-  while (deaf.size() < 12) join();
+  while (deaf.size() < 16) join();
   AwaitThat([&] {
     Say(*driver, "");
     return served.Metric("ridgeline_stalled_calls_total") > 0;
