@@ -234,4 +234,16 @@ bool TerrainCollider::MaySinkInto(Obstacle obstacle, const Touch& touch) {
   });
 }
 
+bool LetsThrough(const FeatureSet& set, uint32_t feature, const BoundingSphere& ball,
+                 const Core& core) {
+  constexpr double kWidestWalkerM = 1;
+  const Feature& gate = set[feature];
+  if (!gate.has(Feature::kGate) || gate.feature_class != FeatureClass::kFence) return false;
+  const double width_m = 2 * (core.is_sphere() ? ball.radius_m : core.InnerRadiusM());
+  const double height_m = core.is_sphere() ? width_m : 2 * core.HalfExtents().z;
+  const SizeLimit limit = set.rules.LimitOf(feature);
+  return !gate.has(ClosedTo(width_m <= kWidestWalkerM ? Access::kFoot : Access::kMotorcar)) &&
+         width_m <= limit.width_m && height_m <= limit.height_m;
+}
+
 }  // namespace ridgeline

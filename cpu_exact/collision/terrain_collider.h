@@ -52,4 +52,8 @@ class TerrainCollider {
   std::optional<std::vector<Separation>> supports_;  // found when they are first needed
 };
 
+// Whether that is a gate, or a row of bollards, that a route for such a body may cross.
+bool LetsThrough(const FeatureSet& set, uint32_t feature, const BoundingSphere& ball,
+                 const Core& core);
+
 }  // namespace ridgeline

@@ -99,7 +99,8 @@ std::optional<Floor> FindFloor(const World& world, std::string_view id, const Ve
   std::optional<Floor> floor;
   world.index().plans.SearchInPlan(Aabb{point, point}.GrownInPlan(kShoulderM), [&](BvhItem item) {
     const Feature& mesh = set[item.index];
-    if (mesh.shape == Shape::kMesh && set.TextOf(mesh).id == id.substr(0, at))
+    if (mesh.shape == Shape::kMesh && set.TextOf(mesh).id == id.substr(0, at) &&
+        near_m > mesh.bottom_m - kFloorBandM && near_m < mesh.top_m + kFloorBandM)
       floor = {item.index, near_m};
   });
   return floor;

@@ -55,25 +55,38 @@ double Track::HeightOf(const World& world, Spot spot) const {
   return flies_ ? PlaceOf(spot).z : FloorHeight(world, way_ids_[spot.leg], PlaceOf(spot));
 }
 
-// Its nose and its tail are both on the route, so it turns as it goes round a bend.
+// The mean of its legs' headings, so that a body turns steadily round the sharpest bend.
+double Track::HeadingOver(double from_m, double to_m) const {
+  double sum = 0;
+  double heading = 0;
+  for (size_t leg = Find(distances_m_, from_m).leg;
+       leg < way_ids_.size() && distances_m_[leg] < to_m; ++leg) {
+    const double length_m =
+        std::min(distances_m_[leg + 1], to_m) - std::max(distances_m_[leg], from_m);
+    if (length_m <= 0) continue;
+    const Vector3 step = points_[leg + 1] - points_[leg];
+    heading += std::remainder(std::atan2(step.x, step.y) - heading, 2 * std::numbers::pi);
+    sum += heading * length_m;
+  }
+  return to_m > from_m ? std::remainder(sum / (to_m - from_m), 2 * std::numbers::pi) : 0;
+}
+
 Stance Track::StanceAt(const World& world, double time_s, const Chassis& chassis) const {
   constexpr double kDegrees = 180 / std::numbers::pi;
   const Spot own = Find(times_s_, time_s);
   const double half_m = std::max(chassis.length_m, 1.0) / 2;
-  const Spot nose = Find(distances_m_, DistanceAt(time_s) + half_m);
-  const Spot tail = Find(distances_m_, DistanceAt(time_s) - half_m);
-  Vector3 span = PlaceOf(nose) - PlaceOf(tail);
-  const bool doubles_back = PlanLength(span) < half_m / 2;
-  if (doubles_back) span = points_[own.leg + 1] - points_[own.leg];
-  const double heading_deg = std::atan2(span.x, span.y) * kDegrees;
+  const double tail_m = std::max(DistanceAt(time_s) - half_m, 0.0);
+  const double nose_m = std::min(DistanceAt(time_s) + half_m, distances_m_.back());
+  const double heading_deg = HeadingOver(tail_m, nose_m) * kDegrees;
 
   const Vector3 place = PlaceOf(own);
-  const double height_m = flies_ || !way_ids_[own.leg].empty() ? HeightOf(world, own) : NAN;
-  if (std::isnan(height_m)) return RestOnGround(world, place, heading_deg, chassis);
-  const double rise_m =
-      chassis.tilts && !doubles_back ? HeightOf(world, nose) - HeightOf(world, tail) : 0;
-  return {{place.x, place.y, height_m},
-          {heading_deg, std::isnan(rise_m) ? 0 : std::atan2(rise_m, PlanLength(span)) * kDegrees},
+  if (!flies_ && way_ids_[own.leg].empty()) return RestOnGround(world, place, heading_deg, chassis);
+  const double rise_m = chassis.tilts && nose_m > tail_m
+                            ? HeightOf(world, Find(distances_m_, nose_m)) -
+                                  HeightOf(world, Find(distances_m_, tail_m))
+                            : 0;
+  return {{place.x, place.y, HeightOf(world, own)},
+          {heading_deg, std::isnan(rise_m) ? 0 : std::atan2(rise_m, nose_m - tail_m) * kDegrees},
           way_ids_[own.leg]};
 }
 

@@ -28,7 +28,7 @@ class Track {
   Vector3 PlaceAt(double time_s) const;
   Vector3 VelocityAt(double time_s) const;
 
-  // A flyer's `underside` is its centre. A body whose way has gone rests on the ground.
+  // A flyer's `underside` is its centre. A body whose way has gone has no height.
   Stance StanceAt(const World& world, double time_s, const Chassis& chassis) const;
 
  private:
@@ -39,6 +39,7 @@ class Track {
 
   static Spot Find(const std::vector<double>& marks, double mark);
   Vector3 PlaceOf(Spot spot) const;
+  double HeadingOver(double from_m, double to_m) const;  // in radians
   double HeightOf(const World& world, Spot spot) const;
 
   std::vector<Vector3> points_;

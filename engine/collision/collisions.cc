@@ -300,6 +300,7 @@ class CollisionJob final : public Job {
                                budget);
       while (!items.empty()) {
         const TerrainCollider::Obstacle feature = TerrainCollider::TakeFeature(items);
+        if (LetsThrough(world_.features(), feature[0].index, ball, bodies_.core(row))) continue;
         if (const std::optional<Encounter> met = collider.Meet(feature)) {
           found.Add({row, ContactKind::kFeature, feature[0].index}, *met);
         }

@@ -101,6 +101,7 @@ absl::StatusOr<std::vector<Trip>> Traffic::Prepare(const QueryContext& context, 
 void Traffic::Begin(Trip trip, const World& world, double now_s) {
   End(trip.entity);
   Entity& entity = entities_.at(trip.entity);
+  if (trip.has_goal) trip.options.mover = MoverFor(trip);
   if (trip.course.track == nullptr) {
     trip.course.track = Standstill(entity.PoseAt(std::max(trip.course.start_s, now_s), world),
                                    entity.spec(), world, trip.options.mover.flight.has_value());
@@ -120,7 +121,8 @@ void Traffic::End(uint64_t entity) {
 
 Mover Traffic::MoverFor(const Trip& trip) const {
   constexpr double kLargestM = 200;
-  const Vector3 sides = SidesOf(entities_.at(trip.entity).spec());
+  const EntitySpec& spec = entities_.at(trip.entity).spec();
+  const Vector3 sides = SidesOf(spec);
   Mover mover = trip.options.mover;
   const auto fit = [&](double& own_m, double side_m) {
     own_m = std::max(own_m, std::min(side_m, kLargestM));
@@ -129,7 +131,8 @@ Mover Traffic::MoverFor(const Trip& trip) const {
     fit(mover.width_m, Length(sides));
     return mover;
   }
-  fit(mover.length_m, sides.x);
+  // What is round in plan needs no room to turn.
+  if (spec.shape == BodyShape::kBox || sides.x > sides.y) fit(mover.length_m, sides.x);
   fit(mover.width_m, sides.y);
   fit(mover.height_m, sides.z);
   return mover;
@@ -207,6 +210,7 @@ absl::Status Traffic::Time(const QueryContext& context, const Trips& trips, doub
 
 absl::Status Traffic::Check(const QueryContext& context, const Trips& trips, double now_s) {
   constexpr double kSameHaltS = 1e-3;
+  constexpr double kShortM = 0.005;
   RouteColumns routes;
   for (const Trip* trip : trips) routes.AddRest(*trip->course.track, trip->course.ElapsedAt(now_s));
   // What is left of a leg may be too short for the turn at its end.
@@ -219,8 +223,10 @@ absl::Status Traffic::Check(const QueryContext& context, const Trips& trips, dou
     const RouteCost& cost = costs.routes[i];
     trip.need = Need::kNothing;
     if (cost.status == RouteStatus::kOk || now_s >= course.end_s()) continue;
+    // It halts where it can be sent on from; and if it heeds its route, before its nose is there.
+    const double short_m = kShortM + (trip.replans ? MoverFor(trip).length_m / 2 : 0);
     const double stop_m =
-        course.track->DistanceAt(course.ElapsedAt(now_s)) + std::fmax(cost.distance_m, 0);
+        course.track->DistanceAt(course.ElapsedAt(now_s)) + std::fmax(cost.distance_m - short_m, 0);
     const double halt_s = std::max(course.start_s + course.track->TimeAt(stop_m), now_s);
     if (halt_s > course.halt_s - kSameHaltS) continue;
     course.halt_s = halt_s;

@@ -28,8 +28,8 @@ absl::StatusOr<std::shared_ptr<const Track>> TrackOf(const Frame& frame, const T
   RETURN_IF_ERROR(Check(route.times_s.empty() || route.times_s.size() == count,
                         "the number of times_s", route.times_s.size(), "that of the points, or 0"));
   for (const double time_s : route.times_s) RETURN_IF_ERROR(CheckTime("times_s", time_s));
-  if (!std::ranges::is_sorted(route.times_s))
-    return absl::InvalidArgumentError("times_s must not fall");
+  if (!std::ranges::is_sorted(route.times_s) || (!route.times_s.empty() && route.times_s[0] < 0))
+    return absl::InvalidArgumentError("times_s must not fall, or be negative");
   for (const std::string& id : route.way_ids)
     RETURN_IF_ERROR(CheckName("a way's id", id, /*may_be_empty=*/true));
 
@@ -93,6 +93,7 @@ absl::StatusOr<Trip> Trip::Of(const QueryContext& context, const Frame& frame, d
             .options = asked.options,
             .search = asked.search,
             .replans = journey.replans,
+            .has_goal = journey.goal.has_value(),
             .course = {.start_s = journey.time_s.value_or(now_s),
                        .stays_upright = mover.walks() || mover.floats}};
   RETURN_IF_ERROR(CheckTime("time_s", trip.course.start_s));
@@ -105,6 +106,11 @@ absl::StatusOr<Trip> Trip::Of(const QueryContext& context, const Frame& frame, d
     trip.need = Need::kPlan;
   } else {
     ASSIGN_OR_RETURN(trip.course.track, TrackOf(frame, journey.route, flies));
+    if (!std::ranges::all_of(trip.course.track->points(), [&](const Vector3& point) {
+          return context.world.ground().Covers(point);
+        }))
+      return absl::InvalidArgumentError(std::string("a point of its route ") +
+                                        FaultOf(PointStatus::kOutside));
     trip.goal = trip.course.track->points().back();
     trip.goal_way_id = trip.course.track->way_ids().back();
     trip.need = journey.route.times_s.empty() ? Need::kTimes : Need::kCheck;

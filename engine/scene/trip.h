@@ -29,6 +29,7 @@ struct Trip {
   Vector3 goal;  // with an absolute height
   std::string goal_way_id;
   bool replans = false;
+  bool has_goal = false;  // and was given no route
 
   // It has no track until its entity's place is known, if it has only a goal.
   Course course;

@@ -2,6 +2,7 @@
 #include "terrain/import/import_terrain.h"
 #include "tests/support/drafts.h"
 #include "tests/support/files.h"
+#include "tests/support/hill_roads.h"
 #include "tests/support/routes.h"
 
 namespace ridgeline {
@@ -77,6 +78,9 @@ TEST(Indoors, ALegThatNamesAFloorMustKeepToIt) {
   EXPECT_EQ(router.Cost({{101, 101}, {101, 120}}, {"hall@3"}).cause, Cause::kOffWay);
   EXPECT_EQ(router.Cost({{101, 101}, {104, 105}}, {"hall@9"}).cause, Cause::kOffWay);
   EXPECT_EQ(router.Cost({{90, 101}, {101, 101}, {104, 105}}, {"", "hall@3"}).cause, Cause::kOffWay);
+  const Places places{{{101, 101}, "hall@3"}, {{101, 101}, "hall@50"}};
+  EXPECT_THAT(Must(router.engine()->Ask(ElevationQuery{.points = places.view()})).statuses,
+              testing::ElementsAre(PointStatus::kOk, PointStatus::kOffWay));
 }
 
 TEST(RealRoutes, AWalkGoesUpTheDuplexsStairsToABedroom) {

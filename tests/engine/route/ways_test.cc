@@ -170,6 +170,21 @@ TEST_P(Ways, ABodyOnItsWayMeetsOnlyWhatASceneHasPutThere) {
   EXPECT_THAT(Drive({{850, 200, 1.5}, "east"}, {{950, 200, 1.5}, "east"}), ElementsAre("ground"));
 }
 
+TEST_P(Ways, BollardsStopALorryAndNotAWalkerOnRoutesAndInCollisions) {
+  FeatureDraft bollards = Wall("bollards", {{50, 0}, {50, 100}}, 1, 0.05);
+  bollards.feature_class = FeatureClass::kFence;
+  bollards.flags = Feature::kGate | kClosedToVehicles;
+  Router router(Terrain::Flat(11, 11, 10, 0).MakeWorld({bollards}), GetParam());
+  for (const Mover& mover : {Mover::Foot(), Mover::Wheeled()}) {
+    router.options.mover = mover;
+    const Vector3 start{40, 50, mover.height_m / 2};
+    const EntitySet body({{MovingTo(Crate(start, {mover.width_m, mover.width_m, mover.height_m}),
+                                    start + Vector3{20, 0})}});
+    EXPECT_EQ(Must(router.engine()->Ask(body.Query())).contacts.span().empty(), mover.walks());
+    EXPECT_EQ(router.Cost({{40, 50}, {60, 50}}).status == RouteStatus::kOk, mover.walks());
+  }
+}
+
 TEST_P(Ways, ARouteStartsAndEndsOnTheWaysThatItNames) {
   for (const PlanMode mode : {PlanMode::kNetwork, PlanMode::kCrossCountry}) {
     const PlannedRoute route = Plan({{200, 200}, "bridge"}, {{550, 200}, "tunnel 2"}, mode);

@@ -142,6 +142,45 @@ TEST_F(Journeys, AWreckIsHitOrPlannedRound) {
   EXPECT_NEAR(CentreOf(0).x, 747, 0.01);
 }
 
+TEST_F(Journeys, OneThatHasHaltedCanBeSentBackAndOneWithNoWayRoundStopsShort) {
+  Drive(1, {{820, 200}, "east"}, 990);
+  Drive(2, {{820, 200}, "east"}, 990, /*replans=*/true);
+  RunTo(1);
+  Apply({.edit = WorldEdit{.put_features = {Wreck("wreck", {900, 200}, 4, 3)}}});
+  EXPECT_THAT(RunTo(20),
+              ElementsAre("1 broken wreck", "2 broken wreck", "2 no route wreck", "1 hits wreck"));
+  Apply({.journeys = {{.entity = 1,
+                       .goal = Vector3{850, 200},
+                       .options = {Mover::Wheeled()},
+                       .search = {PlanMode::kNetwork}}}});
+  EXPECT_THAT(RunTo(40), ElementsAre("1 started", "1 arrived"));
+}
+
+TEST_F(Journeys, APlannedRouteIsBrokenByWhatTheEntitysOwnWidthWouldHit) {
+  scene::EntitySpec wide = Lorry(1);
+  wide.size.width_m = 3.5;
+  Clamp(wide, {{620, 200}, "east"});
+  Apply({.journeys = {{.entity = 1,
+                       .goal = Vector3{900, 200},
+                       .options = {Mover::Wheeled()},
+                       .search = {PlanMode::kNetwork},
+                       .replans = true}}});
+  RunTo(1);
+  Apply({.edit = WorldEdit{.put_features = {Wreck("verge", {750, 202.2}, 2, 3)}}});
+  EXPECT_THAT(RunTo(90), ElementsAre("1 broken verge", "1 started", "1 arrived"));
+}
+
+TEST_F(Journeys, OneWhoseTunnelIsRemovedIsOffItsWayAndNotOnTheMountain) {
+  Drive(1, {{420, 200}, "tunnel"}, 900, /*replans=*/true);
+  RunTo(2);
+  Apply({.edit = WorldEdit{.remove_features = {"tunnel"}}});
+  EXPECT_THAT(RunTo(9), ElementsAre("1 broken tunnel", testing::StartsWith("1 no route")));
+  EXPECT_THAT(replay_.misplaced, testing::SizeIs(1));
+  Apply({.edit = WorldEdit{.restore_features = {"tunnel"}}});
+  RunTo(10);
+  EXPECT_THAT(CentreOf(0), IsNear(Vector3{442, 200, 61.25}, 1e-3));
+}
+
 TEST_F(Journeys, ADestroyedBridgeBreaksExactlyTheRoutesThatHaveYetToLeaveIt) {
   Drive(1, {{20, 200}, "west"}, 300);
   Drive(2, {{20, 200}, "west"}, 150);
