@@ -61,9 +61,9 @@ bool WideBoxes::MayMeet(const Vector3& from, const Vector3& to, const Vector3& r
         reach_m + 0x1p-20 * (std::abs(start) + std::abs(end) + reach_m);  // for the floats
     const double step = std::abs(end - start) < 1e-6 ? 1e-6 : end - start;
     const double toward_m = std::copysign(wide_m + 2e-6, step);
-    return Slab{step > 0 ? &Node::low : &Node::high, step > 0 ? &Node::high : &Node::low,
-                static_cast<float>(start + toward_m), static_cast<float>(start - toward_m),
-                static_cast<float>(1 / step)};
+    constexpr std::array kSides{&Node::low, &Node::high};
+    return Slab{kSides[step < 0], kSides[step > 0], static_cast<float>(start + toward_m),
+                static_cast<float>(start - toward_m), static_cast<float>(1 / step)};
   };
   const std::array slabs{slab(from.x, to.x, reach.x), slab(from.y, to.y, reach.y),
                          slab(from.z, to.z, reach.z)};
@@ -71,7 +71,7 @@ bool WideBoxes::MayMeet(const Vector3& from, const Vector3& to, const Vector3& r
   constexpr size_t kMostOpen = 1'024;
   std::array<std::array<uint32_t, kMostOpen + kWidth>, 2> open;
   open[0][0] = 0;
-  size_t count = levels_.empty() ? 0 : 1;
+  size_t count = std::min<size_t>(levels_.size(), 1);
   for (size_t depth = 0; depth < levels_.size() && count > 0; ++depth) {
     const Node* nodes = levels_[levels_.size() - 1 - depth].data();
     uint32_t* next = open[1 - depth % 2].data();

@@ -72,7 +72,7 @@ class CorridorWalk {
   // The roadway is straight between the points at which its slope can change.
   Intervals Inside(BvhItem segment, double shoulder_m) const {
     const Intervals over = OverItem(world_, plan_, segment, shoulder_m);
-    if (over.empty()) return over;
+    if (over.empty()) return {};
     const Interval span = over.front();
     const Vector3& a = set_.vertices[segment.vertex];
     const Vector3& b = set_.vertices[segment.vertex + 1];

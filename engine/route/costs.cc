@@ -190,7 +190,7 @@ void Run(const QueryContext& context, const CostQuery& query, Done<CostAnswer> d
       const auto answer = std::make_shared<CostAnswer>(std::move(sums));
       FindPoses(context, costing->query(), costing->Tracks(*answer),
                 [answer, done](absl::StatusOr<RoutePoses> poses) {
-                  if (poses.ok()) answer->poses = *std::move(poses);
+                  if (poses.ok()) answer->poses = std::move(*poses);
                   Deliver(done, poses.status(), *answer);
                 });
     });

@@ -18,7 +18,7 @@ namespace {
 absl::Status HealthOf(const scene::Scene& scene) { return scene.CheckAdvance(scene.time_s()); }
 
 // A tick that is short ends as it would have, so that a driver that resumes has missed nothing.
-void CutAfterGrace(const std::stop_token& has_ended, std::stop_source cut) {
+void CutAfterGrace(const std::stop_token& has_ended, const std::stop_source& cut) {
   constexpr std::chrono::milliseconds kGrace{250};
   Mutex mutex;
   MutexLock lock(mutex);

@@ -48,7 +48,7 @@ absl::StatusOr<WorldChanges> EditedWorld::Apply(const WorldEdit& edit, const Edi
   features_.Commit(std::move(features));
   patches_.Commit(std::move(patches));
   size_ = size;
-  world_ = size.edits == 0 ? original_->world() : std::move(next);
+  world_ = size.edits == 0 ? original_->world() : next;
   if (features_.IsLittered(*world_)) world_ = features_.Compact(*world_);
   return changes;
 }

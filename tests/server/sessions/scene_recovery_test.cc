@@ -133,7 +133,7 @@ TEST_F(SceneRecovery, AfterAReloadAndARestartTheSceneGoesOnInTheNewMap) {
   const auto remapped = Terrain::Flat(81, 101, 10, 0)
                             .MakeWorld({Building("shed", {Rectangle(290, 290, 310, 310)}, 8)});
   const auto driver =
-      Join(Client({.address = first_.address(), .on_new_terrain = [](auto, auto) {}}),
+      Join(Client({.address = first_.address(), .on_new_terrain = [](const auto&, const auto&) {}}),
            "drives_clock: true");
   Say(*driver, std::string(kPutWreck));
   Say(*driver, "edit {put_patches {id: 'cropped' path {x: 950 y: 500} radius_m: 20 rise_m: -1}}");
