@@ -12,5 +12,6 @@ endif()
 add_executable(first-tick first_tick.cc)
 target_link_libraries(first-tick PRIVATE Ridgeline::client)
 
+find_package(absl CONFIG REQUIRED)
 add_executable(convoy convoy.cc)
 target_link_libraries(convoy PRIVATE Ridgeline::client absl::str_format)
