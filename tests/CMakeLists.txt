@@ -61,7 +61,9 @@ ridgeline_tests(operations_tests
   SOURCES server/app/*.cc deploy/*.cc loadtest/load_test.cc
   LIBRARIES ridgeline_client ridgeline_rpc
   PROPERTIES RUN_SERIAL TRUE)
-target_compile_definitions(operations_tests PRIVATE $<$<BOOL:${RIDGELINE_SANITIZE}>:RIDGELINE_SANITIZED>)
+if(RIDGELINE_SANITIZE)
+  target_compile_definitions(operations_tests PRIVATE RIDGELINE_SANITIZED)
+endif()
 
 # These use the wheel as it is built, and Debian's own Python, which may not be first on the path.
 find_program(RIDGELINE_PYTHON python3 HINTS /usr/bin)
