@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <unicode/stsearch.h>
 #include <unicode/ucnv.h>
 #include <unicode/ucnv_cb.h>
 #include <unicode/ucsdet.h>
@@ -81,6 +82,29 @@ bool TextDecoder::Decode(std::string_view bytes, bool is_last, std::string& utf8
   if (!utf8.empty() && !std::exchange(has_begun_, true) && utf8.starts_with(kMark))
     utf8.erase(0, kMark.size());
   return U_SUCCESS(error) != 0;
+}
+
+struct WordFinder::Search {
+  UErrorCode error = U_ZERO_ERROR;
+  icu::StringSearch words;
+
+  explicit Search(const icu::UnicodeString& text)
+      : words(text, text, icu::Locale::getRoot(), nullptr, error) {}
+};
+
+WordFinder::WordFinder(std::string_view words)
+    : search_(std::make_unique<Search>(icu::UnicodeString::fromUTF8(words))) {
+  if (U_FAILURE(search_->error)) return;
+  search_->words.getCollator()->setStrength(icu::Collator::PRIMARY);
+  search_->words.reset();
+}
+
+WordFinder::~WordFinder() = default;
+
+bool WordFinder::IsIn(std::string_view text) {
+  UErrorCode error = search_->error;
+  search_->words.setText(icu::UnicodeString::fromUTF8(text), error);
+  return search_->words.first(error) != USEARCH_DONE && U_SUCCESS(error);
 }
 
 std::string AsUtf8(const std::string& text, size_t max_bytes) {

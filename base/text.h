@@ -1,5 +1,4 @@
-// A TextDecoder turns the bytes of users' files into UTF-8. It is the only place that knows of
-// encodings.
+// Users' text, by way of ICU. This is the only place that knows of encodings.
 #pragma once
 
 #include <memory>
@@ -8,7 +7,8 @@
 
 namespace ridgeline {
 
-// It reads UTF-8, UTF-16 and Windows-1252, with or without a byte-order mark.
+// Turns the bytes of a file into UTF-8. It reads UTF-8, UTF-16 and Windows-1252, with or without a
+// byte-order mark.
 class TextDecoder {
  public:
   // ICU tells the encoding from `start`, the text's first bytes.
@@ -24,6 +24,21 @@ class TextDecoder {
 
   std::unique_ptr<Converters> converters_;
   bool has_begun_ = false;
+};
+
+// Finds some words in UTF-8 text, whatever their case and accents.
+class WordFinder {
+ public:
+  // `words` must not be empty.
+  explicit WordFinder(std::string_view words);
+  ~WordFinder();
+
+  bool IsIn(std::string_view text);
+
+ private:
+  struct Search;
+
+  std::unique_ptr<Search> search_;
 };
 
 // One value from a file, as valid UTF-8 of at most `max_bytes`, which is what the API needs.

@@ -17,6 +17,7 @@
 #include "absl/status/statusor.h"
 #include "engine/limits.h"
 #include "engine/memory_budget.h"
+#include "engine/work_meter.h"
 #include "terrain/features/features.h"
 #include "terrain/frames/frame.h"
 
@@ -35,6 +36,7 @@ struct CallControl {
   std::chrono::system_clock::time_point deadline = std::chrono::system_clock::time_point::max();
   std::stop_token cancelled;
   ClientId client = 0;
+  std::shared_ptr<WorkMeter> meter;  // may be null
 };
 
 // Called exactly once, on any thread, perhaps before the call that takes it returns.

@@ -33,3 +33,13 @@ target_link_libraries(ridgeline_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf 
 find_package(OpenSSL REQUIRED)
 ridgeline_library(credentials certificates.cc secret_file.cc OPTIONS ${COLD})
 target_link_libraries(ridgeline_credentials PUBLIC absl::statusor absl::strings OpenSSL::Crypto)
+
+if(RIDGELINE_PROGRAMS)
+  add_custom_command(
+    OUTPUT recording/recording.pb.cc recording/recording.pb.h
+    COMMAND protobuf::protoc -I. --cpp_out=${CMAKE_CURRENT_BINARY_DIR} recording/recording.proto
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    DEPENDS recording/recording.proto)
+  add_library(ridgeline_recording STATIC recording/format.cc recording/recording.pb.cc)
+  target_link_libraries(ridgeline_recording PUBLIC ridgeline_proto absl::status)
+endif()

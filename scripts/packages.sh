@@ -11,7 +11,7 @@ BUILD_PACKAGES=(
   libepoxy-dev libegl1 libopengl0 libegl-mesa0 libgl1-mesa-dri
   prometheus-cpp-dev libcivetweb-dev libcpp-httplib-dev libbrotli-dev
   libtcmalloc-minimal4 libcli11-dev libspdlog-dev libssl-dev libtomlplusplus-dev nlohmann-json3-dev
-  libgeographiclib-dev libpcap-dev libtins-dev
+  libgeographiclib-dev libpcap-dev libtins-dev libjs-leaflet
   libembree-dev libboost-dev libbullet-dev libfcl-dev libgtest-dev libgmock-dev
 )
 
@@ -74,9 +74,9 @@ unpack_test_servers() {
   )
 }
 
-# For the JavaScript examples, which the tests run.
+# Takes a folder that has a package-lock.json, and installs under the same name in build/tools.
 install_node_modules() {
-  local source=clients/examples/javascript folder=build/tools/javascript
+  local source=$1 folder=build/tools/${1##*/}
   cmp --silent "$source/package-lock.json" "$folder/installed" && return
   mkdir -p "$folder"
   cp "$source"/package*.json "$folder"

@@ -5,9 +5,10 @@ target_link_libraries(ridgeline_monitoring
   PUBLIC ridgeline_engine ridgeline_process
   PRIVATE prometheus-cpp::core)
 
-ridgeline_library(rpc rpc/*.cc transport/*.cc sessions/*.cc access/*.cc OPTIONS ${WARM})
+ridgeline_library(rpc rpc/*.cc transport/*.cc sessions/*.cc access/*.cc recording/*.cc
+                   OPTIONS ${WARM})
 target_link_libraries(ridgeline_rpc
-  PUBLIC ridgeline_credentials ridgeline_monitoring ridgeline_proto
+  PUBLIC ridgeline_credentials ridgeline_monitoring ridgeline_recording
   PRIVATE gRPC::grpc++_reflection)
 
 add_subdirectory(console)

@@ -26,10 +26,14 @@ httplib::Server::HandlerResponse RefuseUnboundedBody(const httplib::Request& req
 
 void AddConsole(httplib::Server& server, const HttpPages& pages) {
   const auto answer = [pages](const httplib::Request& request, httplib::Response& response) {
-    HttpReply reply =
-        pages.console({request.method == "POST", request.path, request.remote_addr,
-                       request.get_header_value("Host"), request.get_header_value("Content-Type"),
-                       request.get_header_value("Authorization"), request.body});
+    HttpReply reply = pages.console({request.method == "POST",
+                                     request.path,
+                                     request.remote_addr,
+                                     request.get_header_value("Host"),
+                                     request.get_header_value("Content-Type"),
+                                     request.get_header_value("Authorization"),
+                                     request.body,
+                                     {request.params.begin(), request.params.end()}});
     response.status = reply.status;
     response.body = std::move(reply.body);
     response.headers = {{"Content-Type", reply.content_type},

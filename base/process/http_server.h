@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <thread>
@@ -27,6 +28,7 @@ struct HttpRequest {
   std::string content_type;
   std::string authorization;
   std::string body;
+  std::map<std::string, std::string> query;
 };
 
 struct HttpReply {

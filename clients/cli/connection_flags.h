@@ -26,6 +26,7 @@ inline void AddConnectionFlags(CLI::App& app, ClientOptions& options) {
   add("--tls-key", "FILE", options.tls_key_file, "Its private key");
   add("--tls-server-name", "NAME", options.tls_server_name, "The name on the server's certificate");
   add("--token-file", "FILE", options.token_file, "Send the first bearer token in this file");
+  add("--client-name", "NAME", options.name, "What the server's metrics and log call this client");
   add("--terrain-hash", "HASH", options.terrain_hash, "Refuse answers about any other terrain");
 }
 

@@ -25,13 +25,13 @@ absl::StatusOr<Response> Send(const Connection& connection,
                               const Request& request, Deadline deadline) {
   for (int attempt = 1;; ++attempt) {
     grpc::ClientContext context;
-    connection.Configure(context, deadline);
+    const std::string request_id = connection.Configure(context, deadline);
     Response response;
     const grpc::Status status = (connection.stub().*method)(&context, request, &response);
     if (status.ok()) return connection.Vet(std::move(response));
     const bool grpc_has_retried = !WasCutShort(context) && !connection.options().wait_for_server;
     if (grpc_has_retried || !connection.PauseToRetry(attempt, status, deadline))
-      return connection.Explain(status);
+      return connection.Explain(status, request_id);
   }
 }
 
@@ -322,7 +322,7 @@ absl::Status Client::StreamViewshed(
   size_t taken = 0;
   for (int attempt = 1;; ++attempt) {
     grpc::ClientContext context;
-    connection_->Configure(context, deadline);
+    const std::string request_id = connection_->Configure(context, deadline);
     const auto tiles = connection_->stub().StreamViewshed(&context, request);
     const absl::Cleanup cancel = [&context] { context.TryCancel(); };  // In case `take` throws.
     size_t read = 0;
@@ -342,7 +342,7 @@ absl::Status Client::StreamViewshed(
     if (status.ok()) return absl::OkStatus();
     const bool grpc_has_retried = read == 0 && !connection_->options().wait_for_server;
     if (grpc_has_retried || !connection_->PauseToRetry(attempt, status, deadline))
-      return connection_->Explain(status);
+      return connection_->Explain(status, request_id);
   }
 }
 

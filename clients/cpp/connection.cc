@@ -1,14 +1,19 @@
 #include "clients/cpp/connection.h"
 
 #include <grpcpp/create_channel.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <cerrno>
 #include <cmath>
 #include <iostream>
 #include <random>
 #include <thread>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/cord.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -23,6 +28,37 @@ constexpr double kFirstPauseS = 0.05;
 constexpr double kPauseGrowth = 2.5;
 // No server's max_message_bytes is lower.
 constexpr uint64_t kAlwaysFittingBytes = 1'024;
+
+constexpr const char* kRequestIdPayload = "ridgeline/request-id";
+
+std::string RandomId() {
+  thread_local std::mt19937_64 random = [] {
+    std::random_device device;
+    std::seed_seq seed{device(), device()};
+    return std::mt19937_64(seed);
+  }();
+  return absl::StrCat(absl::Hex(random(), absl::kZeroPad16));
+}
+
+// gRPC aborts on text that a header cannot hold.
+std::string ForHeader(std::string text) {
+  constexpr size_t kMaxLength = 128;
+  text.resize(std::min(text.size(), kMaxLength));
+  std::ranges::replace_if(text, [](char c) { return !absl::ascii_isgraph(c); }, '_');
+  return text;
+}
+
+// Each Client has a share of the server to itself, whatever its name.
+std::string NewClientKey(std::string name) {
+  constexpr size_t kMaxNameLength = 64;
+  if (name.empty()) {
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    name = absl::StrCat(program_invocation_short_name, "@", host.data());
+  }
+  std::ranges::replace(name, '/', '_');
+  return absl::StrCat(ForHeader(name.substr(0, kMaxNameLength)), "/", RandomId());
+}
 
 // gRPC can retry a stream only until its first reply, so those look after themselves. Throttling
 // stops the retries of a client that is mostly being refused.
@@ -69,6 +105,10 @@ grpc::ChannelArguments ArgumentsFor(const ClientOptions& options) {
 
 }  // namespace
 
+std::string RequestIdOf(const absl::Status& error) {
+  return std::string(error.GetPayload(kRequestIdPayload).value_or(absl::Cord()));
+}
+
 bool MayPass(const grpc::Status& status) {
   switch (status.error_code()) {
     case grpc::StatusCode::UNAVAILABLE:
@@ -99,12 +139,11 @@ void CancelAndDrain(grpc::ClientContext& context, grpc::CompletionQueue& queue) 
   }
 }
 
-Connection::Connection(ClientOptions options) : options_(std::move(options)) {
+Connection::Connection(ClientOptions options)
+    : options_(std::move(options)), client_(NewClientKey(options_.name)) {
   options_.max_items_per_message = std::max(options_.max_items_per_message, 1);
   options_.max_pairs_per_message = std::max(options_.max_pairs_per_message, 1);
   options_.max_attempts = std::clamp(options_.max_attempts, 1, 5);
-  std::random_device device;
-  shared_->name = absl::StrCat(absl::Hex(device()), absl::Hex(device()));
   const absl::StatusOr<Credentials> credentials = LoadCredentials(options_);
   shared_->setup = credentials.status();
   if (credentials.ok()) shared_->authorization = credentials->authorization;
@@ -120,6 +159,12 @@ Connection Connection::InScene(const std::string& name) const {
   return copy;
 }
 
+Connection Connection::As(const std::string& client) const {
+  Connection copy = *this;
+  copy.client_ = ForHeader(client);
+  return copy;
+}
+
 Connection Connection::Within(uint64_t items, uint64_t pairs) const {
   const auto lower = [](int& most, uint64_t limit) {
     most = static_cast<int>(std::clamp<uint64_t>(limit, 1, most));
@@ -130,18 +175,34 @@ Connection Connection::Within(uint64_t items, uint64_t pairs) const {
   return copy;
 }
 
-void Connection::Configure(grpc::ClientContext& context, std::optional<Deadline> deadline) const {
+std::string Connection::Configure(grpc::ClientContext& context,
+                                  std::optional<Deadline> deadline) const {
   if (deadline.has_value()) context.set_deadline(*deadline);
   context.set_wait_for_ready(options_.wait_for_server);
-  context.AddMetadata(kClientKey, shared_->name);
+  context.AddMetadata(kClientKey, client_);
   if (!shared_->authorization.empty())
     context.AddMetadata(kAuthorizationKey, shared_->authorization);
-  if (options_.scene.empty()) return;
-  // gRPC aborts on text that a header cannot hold. The server refuses this, and gives the rule.
-  context.AddMetadata(kSceneKey, IsSceneName(options_.scene) ? options_.scene : "?");
+  // The server refuses a scene called "?", and gives the rule.
+  if (!options_.scene.empty())
+    context.AddMetadata(kSceneKey, IsSceneName(options_.scene) ? options_.scene : "?");
+  if (const std::string trace = options_.traceparent ? options_.traceparent() : ""; !trace.empty())
+    context.AddMetadata(kTraceparentKey, ForHeader(trace));
+  // The client chooses it, since after a timeout it hears nothing from the server.
+  std::string request_id = RandomId();
+  context.AddMetadata(kRequestIdKey, request_id);
+  return request_id;
 }
 
-absl::Status Connection::Explain(const grpc::Status& status) const {
+absl::Status Connection::Explain(const grpc::Status& status, const std::string& request_id) const {
+  absl::Status error = Describe(status);
+  if (request_id.empty() || !shared_->setup.ok()) return error;
+  if (absl::IsDeadlineExceeded(error))
+    error = {error.code(), absl::StrCat(error.message(), " (request ", request_id, ")")};
+  error.SetPayload(kRequestIdPayload, absl::Cord(request_id));
+  return error;
+}
+
+absl::Status Connection::Describe(const grpc::Status& status) const {
   if (!shared_->setup.ok()) return shared_->setup;
   const auto code = static_cast<absl::StatusCode>(status.error_code());
   if (code == absl::StatusCode::kUnavailable &&

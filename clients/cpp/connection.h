@@ -33,6 +33,8 @@ class Connection {
   explicit Connection(ClientOptions options);
 
   Connection InScene(const std::string& name) const;
+  // The server takes its calls for those of the client with this `ridgeline-client`.
+  Connection As(const std::string& client) const;
   // Its messages hold no more than these, nor more than they did.
   Connection Within(uint64_t items, uint64_t pairs) const;
 
@@ -41,9 +43,10 @@ class Connection {
   v1::TerrainService::Stub& stub() const { return *shared_->stub; }
   Deadline NextDeadline() const { return std::chrono::system_clock::now() + options_.timeout; }
 
-  void Configure(grpc::ClientContext& context, std::optional<Deadline> deadline) const;
+  // Returns the call's request id.
+  std::string Configure(grpc::ClientContext& context, std::optional<Deadline> deadline) const;
   // Adds the address to errors that are about reaching it.
-  absl::Status Explain(const grpc::Status& status) const;
+  absl::Status Explain(const grpc::Status& status, const std::string& request_id) const;
   // For what gRPC's policy does not cover. Returns false, at once, if there is to be no retry.
   bool PauseToRetry(int attempts, const grpc::Status& status, Deadline deadline) const;
 
@@ -63,7 +66,6 @@ class Connection {
   // With the copies that InScene and Within make.
   struct Shared {
     absl::Status setup;
-    std::string name;
     std::string authorization;
     std::shared_ptr<grpc::ChannelInterface> channel;
     std::unique_ptr<v1::TerrainService::Stub> stub;
@@ -73,9 +75,11 @@ class Connection {
     std::vector<std::string> terrains ABSL_GUARDED_BY(mutex);  // that have been seen
   };
 
+  absl::Status Describe(const grpc::Status& status) const;
   std::string WhyNotConnected() const;
 
   ClientOptions options_;
+  std::string client_;
   std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
 };
 

@@ -28,7 +28,7 @@ absl::StatusOr<Response> CallAndJoin(const Connection& connection,
   const Deadline deadline = connection.NextDeadline();
   for (int attempt = 1;; ++attempt) {
     grpc::ClientContext context;
-    connection.Configure(context, deadline);
+    const std::string request_id = connection.Configure(context, deadline);
     const auto parts = (connection.stub().*method)(&context, request);
     const absl::Cleanup cancel = [&context] { context.TryCancel(); };
     Response whole;
@@ -43,7 +43,7 @@ absl::StatusOr<Response> CallAndJoin(const Connection& connection,
     if (status.ok()) return whole;
     const bool grpc_has_retried = !has_begun && !connection.options().wait_for_server;
     if (grpc_has_retried || !connection.PauseToRetry(attempt, status, deadline))
-      return connection.Explain(status);
+      return connection.Explain(status, request_id);
   }
 }
 

@@ -124,7 +124,7 @@ class Member final : public LiveScene {
     Await(deadline, holds);
     if (!failure_.ok() || holds()) return failure_;
     return absl::DeadlineExceededError(
-        absl::StrCat(connection_->Explain({grpc::StatusCode::DEADLINE_EXCEEDED, ""}).message(),
+        absl::StrCat(connection_->Explain({grpc::StatusCode::DEADLINE_EXCEEDED, ""}, "").message(),
                      is_cut_off_ ? "; the connection was lost, and the scene has not been resumed"
                                  : absl::StrCat("; the clock may be waiting for a driver or for "
                                                 "one in wait_for, and the members are [",
@@ -140,18 +140,19 @@ class Member final : public LiveScene {
         continue;
       }
       if (!call_->ending().has_value()) return;
-      NoteEnding(*std::exchange(call_, nullptr)->ending());
+      NoteEnding(*std::exchange(call_, nullptr));
       if (Clock::now() >= deadline) return;
       if (failure_.ok()) std::this_thread::sleep_for(kPauseBeforeRetry);
     }
   }
 
-  void NoteEnding(const grpc::Status& status) {
+  void NoteEnding(const SceneCall& call) {
+    const grpc::Status& status = *call.ending();
     is_cut_off_ = true;
     ending_ = status;
     if (has_joined_ && MayPass(status)) return;
     failure_ = status.ok() ? absl::InternalError("the server ended the stream early")
-                           : connection_->Explain(status);
+                           : connection_->Explain(status, call.request_id());
   }
 
   void Resume() {

@@ -4,8 +4,8 @@
 
 namespace ridgeline {
 
-SceneCall::SceneCall(const Connection& connection, bool waits_for_server, v1::SceneRequest first) {
-  connection.Configure(context_, std::nullopt);
+SceneCall::SceneCall(const Connection& connection, bool waits_for_server, v1::SceneRequest first)
+    : request_id_(connection.Configure(context_, std::nullopt)) {
   if (waits_for_server) context_.set_wait_for_ready(true);
   unsent_.push_back(std::move(first));
   call_ = connection.stub().AsyncJoinScene(&context_, &queue_, &call_);

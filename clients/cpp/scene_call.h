@@ -25,12 +25,14 @@ class SceneCall {
   // The next whole response. Empty if the deadline passes first, or if the call has ended.
   std::optional<v1::SceneResponse> Read(Deadline deadline);
   const std::optional<grpc::Status>& ending() const { return ending_; }
+  const std::string& request_id() const { return request_id_; }
 
  private:
   void WriteNext();
 
   grpc::CompletionQueue queue_;
   grpc::ClientContext context_;
+  const std::string request_id_;
   std::unique_ptr<grpc::ClientAsyncReaderWriter<v1::SceneRequest, v1::SceneResponse>> call_;
   // An operation's tag is the address of what it works on.
   std::deque<v1::SceneRequest> unsent_;

@@ -19,9 +19,8 @@ namespace {
 template <typename Response>
 class Attempt {
  public:
-  Attempt(const Connection& connection, const std::string& method,
-          std::optional<Deadline> deadline) {
-    connection.Configure(context_, deadline);
+  Attempt(const Connection& connection, const std::string& method, std::optional<Deadline> deadline)
+      : request_id_(connection.Configure(context_, deadline)) {
     call_ = grpc::TemplatedGenericStub<grpc::ByteBuffer, Response>(connection.channel())
                 .PrepareCall(&context_, method, &queue_);
     call_->StartCall(&call_);
@@ -31,6 +30,7 @@ class Attempt {
 
   ~Attempt() { CancelAndDrain(context_, queue_); }
 
+  const std::string& request_id() const { return request_id_; }
   bool can_write() const { return can_write_; }
   void Write(const grpc::ByteBuffer& message) {
     can_write_ = false;
@@ -74,6 +74,7 @@ class Attempt {
 
   grpc::CompletionQueue queue_;
   grpc::ClientContext context_;
+  const std::string request_id_;
   std::unique_ptr<grpc::ClientAsyncReaderWriter<grpc::ByteBuffer, Response>> call_;
   bool can_write_ = false;
   bool is_finishing_ = false;
@@ -153,7 +154,8 @@ class ResendingStream final : public Stream<Request, Response> {
       if (written_ < unanswered_.size() && attempt_->can_write())
         attempt_->Write(unanswered_[written_++].bytes);
       if (!attempt_->Advance(deadline)) {
-        Fail(connection_->Explain({grpc::StatusCode::DEADLINE_EXCEEDED, ""}));
+        Fail(connection_->Explain({grpc::StatusCode::DEADLINE_EXCEEDED, ""},
+                                  attempt_->request_id()));
       } else if (std::optional<Response> reply = attempt_->TakeReply()) {
         Take(*std::move(reply));
       } else if (attempt_->ending().has_value()) {
@@ -178,7 +180,7 @@ class ResendingStream final : public Stream<Request, Response> {
     const grpc::Status status = *attempt_->ending();
     if (status.ok()) return Fail(absl::InternalError("the server ended the stream early"));
     if (!connection_->PauseToRetry(attempts_++, status, deadline))
-      return Fail(connection_->Explain(status));
+      return Fail(connection_->Explain(status, attempt_->request_id()));
     attempt_.emplace(*connection_, method_, deadline_);
     written_ = 0;
   }

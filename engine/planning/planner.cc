@@ -34,6 +34,7 @@ struct Planner::Call {
   size_t next_task = 0;
   int working = 0;
   absl::Status status;
+  std::chrono::steady_clock::time_point admitted = std::chrono::steady_clock::now();
 };
 
 Planner::Planner(int threads, const Limits& limits)
@@ -152,14 +153,19 @@ void Planner::Work(const std::stop_token& stop) {
     AddThreadIfNeeded();
     lock.unlock();
 
+    WorkMeter* const meter = call->control.meter.get();
+    std::optional<SearchTimer> timer(meter);
     if (worker == nullptr) {
       runner.emplace(slices_, call->control);
+      if (task == 0 && meter != nullptr)
+        meter->Add(WorkStage::kQueue, std::chrono::steady_clock::now() - call->admitted);
       worker = call->work.make_worker([&runner] { runner->Pause(); });
     }
     const auto start = std::chrono::steady_clock::now();
     const absl::Status wanted = CheckWanted(call->control);
     const absl::Status status = wanted.ok() ? worker(task) : wanted;
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    timer.reset();
     lock.lock();
     --busy_threads_;
     if (!Record(*call, status, taken.count())) continue;

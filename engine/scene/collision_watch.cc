@@ -49,6 +49,12 @@ class CollisionWatch final : public Watch {
 
   void Snapshot(Answer& answer) const override { answer.collisions = in_force_.All(); }
 
+  void Survey(const std::string& /*question*/, std::span<const uint64_t> /*focus*/,
+              Overview& overview) const override {
+    overview.collision_count += in_force_.size();
+    in_force_.AppendTo(overview.collisions, Overview::kMaxListed);
+  }
+
   absl::Status Restore(const Tick& /*tick*/, std::span<const Collision> in_force) override {
     for (const Collision& collision : in_force) {
       RETURN_IF_ERROR(memory().Grow(CollisionsInForce::BytesToKeep(collision) +

@@ -30,6 +30,9 @@ class CollisionsInForce {
   // For both, of all of them.
   size_t bytes() const { return bytes_; }
   std::vector<Collision> All() const { return {all_.begin(), all_.end()}; }
+  void AppendTo(std::vector<Collision>& list, size_t most) const {
+    std::copy_n(all_.begin(), std::min(all_.size(), most - list.size()), std::back_inserter(list));
+  }
 
   // In order, those of the entities with these ids, which are in order too.
   std::vector<Collision> Of(std::span<const uint64_t> ids) const {

@@ -255,7 +255,8 @@ absl::StatusOr<Report> LiveScene::Advance(double to_s, std::stop_token unwanted)
   const auto cut_short = [&cut] { cut.request_stop(); };
   const std::stop_callback if_unwanted(std::move(unwanted), cut_short);
   const std::stop_callback if_cancelled(context_.control.cancelled, cut_short);
-  const CallControl control{context_.control.deadline, cut.get_token(), context_.control.client};
+  CallControl control = context_.control;
+  control.cancelled = cut.get_token();
   const TimeSpan time{time_s_, to_s};
   const ChangeIndex changes = TakeChanges();
   Add({.status = traffic_.Dispatch(
@@ -302,6 +303,25 @@ EntityPoses LiveScene::Poses() const {
   }
   FromWorking(frame_, poses.positions, poses.attitudes);
   return poses;
+}
+
+Overview LiveScene::Survey(std::span<const uint64_t> focus) const {
+  Overview overview{.tick = tick_,
+                    .time_s = time_s_,
+                    .world = world_,
+                    .patches = edits_.Patches(Overview::kMaxListed),
+                    .frame = frame_,
+                    .routes = traffic_.Snapshot(Overview::kMaxListed)};
+  overview.entities.reserve(entities_.size());
+  for (const auto& [id, entity] : entities_) {
+    if (!entity.has_had_tick()) continue;
+    overview.entities.push_back(
+        {id, entity.centre(), entity.end().attitude, entity.spec().group, entity.owner()});
+  }
+  for (const auto& [name, standing] : questions_) {
+    if (standing.watch != nullptr && damage_.ok()) standing.watch->Survey(name, focus, overview);
+  }
+  return overview;
 }
 
 absl::Status LiveScene::RestoreEdits(WorldEdit edits, uint64_t number) {

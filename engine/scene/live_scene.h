@@ -34,6 +34,7 @@ class LiveScene final : public Scene {
   absl::StatusOr<Report> Advance(double to_s, std::stop_token unwanted) override;
   Report Snapshot() const override;
   EntityPoses Poses() const override;
+  Overview Survey(std::span<const uint64_t> focus) const override;
   absl::Status CheckAdvance(double to_s) const override;
 
   const std::shared_ptr<const World>& world() const override { return world_; }

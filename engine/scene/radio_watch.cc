@@ -64,6 +64,17 @@ class RadioWatch final : public Watch {
 
   void Snapshot(Answer& answer) const override { answer.gained = linked_; }
 
+  void Survey(const std::string& question, std::span<const uint64_t> focus,
+              Overview& overview) const override {
+    overview.links.push_back({question, /*is_radio=*/true, linked_.size()});
+    std::ranges::copy_if(linked_, std::back_inserter(overview.links.back().pairs),
+                         [&](const IdPair& pair) {
+                           return linked_.size() <= Overview::kMaxListed ||
+                                  std::ranges::count(focus, pair.first) > 0 ||
+                                  std::ranges::count(focus, pair.second) > 0;
+                         });
+  }
+
  private:
   // Its ids here, in a report and on the wire.
   static constexpr size_t kBytesOfALink = 80;

@@ -15,6 +15,7 @@
 
 #include "absl/status/statusor.h"
 #include "engine/scene/motion.h"
+#include "engine/scene/overview.h"
 #include "engine/scene/questions.h"
 #include "geometry/field_of_view.h"
 #include "terrain/edits/world_edit.h"
@@ -104,6 +105,8 @@ class Scene {
   virtual Report Snapshot() const = 0;
   // As of the last tick, in the order of their ids.
   virtual EntityPoses Poses() const = 0;
+  // As of the last tick. `focus` has the ids of a few entities.
+  virtual Overview Survey(std::span<const uint64_t> focus) const = 0;
   // Why Advance would refuse that time, if it would.
   virtual absl::Status CheckAdvance(double to_s) const = 0;
 

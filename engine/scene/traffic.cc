@@ -345,10 +345,13 @@ std::vector<RouteEvent> Traffic::TakeEvents(const TimeSpan& tick) {
   return events;
 }
 
-std::vector<RouteEvent> Traffic::Snapshot() const {
+std::vector<RouteEvent> Traffic::Snapshot(size_t most) const {
   std::vector<RouteEvent> events;
-  events.reserve(told_.size());
-  for (const auto& [entity, event] : told_) events.push_back(event);
+  events.reserve(std::min(most, told_.size()));
+  for (const auto& [entity, event] : told_) {
+    if (events.size() == most) break;
+    events.push_back(event);
+  }
   return events;
 }
 

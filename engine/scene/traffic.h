@@ -30,7 +30,7 @@ class Traffic {
   // After that: all that has happened by the tick's end.
   std::vector<RouteEvent> TakeEvents(const TimeSpan& tick);
   // The latest event of each journey, as of the last tick.
-  std::vector<RouteEvent> Snapshot() const;
+  std::vector<RouteEvent> Snapshot(size_t most = SIZE_MAX) const;
 
  private:
   using Trips = std::vector<Trip*>;

@@ -9,6 +9,7 @@
 #include "engine/query.h"
 #include "engine/scene/change_index.h"
 #include "engine/scene/entity.h"
+#include "engine/scene/overview.h"
 #include "engine/scene/questions.h"
 
 namespace ridgeline::scene {
@@ -56,6 +57,8 @@ class Watch {
   virtual absl::Status Update(const Tick& tick, Answer& answer) = 0;
   // All that holds, as if it had just begun.
   virtual void Snapshot(Answer& answer) const = 0;
+  virtual void Survey(const std::string& /*question*/, std::span<const uint64_t> /*focus*/,
+                      Overview& /*overview*/) const {}
   // In place of Update, in a scene that is being made again and has no sweep to test.
   virtual absl::Status Restore(const Tick& tick, std::span<const Collision> /*in_force*/) {
     Answer unreported = BlankAnswer("", tick.context);

@@ -24,6 +24,13 @@ void Time(BatchReport::Duration& total, Stage stage) {
   total += Clock::now() - start;
 }
 
+void Charge(WorkMeter* meter, const BatchReport& batch, double share) {
+  if (meter == nullptr) return;
+  meter->Add(WorkStage::kPrepare, share * batch.prepare);
+  meter->Add(WorkStage::kCull, share * batch.cull);
+  meter->Add(WorkStage::kExact, share * batch.exact);
+}
+
 void Reset(Workspace& workspace, size_t max_pairs) {
   workspace.lines.Resize(0);
   workspace.pairs.footprints.clear();
@@ -89,7 +96,7 @@ void Pipeline::Submit(std::unique_ptr<Job> job, const CallControl& control) {
   if (job->queries() * job->weight() <= options_.inline_queries &&
       allowance_.Allows(control.client)) {
     const ClientId client = control.client;  // Finishing the job may end the call that has it.
-    allowance_.Charge(client, RunInline(*job));
+    allowance_.Charge(client, RunInline(*job, control.meter.get()));
   } else {
     Enqueue(std::move(job), control);
   }
@@ -97,7 +104,7 @@ void Pipeline::Submit(std::unique_ptr<Job> job, const CallControl& control) {
 
 void Pipeline::SubmitForPlanner(std::unique_ptr<Job> job, const CallControl& control) {
   if (job->queries() * job->weight() <= options_.planner_inline_queries) {
-    RunInline(*job);
+    RunInline(*job, control.meter.get());
   } else {
     Enqueue(std::move(job), control);
   }
@@ -178,7 +185,7 @@ QueueLoad Pipeline::load() const {
   return queue_.load();
 }
 
-BatchReport::Duration Pipeline::RunInline(Job& job) {
+BatchReport::Duration Pipeline::RunInline(Job& job, WorkMeter* meter) {
   thread_local Workspace workspace;
   Reset(workspace, options_.batch_pairs);
   BatchReport report;
@@ -192,6 +199,7 @@ BatchReport::Duration Pipeline::RunInline(Job& job) {
     if (slice.size() > 0) job.Complete(slice, workspace);
   });
   ReleaseAndReport(workspace, report);
+  if (!SearchTimer::IsRunning()) Charge(meter, report, 1);
   job.Finish(absl::OkStatus());
   return report.prepare + report.cull + report.exact;
 }
@@ -265,7 +273,10 @@ std::unique_ptr<Pipeline::Batch> Pipeline::TakeBatch(Next next) {
   const Clock::time_point now = Clock::now();
   for (const Part& part : batch->parts) {
     report.queries += part.slice.size();
-    if (part.slice.begin == 0) report.queue = std::max(report.queue, now - part.ticket->admitted);
+    if (part.slice.begin > 0) continue;
+    report.queue = std::max(report.queue, now - part.ticket->admitted);
+    if (const auto& meter = part.ticket->control.meter)
+      meter->Add(WorkStage::kQueue, now - part.ticket->admitted);
   }
   return batch;
 }
@@ -338,13 +349,16 @@ void Pipeline::Complete(std::unique_ptr<Batch> batch) {
   ReleaseAndReport(workspace, report);
 
   const std::chrono::duration<double> taken = report.prepare + report.cull + report.exact;
-  const double seconds_per_work = taken.count() / static_cast<double>(std::max<size_t>(work, 1));
+  const auto share_of = [whole = static_cast<double>(std::max<size_t>(work, 1))](const Part& part) {
+    return static_cast<double>(part.work()) / whole;
+  };
+  for (const Part& part : batch->parts)
+    Charge(part.ticket->control.meter.get(), report, share_of(part));
   std::vector<std::shared_ptr<Ticket>> ended;
   {
     const MutexLock lock(mutex_);
     for (const Part& part : batch->parts) {
-      if (queue_.Retire(part, seconds_per_work * static_cast<double>(part.work())))
-        ended.push_back(part.ticket);
+      if (queue_.Retire(part, taken.count() * share_of(part))) ended.push_back(part.ticket);
     }
     if (batch->gpu != nullptr && --gpu_batches_ == 0) gpu_is_idle_.notify_all();
     batch->parts.clear();

@@ -105,7 +105,7 @@ class Pipeline {
   void ReleaseAndReport(Workspace& workspace, BatchReport& report) const;
   void Complete(std::unique_ptr<Batch> batch);
   // Returns the time that the work took.
-  BatchReport::Duration RunInline(Job& job);
+  BatchReport::Duration RunInline(Job& job, WorkMeter* meter);
 
   const World& world_;
   const PipelineOptions options_;

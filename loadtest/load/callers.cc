@@ -2,39 +2,26 @@
 
 #include <grpcpp/generic/generic_stub.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <condition_variable>
 #include <deque>
 #include <utility>
 
 #include "base/mutex.h"
+#include "loadtest/load/raw_call.h"
+#include "proto/recording/format.h"
 
 namespace ridgeline::load {
 namespace {
 
 using Bidirectional = grpc::ClientBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>;
 
-// How many of these come depends on the server's load. The three methods' replies begin alike.
-bool IsProgress(const Workload& workload, std::string_view bytes) {
-  constexpr size_t kMostBytes = 64;
-  v1::StreamReachResponse reply;
-  return workload.transport == Transport::kReplyStream && !workload.method.ends_with("Viewshed") &&
-         bytes.size() <= kMostBytes &&
-         reply.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) && reply.progress() < 1;
-}
-
 // Takes one message of a reply without parsing it, and returns whether another follows.
 bool Absorb(const Workload& workload, const grpc::ByteBuffer& message, Outcome& outcome) {
-  grpc::Slice whole;
-  if (!message.TrySingleSlice(&whole).ok() && !message.DumpToSingleSlice(&whole).ok()) return false;
-  const std::string_view bytes(reinterpret_cast<const char*>(whole.begin()), whole.size());
-  // Replicas describe themselves differently.
-  if (workload.name != "info" && !IsProgress(workload, bytes))
-    outcome.digest = XXH3_64bits_withSeed(bytes.data(), bytes.size(), outcome.digest);
-  // Fields are written in order, and every reply's first is its terrain's hash.
-  if (bytes.starts_with("\x0A\x20")) outcome.terrain_hash = bytes.substr(2, 32);
+  const grpc::Slice whole = Flatten(message);
+  const std::string_view bytes = View(whole);
+  const std::string_view method = workload.method;
+  outcome.digest = recording::Digest(method.substr(method.rfind('/') + 1), bytes, outcome.digest);
+  outcome.terrain_hash = recording::TerrainHashOf(bytes);
   v1::DetectCollisionsResponse step;
   return workload.method.ends_with("StreamCollisions") &&
          step.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) && step.more();
@@ -46,7 +33,7 @@ class SingleCall final : public Bidirectional {
   SingleCall(const Connection& connection, const Workload& workload, const Order& order,
              const Caller::Done& done)
       : workload_(workload), order_(order), done_(done) {
-    connection.Configure(context_, connection.NextDeadline());
+    outcome_.request_id = connection.Configure(context_, connection.NextDeadline());
     grpc::GenericStub stub(connection.channel());
     const grpc::ByteBuffer& request = workload.requests[order.request];
     if (workload.transport == Transport::kUnary) {

@@ -26,6 +26,7 @@ struct Outcome {
   bool grpc_has_retried = true;
   std::string terrain_hash;
   uint64_t digest = 0;  // of the reply's bytes; 0 if they need not be the same each time
+  std::string request_id;
 };
 
 class Caller {

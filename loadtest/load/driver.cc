@@ -24,24 +24,32 @@ double MillisecondsSince(Clock::time_point then) {
 
 }  // namespace
 
-Driver::Driver(const ClientOptions& options, int connections,
-               const std::vector<Workload>& workloads, const std::atomic<bool>& interrupted)
+std::vector<Connection> Connect(const ClientOptions& options, int connections) {
+  std::vector<Connection> made;
+  made.reserve(connections);
+  for (int i = 0; i < connections; ++i) {
+    const Connection& connection = made.emplace_back(options);
+    if (!connection.channel()->WaitForConnected(connection.NextDeadline() +
+                                                std::chrono::seconds(5)))
+      throw cli::Failure("connection ", i + 1, " to ", options.address, " cannot be made");
+  }
+  return made;
+}
+
+Driver::Driver(std::vector<Connection> connections, const std::vector<Workload>& workloads,
+               const std::atomic<bool>& interrupted)
     : workloads_(workloads),
       interrupted_(interrupted),
+      connections_(std::move(connections)),
       credits_(workloads.size()),
       orders_made_(workloads.size()),
       sends_(workloads.size()),
       callers_(workloads.size()) {
-  connections_.reserve(connections);
-  for (int i = 0; i < connections; ++i) {
-    const Connection& connection = connections_.emplace_back(options);
-    if (!connection.channel()->WaitForConnected(connection.NextDeadline() +
-                                                std::chrono::seconds(5)))
-      throw cli::Failure("connection ", i + 1, " to ", options.address, " cannot be made");
+  for (size_t i = 0; i < connections_.size(); ++i) {
     for (size_t j = 0; j < workloads.size(); ++j) {
       if (i > 0 && workloads[j].is_exercise) continue;
       callers_[j].push_back(
-          MakeCaller(connection, workloads[j], std::bind_front(&Driver::Hear, this)));
+          MakeCaller(connections_[i], workloads[j], std::bind_front(&Driver::Hear, this)));
     }
   }
 }
@@ -53,27 +61,35 @@ Driver::~Driver() {
 }
 
 Step Driver::Run(const Pacing& pacing, const Watcher& watcher) {
+  Scoreboard scores(watcher, [this] {
+    const MutexLock lock(mutex_);
+    return in_flight_;
+  });
   {
     const MutexLock lock(mutex_);
-    step_ = {.rate = pacing.rate, .concurrency = pacing.in_flight};
-    recent_ = {};
+    scores_ = &scores;
+    has_rate_ = pacing.rate.has_value();
     ended_in_time_ = 0;
     start_ = Clock::now();
     end_ = After(start_, pacing.duration_s);
   }
   {
-    const std::jthread watching([&](const std::stop_token& stop) { Watch(stop, watcher); });
+    const std::jthread checking(std::bind_front(&Driver::CheckTimeouts, this));
     Pace(pacing);
   }
+  Step step = scores.Finish();
+  step.rate = pacing.rate;
+  step.concurrency = pacing.in_flight;
   const MutexLock lock(mutex_);
+  scores_ = nullptr;
   // One slow call at the end must not thin out the rate of all the others.
   const double sending_s =
       std::max(Seconds(end_ - start_).count(),
-               static_cast<double>(step_.total.calls) / pacing.rate.value_or(HUGE_VAL));
+               static_cast<double>(step.total.calls) / pacing.rate.value_or(HUGE_VAL));
   const double share_in_time =
-      static_cast<double>(ended_in_time_) / static_cast<double>(step_.total.calls);
-  step_.elapsed_s = std::max(sending_s, std::fmin(step_.elapsed_s, sending_s / share_in_time));
-  return std::move(step_);
+      static_cast<double>(ended_in_time_) / static_cast<double>(step.total.calls);
+  step.elapsed_s = std::max(sending_s, std::fmin(step.elapsed_s, sending_s / share_in_time));
+  return step;
 }
 
 void Driver::Pace(const Pacing& pacing) {
@@ -94,7 +110,7 @@ void Driver::Pace(const Pacing& pacing) {
       Send(delayed_.extract(delayed_.begin()).mapped(), lock);
     } else if (has_more && due <= now && !is_full_) {
       ++sent;
-      step_.send_lag.Add(MillisecondsSince(due));
+      scores_->AddSendLag(MillisecondsSince(due));
       Send(NextOrder(due), lock);
     } else {
       Clock::time_point wake =
@@ -141,7 +157,7 @@ void Driver::Hear(const Order& order, const Outcome& outcome) {
   }
   Count(order, outcome);
   --in_flight_;
-  if (step_.rate.has_value() || now >= end_) {
+  if (has_rate_ || now >= end_) {
     if (is_full_ || in_flight_ == 0) changed_.notify_one();
   } else if (outcome.status.ok()) {
     Send(NextOrder(now), lock);
@@ -154,51 +170,29 @@ void Driver::Hear(const Order& order, const Outcome& outcome) {
 void Driver::Count(const Order& order, const Outcome& outcome) {
   const Connection& connection = connections_.front();
   const Workload& workload = workloads_[order.workload];
-  absl::Status status = outcome.status.ok() ? absl::OkStatus() : connection.Explain(outcome.status);
+  absl::Status status = outcome.status.ok()
+                            ? absl::OkStatus()
+                            : connection.Explain(outcome.status, outcome.request_id);
   bool differs = false;
   if (status.ok() && !outcome.terrain_hash.empty()) {
-    step_.terrain_hashes.insert(outcome.terrain_hash);
     status = connection.CheckTerrain(outcome.terrain_hash);
     differs =
         digests_.try_emplace({order.workload, order.request, outcome.terrain_hash}, outcome.digest)
             .first->second != outcome.digest;
   }
-  if (!status.ok())
-    step_.first_errors.try_emplace(absl::StatusCodeToString(status.code()), status.message());
-  const double ms = MillisecondsSince(order.due);
-  for (Tally* tally : {&step_.total, &step_.workloads[workload.name], &recent_})
-    tally->Add(status, ms, workload.queries, differs);
-  if (workload.is_exercise && status.ok()) recent_ticks_.Add(ms);
-  step_.elapsed_s = Seconds(Clock::now() - start_).count();
+  scores_->Add({workload.name, status, MillisecondsSince(order.due), workload.queries,
+                outcome.terrain_hash, differs, workload.is_exercise});
   ended_in_time_ += Clock::now() <= end_ ? 1 : 0;
 }
 
-void Driver::Watch(const std::stop_token& stop, const Watcher& watcher) {
+void Driver::CheckTimeouts(const std::stop_token& stop) {
   std::condition_variable_any never;
-  MutexLock lock(mutex_);
-  double last_s = 0;
-  while (!stop.stop_requested()) {
-    never.wait_for(lock, stop, kLongestNap, [] { return false; });
-    const double now_s = Seconds(Clock::now() - start_).count();
-    lock.unlock();
+  Mutex own;
+  MutexLock lock(own);
+  while (!never.wait_for(lock, stop, kLongestNap, [&stop] { return stop.stop_requested(); })) {
     for (const auto& of_workload : callers_) {
       for (const std::unique_ptr<Caller>& caller : of_workload) caller->CheckTimeouts();
     }
-    lock.lock();
-    // A sliver at the end would show as a dip.
-    if (now_s < std::floor(last_s) + 1 && !(stop.stop_requested() && step_.timeline.empty()))
-      continue;
-    const Tally recent = std::exchange(recent_, {});
-    const double span_s = now_s - std::exchange(last_s, now_s);
-    Moment moment{now_s, static_cast<double>(recent.calls - recent.errors) / span_s,
-                  static_cast<double>(recent.errors) / span_s, recent.latency.Quantile(0.5),
-                  recent.latency.Quantile(0.99)};
-    moment.tick_p50_ms = std::exchange(recent_ticks_, {}).Quantile(0.5);
-    const size_t in_flight = in_flight_;
-    lock.unlock();
-    if (watcher) watcher(moment, in_flight);
-    lock.lock();
-    step_.timeline.push_back(moment);
   }
 }
 

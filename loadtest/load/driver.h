@@ -14,16 +14,17 @@
 #include "base/mutex.h"
 #include "loadtest/load/callers.h"
 #include "loadtest/load/campaign.h"
+#include "loadtest/load/scoreboard.h"
 
 namespace ridgeline::load {
 
+// Throws if one cannot be made.
+std::vector<Connection> Connect(const ClientOptions& options, int connections);
+
 class Driver {
  public:
-  // Once a second, on a thread of its own. It may fill in the server's memory.
-  using Watcher = std::function<void(Moment&, size_t in_flight)>;
-
-  // Throws if a connection cannot be made. When `interrupted` is set, a run stops sending.
-  Driver(const ClientOptions& options, int connections, const std::vector<Workload>& workloads,
+  // When `interrupted` is set, a run stops sending.
+  Driver(std::vector<Connection> connections, const std::vector<Workload>& workloads,
          const std::atomic<bool>& interrupted);
 
   ~Driver();
@@ -38,7 +39,7 @@ class Driver {
   void Hear(const Order& order, const Outcome& outcome);
   void Count(const Order& order, const Outcome& outcome) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Pace(const Pacing& pacing);
-  void Watch(const std::stop_token& stop, const Watcher& watcher);
+  void CheckTimeouts(const std::stop_token& stop);
 
   const std::vector<Workload>& workloads_;
   const std::atomic<bool>& interrupted_;
@@ -58,9 +59,8 @@ class Driver {
   size_t in_flight_ ABSL_GUARDED_BY(mutex_) = 0;
   uint64_t ended_in_time_ ABSL_GUARDED_BY(mutex_) = 0;
   bool is_full_ ABSL_GUARDED_BY(mutex_) = false;
-  Step step_ ABSL_GUARDED_BY(mutex_);
-  Tally recent_ ABSL_GUARDED_BY(mutex_);
-  Histogram recent_ticks_ ABSL_GUARDED_BY(mutex_);
+  bool has_rate_ ABSL_GUARDED_BY(mutex_) = false;
+  Scoreboard* scores_ ABSL_GUARDED_BY(mutex_) = nullptr;  // during a run
 
   // By workload and connection. Last, since they call back until they are destroyed.
   std::vector<std::vector<std::unique_ptr<Caller>>> callers_;

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "loadtest/load/plot.h"
 #include "loadtest/load/results.h"
 
@@ -86,6 +87,12 @@ std::string OverTime(const Step& step) {
     tail.series[0].points.emplace_back(nines,
                                        step.total.latency.Quantile(1 - std::pow(10, -nines)));
   }
+  Plot failures{"Failed calls so far", "seconds", {{"failed"}}};
+  uint64_t failed = 0;
+  for (const Moment& moment : step.timeline) {
+    failed += moment.errors;
+    if (step.total.errors > 0) failures.series[0].points.emplace_back(moment.time_s, failed);
+  }
   return absl::StrCat("<div class=\"plots\">",
                       Draw({"Latency, ms",
                             "seconds",
@@ -95,7 +102,7 @@ std::string OverTime(const Step& step) {
                             "seconds",
                             {series("answered", &Moment::answered_per_s),
                              series("failed", &Moment::errors_per_s)}}),
-                      Draw(tail),
+                      Draw(failures), Draw(tail),
                       Draw({"The server's memory, MB",
                             "seconds",
                             {series("resident", &Moment::server_bytes, 1e-6)}}),
@@ -116,13 +123,15 @@ std::string Errors(const Results& results) {
 }  // namespace
 
 std::string AsHtml(const Results& results) {
-  std::string page =
-      absl::StrCat(kHead, "<p><b>", EscapeHtml(results.workload), "</b> on ",
-                   EscapeHtml(results.server), " (", EscapeHtml(results.server_details), "), over ",
-                   results.connections, " connections with seed ", results.seed,
-                   ". With a rate, a call is timed from when it was due to be sent.</p>\n");
+  std::string page = absl::StrCat(
+      kHead, "<p><b>", EscapeHtml(results.workload), "</b> on ", EscapeHtml(results.server), " (",
+      EscapeHtml(results.server_details), "), over ", results.connections, " connections",
+      results.replay.has_value() ? "" : absl::StrCat(" with seed ", results.seed),
+      ". With a rate, a call is timed from when it was due to be sent.</p>\n");
   for (const std::string& missed : results.missed)
     absl::StrAppend(&page, "<p class=\"missed\">Missed: ", EscapeHtml(missed), "</p>\n");
+  for (const std::string& finding : ReplayFindings(results))
+    absl::StrAppend(&page, "<p>", EscapeHtml(finding), "</p>\n");
   if (results.highest_rate.has_value()) {
     absl::StrAppend(&page, "<p>The highest rate within the thresholds is <b>",
                     Figure(*results.highest_rate), " calls/s</b>.</p>\n");
@@ -138,7 +147,10 @@ std::string AsHtml(const Results& results) {
     for (const auto& [name, tally] : step.workloads) page += Figures(name, tally, step);
     page += "</table>\n";
   }
-  return page + Errors(results) + "</html>\n";
+  // With JSON's own escapes it is the same text to a browser and to --compare.
+  const std::string json =
+      absl::StrReplaceAll(AsJson(results), {{"<", "\\u003c"}, {"&", "\\u0026"}});
+  return absl::StrCat(page, Errors(results), std::string(kJsonInHtml), json, "</pre>\n</html>\n");
 }
 
 }  // namespace ridgeline::load

@@ -7,12 +7,13 @@
 #include <fstream>
 #include <iostream>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
-#include "clients/cli/connection_flags.h"
 #include "clients/cli/failure.h"
+#include "loadtest/load/comparison.h"
 #include "loadtest/load/driver.h"
+#include "loadtest/load/flags.h"
+#include "loadtest/replay/replay.h"
 #include "proto/grpc_setup.h"
 
 namespace ridgeline::load {
@@ -21,91 +22,10 @@ namespace {
 using cli::Failure;
 
 constexpr int kMissedThreshold = 3;
-
-struct Flags {
-  ClientOptions client;
-  std::string workload;
-  WorkloadOptions requests;
-  Campaign campaign;
-  int connections = 4;
-  double timeout_s = 10;
-  uint64_t seed = 1;
-  bool retries = false;
-  bool json = false;
-  bool quiet = false;
-  std::string report;
-  std::string metrics;
-};
+// Too few for a server to refuse as a flood.
+constexpr int kInFlightAtFullSpeed = 8;
 
 std::atomic<bool> interrupted = false;
-
-// CLI11's own range lets NaN through.
-CLI::Validator From(double least, double most, bool is_whole) {
-  return {[=](const std::string& text) {
-            double number = 0;
-            const bool fits = absl::SimpleAtod(text, &number) && number >= least &&
-                              number <= most && (!is_whole || number == std::round(number));
-            return fits ? ""
-                        : absl::StrFormat("\"%s\" is not a %snumber from %.15g to %.15g", text,
-                                          is_whole ? "whole " : "", least, most);
-          },
-          ""};
-}
-
-void AddFlags(CLI::App& app, Flags& flags) {
-  const auto add = [&app](const char* flag, const char* type, auto& value, double least,
-                          double most, const char* help) {
-    return app.add_option(flag, value, help)
-        ->type_name(type)
-        ->check(From(least, most, std::string_view(type) == "N"));
-  };
-  Campaign& campaign = flags.campaign;
-  app.add_option("--workload", flags.workload,
-                 "One of those below, or a mix, as in los-air:9,matrix:1")
-      ->type_name("NAME")
-      ->required();
-  add("--duration", "SECONDS", campaign.duration_s, 0.01, 1e7, "Of each run")
-      ->capture_default_str();
-  CLI::Option* rate =
-      add("--rate", "CALLS_PER_S", campaign.rates, 0.001, 1e7,
-          "Send on schedule; several, with commas, give a curve. Without it, find the peak")
-          ->delimiter(',');
-  add("--concurrency", "N", campaign.concurrency, 1, 1e5, "Keep this many calls in flight")
-      ->excludes(rate);
-  CLI::Option* sweep =
-      app.add_flag("--sweep", campaign.sweeps, "Find the highest rate within the thresholds")
-          ->excludes(rate);
-  add("--batch", "N", flags.requests.batch, 1, 1 << 23, "Queries in a call");
-  app.add_flag("--stream", flags.requests.streams, "Use the streaming RPCs, where there are some");
-  add("--connections", "N", flags.connections, 1, 1'024, "Each counts as a client")
-      ->capture_default_str();
-  add("--max-in-flight", "N", campaign.max_in_flight, 1, 1e6,
-      "With a rate; later calls wait, and the wait is timed")
-      ->capture_default_str();
-  add("--timeout", "SECONDS", flags.timeout_s, 0.001, 1e6, "Of each call")->capture_default_str();
-  app.add_flag("--retry", flags.retries, "Retry as the client library does");
-  app.add_option("--seed", flags.seed, "For the positions")->type_name("N")->capture_default_str();
-  AddConnectionFlags(app, flags.client);
-
-  app.option_defaults()->group("Thresholds, which give exit status 3 if they are missed");
-  add("--max-p50-ms", "MS", campaign.thresholds.p50_ms, 0, 1e9, "");
-  sweep->needs(add("--max-p99-ms", "MS", campaign.thresholds.p99_ms, 0, 1e9, ""));
-  add("--max-error-share", "SHARE", campaign.thresholds.error_share, 0, 1,
-      "From 0 to 1; with a limit on time, 0 by default");
-  add("--min-queries-per-s", "RATE", campaign.thresholds.queries_per_s, 0, 1e15, "");
-
-  app.option_defaults()->group("Output");
-  app.add_flag("--json", flags.json, "Print the results as one JSON object");
-  app.add_option("--report", flags.report, "Write them as a page with plots")
-      ->type_name("FILE.html");
-  app.add_option("--metrics", flags.metrics, "The server's, to follow its memory")
-      ->type_name("HOST:PORT");
-  app.add_flag("--quiet", flags.quiet, "Show no progress on standard error");
-  app.footer("Workloads, and what a call holds without --batch:\n" + ListWorkloads() +
-             "\nExamples:\n"
-             "  ridgeline-load --workload los-ground --duration 10\n"
-             "  ridgeline-load --workload mixed --rate 200 --duration 60 --report load.html");
-}
 
 // NaN if the server does not say.
 double ResidentBytes(const std::string& metrics_address) {
@@ -129,7 +49,52 @@ void Watch(const Flags& flags, Moment& moment, size_t in_flight) {
       flags.metrics.empty() ? "" : absl::StrCat("  ", Figure(moment.server_bytes / 1e6), " MB"));
 }
 
+// The first Ctrl-C ends the test early, with its results.
+void CatchInterrupts() {
+  for (const int number : {SIGINT, SIGTERM}) {
+    std::signal(number, [](int caught) {
+      interrupted = true;
+      std::signal(caught, SIG_DFL);
+    });
+  }
+}
+
+void Generate(Flags flags, std::vector<Workload> workloads, const Client& client,
+              const v1::GetInfoResponse& info, Results& results) {
+  Places places(client, info, flags.seed);
+  for (Workload& workload : workloads) Prepare(workload, places);
+  flags.campaign.least_concurrency =
+      std::max(flags.connections, 2 * static_cast<int>(info.threads()));
+  Driver driver(Connect(flags.client, flags.connections), workloads, interrupted);
+  const Runner run = [&](const Pacing& pacing) -> std::optional<Step> {
+    if (interrupted) return std::nullopt;
+    if (pacing.is_trial) return driver.Run(pacing, nullptr);
+    if (!flags.quiet)
+      std::cerr << Pace({.rate = pacing.rate, .concurrency = pacing.in_flight}) << ":\n";
+    return driver.Run(pacing, std::bind_front(Watch, std::cref(flags)));
+  };
+  CatchInterrupts();
+  Conduct(flags.campaign, run, results);
+}
+
+void PlayRecording(Flags flags, const Script& script, const v1::GetInfoResponse& info,
+                   Results& results) {
+  std::vector<Connection> connections = Connect(flags.client, flags.connections);
+  const Runner run = [&](const Pacing& /*pacing*/) -> std::optional<Step> {
+    auto [step, check] = Play({script, flags.replay, info.terrain_hash()}, std::move(connections),
+                              std::bind_front(Watch, std::cref(flags)), interrupted);
+    results.replay = std::move(check);
+    return step.total.calls == 0 ? std::nullopt : std::optional(std::move(step));
+  };
+  results.workload = "replay of " + flags.recording;
+  flags.campaign.concurrency = 1;  // so that there is one run, and no trial
+  CatchInterrupts();
+  Conduct(flags.campaign, run, results);
+}
+
 Results Test(Flags flags, std::vector<Workload> workloads) {
+  std::optional<Script> script;
+  if (workloads.empty()) script.emplace(flags.recording);
   flags.client.timeout =
       std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(flags.timeout_s));
   flags.client.on_new_terrain = [](const std::string& /*first*/, const std::string& /*now*/) {};
@@ -139,38 +104,25 @@ Results Test(Flags flags, std::vector<Workload> workloads) {
   const v1::GetInfoResponse info = cli::Require(client.GetInfo());
   if (!flags.metrics.empty() && std::isnan(ResidentBytes(flags.metrics)))
     throw Failure("there are no metrics at http://", flags.metrics, "/metrics");
-  Places places(client, info, flags.seed);
-  for (Workload& workload : workloads) Prepare(workload, places);
 
   if (!flags.retries) flags.client.max_attempts = 1;
-  flags.campaign.least_concurrency =
-      std::max(flags.connections, 2 * static_cast<int>(info.threads()));
-  Driver driver(flags.client, flags.connections, workloads, interrupted);
-  const Runner run = [&](const Pacing& pacing) -> std::optional<Step> {
-    if (interrupted) return std::nullopt;
-    if (pacing.is_trial) return driver.Run(pacing, nullptr);
-    if (!flags.quiet)
-      std::cerr << Pace({.rate = pacing.rate, .concurrency = pacing.in_flight}) << ":\n";
-    return driver.Run(pacing, std::bind_front(Watch, std::cref(flags)));
-  };
-  // The first Ctrl-C ends the test early, with its results.
-  for (const int number : {SIGINT, SIGTERM}) {
-    std::signal(number, [](int caught) {
-      interrupted = true;
-      std::signal(caught, SIG_DFL);
-    });
-  }
   Results results{flags.client.address,
                   absl::StrFormat("Ridgeline %s, %d threads, culler %s", info.server_version(),
                                   info.threads(), info.culler().kind()),
                   flags.workload, flags.seed, flags.connections};
-  Conduct(flags.campaign, run, results);
+  script.has_value() ? PlayRecording(flags, *script, info, results)
+                     : Generate(flags, std::move(workloads), client, info, results);
   if (results.steps.empty()) throw Failure("it was interrupted before it had any result");
   if (interrupted) {
     results.highest_rate.reset();
     results.missed.emplace_back("the test was interrupted");
   }
   return results;
+}
+
+int Conclude(const std::vector<std::string>& missed) {
+  for (const std::string& each : missed) std::cerr << "ridgeline-load: missed: " << each << '\n';
+  return missed.empty() ? 0 : kMissedThreshold;
 }
 
 int Main(int argc, char** argv) {
@@ -184,7 +136,7 @@ int Main(int argc, char** argv) {
   std::vector<Workload> workloads;
   try {
     app.parse(argc, argv);
-    workloads = ParseMix(flags.workload, flags.requests);
+    if (app.count("--workload") > 0) workloads = ParseMix(flags.workload, flags.requests);
     if (flags.workload == kSoak) {
       Campaign& campaign = flags.campaign;
       campaign.is_soak = true;
@@ -198,9 +150,21 @@ int Main(int argc, char** argv) {
     app.exit(CLI::ValidationError("--workload", error.what()));
     return 2;
   }
+  if (!flags.compared.empty()) {
+    const Comparison comparison =
+        cli::Require(Compare(flags.compared[0], flags.compared[1], flags.max_slowdown));
+    std::cout << (flags.json ? comparison.json : comparison.text) << std::flush;
+    return Conclude(comparison.missed);
+  }
+  flags.replay.max_in_flight = std::isinf(flags.replay.speed) && app.count("--max-in-flight") == 0
+                                   ? kInFlightAtFullSpeed
+                                   : flags.campaign.max_in_flight;
   // As the server's log gives it.
   flags.metrics =
       std::string(absl::StripSuffix(absl::StripPrefix(flags.metrics, "http://"), "/metrics"));
+  std::error_code absent;
+  if (std::filesystem::equivalent(flags.report, flags.recording, absent))
+    throw Failure("--report would overwrite the recording");
   // Found out now, and not after an hour's test. Appending leaves an earlier report as it is.
   const bool had_report = flags.report.empty() || std::filesystem::exists(flags.report);
   if (!flags.report.empty() && !std::ofstream(flags.report, std::ios::app))
@@ -211,9 +175,7 @@ int Main(int argc, char** argv) {
   std::cout << (flags.json ? AsJson(results) : AsText(results)) << std::flush;
   if (!flags.report.empty() && !(std::ofstream(flags.report) << AsHtml(results) << std::flush))
     throw Failure(flags.report, ": ", std::strerror(errno));
-  for (const std::string& missed : results.missed)
-    std::cerr << "ridgeline-load: missed: " << missed << '\n';
-  return results.missed.empty() ? 0 : kMissedThreshold;
+  return Conclude(results.missed);
 }
 
 }  // namespace

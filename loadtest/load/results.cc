@@ -33,7 +33,8 @@ Json Describe(const Tally& tally, const Step& step) {
 Json Describe(const Step& step) {
   Json json = Describe(step.total, step);
   json["rate"] = Rounded(step.rate.value_or(NAN));
-  json["concurrency"] = step.rate.has_value() ? Json() : Json(step.concurrency);
+  json["concurrency"] =
+      step.rate.has_value() || step.speed.has_value() ? Json() : Json(step.concurrency);
   json["duration_s"] = Rounded(step.elapsed_s);
   json["send_lag_p99_ms"] = Rounded(step.send_lag.Quantile(0.99));
   json["first_errors"] = step.first_errors;
@@ -45,6 +46,7 @@ Json Describe(const Step& step) {
     json["timeline"].push_back({{"time_s", Rounded(moment.time_s)},
                                 {"calls_per_s", Rounded(moment.answered_per_s)},
                                 {"errors_per_s", Rounded(moment.errors_per_s)},
+                                {"errors", moment.errors},
                                 {"p50_ms", Rounded(moment.p50_ms)},
                                 {"p99_ms", Rounded(moment.p99_ms)},
                                 {"server_bytes", moment.server_bytes},
@@ -88,8 +90,21 @@ Wear WearOf(const std::vector<Moment>& timeline, double Moment::* figure) {
 }
 
 std::string Pace(const Step& step) {
+  if (step.speed.has_value())
+    return std::isinf(*step.speed) ? "at full speed" : absl::StrCat("at speed ", *step.speed);
   return step.rate.has_value() ? absl::StrCat("at ", Figure(*step.rate), " calls/s")
                                : absl::StrCat("with ", step.concurrency, " in flight");
+}
+
+std::vector<std::string> ReplayFindings(const Results& results) {
+  if (!results.replay.has_value()) return {};
+  const Tally& total = results.headline().total;
+  std::vector<std::string> findings = results.replay->notes;
+  findings.push_back(absl::StrCat(results.replay->compared, " of ", total.calls,
+                                  " answers could be compared with the recording's, and ",
+                                  total.mismatches, " differed."));
+  for (const std::string& difference : results.replay->differences) findings.push_back(difference);
+  return findings;
 }
 
 std::string AsText(const Results& results) {
@@ -132,6 +147,7 @@ std::string AsText(const Results& results) {
     absl::StrAppend(&notes, "The highest rate within the thresholds is ",
                     Figure(*results.highest_rate), " calls/s.\n");
   }
+  for (const std::string& finding : ReplayFindings(results)) absl::StrAppend(&notes, finding, "\n");
   return notes.empty() ? text : text + "\n" + notes;
 }
 
@@ -147,6 +163,12 @@ std::string AsJson(const Results& results) {
        {std::pair("tick_p50_ms", &Moment::tick_p50_ms), {"server_bytes", &Moment::server_bytes}}) {
     const auto [early, late] = WearOf(results.headline().timeline, figure);
     if (results.is_soak) json["soak"][name] = {{"early", Rounded(early)}, {"late", Rounded(late)}};
+  }
+  if (results.replay.has_value()) {
+    json["replay"] = {{"speed", *results.headline().speed},
+                      {"compared", results.replay->compared},
+                      {"differences", results.replay->differences},
+                      {"notes", results.replay->notes}};
   }
   if (results.steps.size() > 1) {
     for (const Step& step : results.steps) json["steps"].push_back(Describe(step));

@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -42,6 +43,7 @@ struct Moment {
   double time_s = 0;
   double answered_per_s = 0;
   double errors_per_s = 0;
+  uint64_t errors = 0;
   double p50_ms = NAN;
   double p99_ms = NAN;
   double server_bytes = NAN;
@@ -62,7 +64,8 @@ struct Step {
 
   std::optional<double> rate;
   int concurrency = 0;
-  double elapsed_s = 0;  // over which the calls ended
+  std::optional<double> speed;  // of a replay, in place of those; it may be infinite
+  double elapsed_s = 0;         // over which the calls ended
   Tally total;
   std::map<std::string, Tally> workloads;
   Histogram send_lag;                               // how far behind its schedule the tester was
@@ -70,6 +73,13 @@ struct Step {
   std::set<std::string> terrain_hashes;
   std::vector<Moment> timeline;
   std::vector<std::string> missed;  // thresholds, in words
+};
+
+// How a replay's answers compare with the recording's.
+struct ReplayCheck {
+  uint64_t compared = 0;
+  std::vector<std::string> differences;  // the first few, in words
+  std::vector<std::string> notes;        // of what the recording lacks
 };
 
 struct Results {
@@ -85,6 +95,7 @@ struct Results {
   bool is_sweep = false;
   bool is_soak = false;
   std::optional<double> highest_rate;  // of a sweep, that met every threshold
+  std::optional<ReplayCheck> replay;
   std::vector<std::string> missed;
 };
 
@@ -93,10 +104,14 @@ std::string Figure(double number);
 // As in "at 500 calls/s".
 std::string Pace(const Step& step);
 
+// A sentence each. None unless it was a replay.
+std::vector<std::string> ReplayFindings(const Results& results);
+
 std::string AsText(const Results& results);
 // One object, on one line.
 std::string AsJson(const Results& results);
-// One file, with no script and nothing to fetch.
+// One file, with no script and nothing to fetch. The JSON is hidden in it, after kJsonInHtml.
+inline constexpr std::string_view kJsonInHtml = "<pre id=\"results\" hidden>";
 std::string AsHtml(const Results& results);
 
 }  // namespace ridgeline::load

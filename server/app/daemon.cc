@@ -96,6 +96,7 @@ class Daemon {
     RpcOptions options{.limits = flags_.engine.pipeline.limits,
                        .memory = flags_.engine.pipeline.memory,
                        .access = access_,
+                       .recorder = recorder_,
                        .drain_s = flags_.drain_s};
     ASSIGN_OR_RETURN(
         options.address,
@@ -109,6 +110,8 @@ class Daemon {
     if (!flags_.health.empty()) {
       ASSIGN_OR_RETURN(options.health_address, check_monitoring("--health", flags_.health));
     }
+    if (!flags_.record.empty())
+      RETURN_IF_ERROR(recorder_->Open(flags_.record, flags_.max_record_bytes));
     ASSIGN_OR_RETURN(rpc_, RpcServer::Start(options, *metrics_));
     HttpPages pages{[this] { return metrics_->Render(rpc_->Describe()); },
                     [this] { return ReadinessOf(rpc_->Describe()); }};
@@ -197,6 +200,7 @@ class Daemon {
     if (is_serving_)
       std::this_thread::sleep_for(std::chrono::duration<double>(flags_.drain_delay_s));
     rpc_->Drain();
+    recorder_->Close();
     LogInfo("stopped");
     // Tidying up could wait on a load or a driver, and nothing that is left needs it.
     std::_Exit(0);
@@ -204,7 +208,8 @@ class Daemon {
 
   ServerFlags flags_;
   const std::shared_ptr<Gatekeeper> access_;
-  const std::unique_ptr<Metrics> metrics_ = Metrics::Create();
+  const std::unique_ptr<Metrics> metrics_ = Metrics::Create(flags_.slow_call_ms);
+  const std::shared_ptr<Recorder> recorder_ = std::make_shared<Recorder>();
   std::unique_ptr<RpcServer> rpc_;
   std::optional<Console> console_;
   std::unique_ptr<HttpServer> http_;

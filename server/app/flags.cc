@@ -4,7 +4,6 @@
 #include <map>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
@@ -55,26 +54,30 @@ void AddLimit(CLI::App& app, const NamedLimit<double>& limit, Limits& limits) {
           limit.meaning);
 }
 
-void AddLimit(CLI::App& app, const NamedLimit<size_t>& limit, Limits& limits) {
-  const bool is_size = absl::EndsWith(limit.name, "_bytes");
+CLI::Option* AddCount(CLI::App& app, const std::string& flag, size_t& value, size_t least,
+                      size_t most, const char* help) {
+  const bool is_size = flag.ends_with("-bytes");
   const auto spell = [is_size](size_t count) {
     return is_size ? AsSize(count) : absl::StrCat(count);
   };
-  const auto set = [=, &limits](const std::string& text) {
+  const auto set = [=, &value](const std::string& text) {
     double count = NAN;
     if (is_size) count = ReadSize(text);
     if ((!is_size && !absl::SimpleAtod(text, &count)) || count != std::round(count) ||
-        count < static_cast<double>(limit.least) || count > static_cast<double>(limit.most)) {
-      throw CLI::ValidationError(FlagFor(limit.name),
-                                 absl::StrFormat("%s is not a %s from %s to %s", Quoted(text),
-                                                 is_size ? "size" : "whole number",
-                                                 spell(limit.least), spell(limit.most)));
+        count < static_cast<double>(least) || count > static_cast<double>(most)) {
+      throw CLI::ValidationError(
+          flag, absl::StrFormat("%s is not a %s from %s to %s", Quoted(text),
+                                is_size ? "size" : "whole number", spell(least), spell(most)));
     }
-    limits.*limit.value = static_cast<size_t>(count);
+    value = static_cast<size_t>(count);
   };
-  app.add_option_function<std::string>(FlagFor(limit.name), set, limit.meaning)
+  return app.add_option_function<std::string>(flag, set, help)
       ->type_name(is_size ? "SIZE" : "N")
-      ->default_str(spell(limits.*limit.value));
+      ->default_str(spell(value));
+}
+
+void AddLimit(CLI::App& app, const NamedLimit<size_t>& limit, Limits& limits) {
+  AddCount(app, FlagFor(limit.name), limits.*limit.value, limit.least, limit.most, limit.meaning);
 }
 
 // An empty name, as from a variable that is not set, must not switch a guard off.
@@ -106,6 +109,15 @@ void AddAccessFlags(CLI::App& app, ServerFlags& flags) {
                "Let any port be off loopback without TLS");
   app.add_flag("--allow-plaintext-monitoring", flags.allows_plaintext_monitoring,
                "The same, for --metrics and --health alone");
+}
+
+void AddWatchingFlags(CLI::App& app, ServerFlags& flags) {
+  app.option_defaults()->group("Watching calls");
+  AddReal(app, "--slow-call-ms", "MS", flags.slow_call_ms, 0, 1e9,
+          "Log each call that takes this long, with its client and its stages");
+  AddFile(app, "--record", flags.record, "Keep clients' requests, for ridgeline-load --replay");
+  AddCount(app, "--max-record-bytes", flags.max_record_bytes, 1'024, size_t{1} << 50,
+           "The recording ends at this size");
 }
 
 void AddEngineFlags(CLI::App& app, ServerFlags& flags) {
@@ -158,6 +170,7 @@ void AddServerFlags(CLI::App& app, ServerFlags& flags) {
   AddReal(app, "--drain-time", "SECONDS", flags.drain_s, 0, 3'600,
           "How long calls under way then have to finish");
   AddAccessFlags(app, flags);
+  AddWatchingFlags(app, flags);
   AddEngineFlags(app, flags);
   app.option_defaults()->group("Limits");
   ForEachLimit([&](const auto& limit) { AddLimit(app, limit, flags.engine.pipeline.limits); });

@@ -21,6 +21,9 @@ struct ServerFlags {
   bool allows_plaintext = false;
   bool allows_plaintext_monitoring = false;
   EngineOptions engine{.culler = CullerMode::kAuto, .gpu_timeout_s = 2};
+  double slow_call_ms = Metrics::kUsualSlowCallMs;
+  std::string record;
+  size_t max_record_bytes = size_t{1} << 30;
   double drain_delay_s = 0;
   double drain_s = RpcOptions().drain_s;
 };

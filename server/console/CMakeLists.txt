@@ -1,4 +1,7 @@
 file(GLOB page_files CONFIGURE_DEPENDS page/*)
+find_path(LEAFLET leaflet.min.js PATHS /usr/share/javascript/leaflet REQUIRED NO_DEFAULT_PATH
+          DOC "The folder that has Leaflet's leaflet.min.js and leaflet.css")
+list(APPEND page_files ${LEAFLET}/leaflet.min.js ${LEAFLET}/leaflet.css)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
 set(entries "")
 foreach(path IN LISTS page_files)

@@ -3,12 +3,14 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "proto/metadata.h"
 #include "server/console/authorization.h"
 #include "server/console/console_call.h"
 #include "server/console/page_files.h"
+#include "server/transport/request_trace.h"
 
 namespace ridgeline {
 namespace {
@@ -37,6 +39,11 @@ int HttpStatus(absl::StatusCode code) {
   }
 }
 
+std::optional<std::string> Parameter(const HttpRequest& request, const char* name) {
+  const auto found = request.query.find(name);
+  return found == request.query.end() ? std::nullopt : std::optional(found->second);
+}
+
 HttpReply Refusal(const absl::Status& status) {
   return {HttpStatus(status.code()), "text/plain; charset=utf-8", std::string(status.message())};
 }
@@ -61,24 +68,40 @@ HttpReply Console::Answer(const HttpRequest& request) {
     if (absl::IsUnauthenticated(admitted)) metrics_.RecordBadCredentials();
     return Refusal(admitted);
   }
+  const std::stop_token superseded = BeginTurn(request);
+  if (name == "Cancel") return {200, kUncompressed, "{}"};
   for (const ConsoleMethod& method : ConsoleMethods()) {
     if (name != method.name) continue;
-    absl::StatusOr<std::string> body = Call(method, request);
+    absl::StatusOr<std::string> body = Call(method, request, superseded);
     return body.ok() ? HttpReply{200, kUncompressed, *std::move(body)} : Refusal(body.status());
   }
   return Refusal(absl::NotFoundError("the console has no such method"));
 }
 
-absl::StatusOr<std::string> Console::Call(const ConsoleMethod& method, const HttpRequest& request) {
+std::stop_token Console::BeginTurn(const HttpRequest& request) {
+  constexpr size_t kMaxPageLength = 32;
+  const std::optional<std::string> page = Parameter(request, "page");
+  uint64_t number = 0;
+  if (!page.has_value() || !absl::SimpleAtoi(Parameter(request, "turn").value_or(""), &number))
+    return {};
+  return turns_.Begin(page->substr(0, kMaxPageLength), number);
+}
+
+absl::StatusOr<std::string> Console::Call(const ConsoleMethod& method, const HttpRequest& request,
+                                          std::stop_token superseded) {
   if (!free_threads_.try_acquire())
     return absl::ResourceExhaustedError(absl::StrCat(kBusyPrefix, "its console is in full use"));
   const absl::Cleanup release = [this] { free_threads_.release(); };
-  const auto start = std::chrono::steady_clock::now();
-  ConsoleCall call(rpc_.dispatcher(), request.peer);
+  const std::optional<std::string> scene = Parameter(request, "scene");
+  const Caller caller = Caller::Of({"console/" + request.peer, scene}, request.peer);
+  RequestTrace trace(metrics_.ForMethod(method.counted_as), caller, /*recorder=*/nullptr);
+  ConsoleCall call(rpc_.dispatcher(),
+                   {.cancelled = std::move(superseded),
+                    .client = std::hash<std::string>()(caller.key),
+                    .meter = trace.meter()},
+                   scene);
   absl::StatusOr<std::string> body = method.answer(call, request.body);
-  metrics_.ForMethod(method.counted_as)
-      .Record(body.status(), body.ok() ? call.queries() : 0,
-              std::chrono::steady_clock::now() - start);
+  trace.End(body.status(), call.queries());
   return body;
 }
 

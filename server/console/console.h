@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "base/process/http_server.h"
 #include "server/console/methods.h"
+#include "server/console/turns.h"
 #include "server/transport/rpc_server.h"
 
 namespace ridgeline {
@@ -20,12 +21,15 @@ class Console {
   HttpReply Answer(const HttpRequest& request);
 
  private:
-  absl::StatusOr<std::string> Call(const ConsoleMethod& method, const HttpRequest& request);
+  absl::StatusOr<std::string> Call(const ConsoleMethod& method, const HttpRequest& request,
+                                   std::stop_token superseded);
+  std::stop_token BeginTurn(const HttpRequest& request);
 
   RpcServer& rpc_;
   const std::shared_ptr<const Gatekeeper> access_;
   Metrics& metrics_;
   const bool rpc_is_loopback_;
+  Turns turns_;
   // Each call holds one of the port's threads, and scrapes and probes must still find one.
   std::counting_semaphore<> free_threads_{HttpServer::kThreads / 2};
 };

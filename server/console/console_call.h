@@ -16,14 +16,15 @@ namespace ridgeline {
 
 class ConsoleCall {
  public:
-  // All that comes from one address is one client.
-  ConsoleCall(Dispatcher& dispatcher, const std::string& peer)
-      : control_{std::chrono::system_clock::now() + kTimeout,
-                 {},
-                 std::hash<std::string>()("console " + peer)},
-        call_(dispatcher.Begin(control_, std::nullopt)),
+  ConsoleCall(Dispatcher& dispatcher, CallControl control, const std::optional<std::string>& scene)
+      : dispatcher_(dispatcher),
+        control_(WithDeadline(std::move(control))),
+        call_(dispatcher.Begin(control_, scene)),
         account_(dispatcher.budget(), control_.client, [] {}) {}
 
+  Scenes& scenes() const { return dispatcher_.scenes(); }
+  // Once it has been admitted.
+  const World& world() const { return *call_->world; }
   size_t queries() const { return queries_; }
 
   // The memory counts against the server's limit until this ends.
@@ -64,6 +65,11 @@ class ConsoleCall {
  private:
   static constexpr std::chrono::seconds kTimeout{30};
 
+  static CallControl WithDeadline(CallControl control) {
+    control.deadline = std::chrono::system_clock::now() + kTimeout;
+    return control;
+  }
+
   template <typename Response, typename Start>
   absl::StatusOr<Response> AwaitResponse(Start start) {
     RETURN_IF_ERROR(call_.status());
@@ -77,6 +83,7 @@ class ConsoleCall {
     return response;
   }
 
+  Dispatcher& dispatcher_;
   const CallControl control_;
   const absl::StatusOr<Call> call_;
   ByteBudget::Account account_;

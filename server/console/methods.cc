@@ -7,6 +7,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/console/console_call.h"
+#include "server/console/places.h"
+#include "server/console/scene_view.h"
 
 namespace ridgeline {
 namespace {
@@ -62,6 +64,34 @@ absl::StatusOr<std::string> Viewshed(ConsoleCall& call, const std::string& json)
   return tiles + "]";
 }
 
+// The whole answer, less what `trim` takes from each part.
+template <typename Request, typename Response, void (*trim)(Response&)>
+absl::StatusOr<std::string> Merged(ConsoleCall& call, const std::string& json) {
+  ASSIGN_OR_RETURN(const Request request, Parse<Request>(json));
+  RETURN_IF_ERROR(call.Admit(request.ByteSizeLong()));
+  ASSIGN_OR_RETURN(const auto plan, call.Plan<Response>(request));
+  Response whole;
+  for (size_t part = 0; part < plan.count; ++part) {
+    ASSIGN_OR_RETURN(Response reply, call.Ask(plan, part));
+    trim(reply);
+    RETURN_IF_ERROR(call.Hold(reply.ByteSizeLong()));
+    whole.MergeFrom(reply);
+  }
+  return Print(call, whole);
+}
+void KeepBands(v1::StreamReachResponse& reply) { reply.clear_times_s(); }
+// Bytes do not merge end to end, so a cell whose status is known counts one more than its
+// observers.
+void KeepCounts(v1::StreamCoverageResponse& reply) {
+  for (int cell = 0; cell < reply.counts_size(); ++cell) {
+    const auto status = static_cast<v1::SightStatus>(reply.statuses()[cell]);
+    const bool is_known = status == v1::SIGHT_STATUS_VISIBLE ||
+                          status == v1::SIGHT_STATUS_BLOCKED || status == v1::SIGHT_STATUS_OBSCURED;
+    reply.set_counts(cell, is_known ? reply.counts(cell) + 1 : 0);
+  }
+  reply.clear_statuses();
+}
+
 // The ground's heights on a grid of the working frame, row by row, as 32-bit floats. As JSON, the
 // points and their heights would take far longer to read than to find.
 absl::StatusOr<std::string> Relief(ConsoleCall& call, const std::string& json) {
@@ -92,14 +122,20 @@ absl::StatusOr<std::string> Relief(ConsoleCall& call, const std::string& json) {
   return std::string(reinterpret_cast<const char*>(heights.data()), heights.size() * sizeof(float));
 }
 
-constexpr std::array<ConsoleMethod, 8> kMethods{{
+constexpr std::array<ConsoleMethod, 12> kMethods{{
     {"GetInfo", kMapLabel, Unary<v1::GetInfoRequest, v1::GetInfoResponse>},
     {"GetRelief", kMapLabel, Relief},
     {"ListFeatures", kMapLabel, Unary<v1::ListFeaturesRequest, v1::ListFeaturesResponse>},
     {"ConvertPoints", kMapLabel, Unary<v1::ConvertPointsRequest, v1::ConvertPointsResponse>},
+    {"FindPlaces", kMapLabel, FindPlaces},
+    {"GetScene", kMapLabel, DescribeScene},
     {"CheckSight", "CheckSight", Unary<v1::CheckSightRequest, v1::CheckSightResponse>},
     {"GetProfile", "GetProfile", Unary<v1::GetProfileRequest, v1::GetProfileResponse>},
     {"StreamViewshed", "StreamViewshed", Viewshed},
+    {"StreamCoverage", "StreamCoverage",
+     Merged<v1::StreamCoverageRequest, v1::StreamCoverageResponse, KeepCounts>},
+    {"StreamReach", "StreamReach",
+     Merged<v1::StreamReachRequest, v1::StreamReachResponse, KeepBands>},
     {"PlanRoutes", "PlanRoutes", Unary<v1::PlanRoutesRequest, v1::PlanRoutesResponse>},
 }};
 

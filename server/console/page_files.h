@@ -8,7 +8,7 @@
 
 namespace ridgeline {
 
-// The files of page/ are built into the server.
+// The files of page/, and Leaflet's, are built into the server.
 std::optional<HttpReply> FindPageFile(const std::string& name);
 
 }  // namespace ridgeline

@@ -12,6 +12,7 @@
 #include "base/mutex.h"
 #include "base/process/log.h"
 #include "engine/scheduler/admission.h"
+#include "server/monitoring/attribution.h"
 
 namespace ridgeline {
 namespace {
@@ -33,8 +34,9 @@ double Seconds(std::chrono::steady_clock::duration elapsed) {
 class Method final : public MethodMetrics {
  public:
   Method(const std::string& name, Family<Counter>& calls, Family<Counter>& queries,
-         Family<Histogram>& durations, Family<Counter>& refusals)
+         Family<Histogram>& durations, Family<Counter>& refusals, Attribution& attribution)
       : name_(name),
+        attribution_(attribution),
         calls_(calls),
         refusals_(refusals),
         ok_calls_(CallsWith(absl::StatusCode::kOk)),
@@ -45,10 +47,13 @@ class Method final : public MethodMetrics {
     CallsWith(absl::StatusCode::kDeadlineExceeded);
   }
 
-  void Record(const absl::Status& status, size_t queries,
-              std::chrono::steady_clock::duration elapsed) override {
+  const std::string& name() const override { return name_; }
+
+  void Record(const CallReport& call) override {
+    const absl::Status& status = call.status;
+    attribution_.Record(name_, call);
     (status.ok() ? ok_calls_ : CallsWith(status.code())).Increment();
-    queries_.Increment(static_cast<double>(queries));
+    queries_.Increment(static_cast<double>(call.queries));
     static RepeatedWarning damaged(
         "the database cannot be read; restore its file, and send SIGHUP");
     if (absl::IsDataLoss(status)) damaged.Log({{"error", status}});
@@ -56,7 +61,7 @@ class Method final : public MethodMetrics {
     if (const std::optional<std::string> limit = BusyLimit(status)) {
       refusals_.Add({{"reason", *limit}}).Increment();
     } else {
-      duration_.Observe(Seconds(elapsed));
+      duration_.Observe(call.elapsed.count());
     }
   }
 
@@ -66,6 +71,7 @@ class Method final : public MethodMetrics {
   }
 
   const std::string name_;
+  Attribution& attribution_;
   Family<Counter>& calls_;
   Family<Counter>& refusals_;
   Counter& ok_calls_;
@@ -98,7 +104,7 @@ class Pairing {
 
 class PrometheusMetrics final : public Metrics {
  public:
-  PrometheusMetrics() {
+  explicit PrometheusMetrics(double slow_call_ms) : attribution_(slow_call_ms / 1e3) {
     for (const char* limit : {"max_queue_wait_s", "max_queued_requests", "max_queued_queries",
                               "max_queued_bytes", "max_route_requests", "max_held_bytes"}) {
       refusals_.Add({{"reason", limit}});
@@ -108,7 +114,8 @@ class PrometheusMetrics final : public Metrics {
 
   MethodMetrics& ForMethod(const std::string& name) override {
     const MutexLock lock(mutex_);
-    return methods_.try_emplace(name, name, calls_, queries_, call_durations_, refusals_)
+    return methods_
+        .try_emplace(name, name, calls_, queries_, call_durations_, refusals_, attribution_)
         .first->second;
   }
 
@@ -134,7 +141,8 @@ class PrometheusMetrics final : public Metrics {
   }
 
   void Record(const TickReport& tick) override {
-    tick_time_.Observe(Seconds(tick.elapsed));
+    attribution_.Record(tick);
+    tick_time_.Observe(tick.elapsed.count());
     kept_.Increment(static_cast<double>(tick.kept));
     proved_.Increment(static_cast<double>(tick.proved));
     tested_.Increment(static_cast<double>(tick.tested));
@@ -158,7 +166,9 @@ class PrometheusMetrics final : public Metrics {
   }
 
   std::string Render(const ServerState& state) override {
-    return prometheus::TextSerializer().Serialize(registry_.Collect()) + RenderState(state);
+    const prometheus::TextSerializer text;
+    return text.Serialize(registry_.Collect()) + text.Serialize(attribution_.Collect()) +
+           RenderState(state);
   }
 
  private:
@@ -180,6 +190,7 @@ class PrometheusMetrics final : public Metrics {
   }
   Counter& SettledBy(const char* stage) { return sight_lines_.Add({{"settled_by", stage}}); }
 
+  Attribution attribution_;
   prometheus::Registry registry_;
   Family<Counter>& calls_ =
       Counters("ridgeline_calls_total", "Unary calls and streamed requests, by outcome.");
@@ -262,6 +273,8 @@ class PrometheusMetrics final : public Metrics {
 
 }  // namespace
 
-std::unique_ptr<Metrics> Metrics::Create() { return std::make_unique<PrometheusMetrics>(); }
+std::unique_ptr<Metrics> Metrics::Create(double slow_call_ms) {
+  return std::make_unique<PrometheusMetrics>(slow_call_ms);
+}
 
 }  // namespace ridgeline

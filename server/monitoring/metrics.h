@@ -1,12 +1,11 @@
 // Metrics: the server's Prometheus metrics. docs/monitoring.md lists them.
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <memory>
 #include <string>
 
-#include "absl/status/status.h"
+#include "server/monitoring/call_report.h"
 #include "server/monitoring/server_state.h"
 
 namespace ridgeline {
@@ -14,17 +13,8 @@ namespace ridgeline {
 class MethodMetrics {
  public:
   virtual ~MethodMetrics() = default;
-  // One unary call, or one request of a stream.
-  virtual void Record(const absl::Status& status, size_t queries,
-                      std::chrono::steady_clock::duration elapsed) = 0;
-};
-
-struct TickReport {
-  std::chrono::steady_clock::duration elapsed;
-  // Pairs of an observer and a target.
-  uint64_t kept;
-  uint64_t proved;
-  uint64_t tested;
+  virtual const std::string& name() const = 0;
+  virtual void Record(const CallReport& call) = 0;
 };
 
 // What one scene adds to the server's totals.
@@ -37,7 +27,9 @@ struct SceneCounts {
 // Safe to share between threads. It is an interface to keep Prometheus's types in this folder.
 class Metrics {
  public:
-  static std::unique_ptr<Metrics> Create();
+  static constexpr double kUsualSlowCallMs = 1'000;
+
+  static std::unique_ptr<Metrics> Create(double slow_call_ms = kUsualSlowCallMs);
   virtual ~Metrics() = default;
 
   // The result lives as long as this does.

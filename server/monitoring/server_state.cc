@@ -108,6 +108,14 @@ std::string RenderState(const ServerState& state) {
                "When the TLS certificate expires, in seconds since 1970.",
                *state.certificate_expiry_s);
   }
+  if (state.recording.has_value()) {
+    gauges.Set("ridgeline_recording", "1 until the recording is full or fails.",
+               state.recording->is_on);
+    gauges.Set("ridgeline_recording_bytes", "Its size.", state.recording->bytes);
+    gauges.Count("ridgeline_recording_missed_calls_total",
+                 "Calls left out of it because the disk could not keep up.",
+                 static_cast<double>(state.recording->missed_calls));
+  }
   if (state.terrains > 0) {
     gauges.Set("ridgeline_server_info", "The server's version, and its terrain's content hash.", 1,
                {{"version", RIDGELINE_VERSION}, {"terrain_hash", state.terrain_hash}});

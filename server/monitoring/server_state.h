@@ -12,6 +12,12 @@
 
 namespace ridgeline {
 
+struct RecordingState {
+  bool is_on = false;
+  uint64_t bytes = 0;
+  uint64_t missed_calls = 0;
+};
+
 struct ServerState {
   Limits limits;
   size_t held_bytes = 0;
@@ -19,6 +25,7 @@ struct ServerState {
   bool is_ready = false;
   bool is_full = false;  // of connections
   std::optional<int64_t> certificate_expiry_s;
+  std::optional<RecordingState> recording;  // if one was asked for
 
   // Over all the terrains that are loaded.
   size_t terrains = 0;

@@ -38,6 +38,7 @@ struct ServedTerrain {
 struct SceneView {
   std::shared_ptr<const World> world;
   uint64_t edit_number = 0;
+  uint64_t run = 0;  // a scene's number in the recording
 
   template <typename Response>
   void Sign(Response& response) const {

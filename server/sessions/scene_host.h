@@ -23,7 +23,7 @@ class SceneHost {
 
   // It closes when it has run `first` and has no member, and keeps its terrain until then.
   SceneHost(const std::string& name, const std::shared_ptr<const ServedTerrain>& terrain,
-            Metrics& metrics, Task first);
+            Metrics& metrics, Recorder& recorder, Task first);
 
   // Returns false, and will not run it, if it has closed.
   bool Post(Task task);
@@ -33,24 +33,30 @@ class SceneHost {
   bool is_closed() const;
   // With no deadline or client.
   absl::StatusOr<Call> BeginCall() const;
+  // As SceneWindow::Look.
+  std::shared_ptr<const ScenePicture> Look(std::optional<uint64_t> focus);
 
  private:
-  void Run(Engine& engine, Metrics& metrics, const std::stop_token& closing);
+  void Run(const SceneServices& services, const std::stop_token& closing);
+  bool is_idle() const;
 
   mutable Mutex mutex_;
   std::condition_variable_any posted_;
   std::vector<Task> tasks_ ABSL_GUARDED_BY(mutex_);
   bool is_closed_ ABSL_GUARDED_BY(mutex_) = false;
+  bool is_looked_at_ ABSL_GUARDED_BY(mutex_) = false;
   std::shared_ptr<const ServedTerrain> terrain_ ABSL_GUARDED_BY(mutex_);
   absl::StatusOr<SceneView> view_ ABSL_GUARDED_BY(mutex_) =
       absl::NotFoundError("this server has no scene of that name");
+  SceneWindow window_;
   std::jthread thread_;  // Last, so that it ends while the rest still stands.
 };
 
 // A server's scenes, by name.
 class Scenes {
  public:
-  Scenes(size_t most, Metrics& metrics) : most_(most), metrics_(metrics) {}
+  Scenes(size_t most, Metrics& metrics, Recorder& recorder)
+      : most_(most), metrics_(metrics), recorder_(recorder) {}
   ~Scenes() { Close(); }
 
   // Gives a link's first request to the scene, which is made on `terrain` if need be. The rest
@@ -59,6 +65,9 @@ class Scenes {
                                                 const std::shared_ptr<const ServedTerrain>& terrain,
                                                 const SceneHost::Task& task);
   absl::StatusOr<Call> Find(const std::string& name) const;
+  std::vector<std::string> Names() const;
+  // Null if there is no such scene, or no picture of it yet.
+  std::shared_ptr<const ScenePicture> Look(const std::string& name, std::optional<uint64_t> focus);
   // Tells each scene of the terrain that the server has been reloaded with.
   void Announce(const std::shared_ptr<const World>& next);
   // Members are told that the server is stopping, and so is any that comes later.
@@ -67,6 +76,7 @@ class Scenes {
  private:
   const size_t most_;
   Metrics& metrics_;
+  Recorder& recorder_;
   mutable Mutex mutex_;
   std::map<std::string, std::shared_ptr<SceneHost>> hosts_ ABSL_GUARDED_BY(mutex_);
   bool is_closed_ ABSL_GUARDED_BY(mutex_) = false;

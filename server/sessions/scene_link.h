@@ -9,6 +9,7 @@
 
 #include "absl/status/status.h"
 #include "engine/memory_budget.h"
+#include "server/monitoring/caller.h"
 
 namespace ridgeline {
 
@@ -26,6 +27,7 @@ class SceneLink {
  public:
   virtual ~SceneLink() = default;
 
+  virtual const Caller& caller() const = 0;
   virtual void Send(std::shared_ptr<const MessageGroup> group) = 0;
   // Stopped once nothing more can reach the member.
   virtual std::stop_token lost() const = 0;

@@ -61,7 +61,7 @@ void SceneRoom::Receive(const std::shared_ptr<SceneLink>& link, v1::SceneRequest
   }
   const Clock::time_point start = Clock::now();
   if (const absl::Status admitted = Admit(link, std::move(request)); !admitted.ok()) {
-    requests_.Record(admitted, 0, Clock::now() - start);
+    requests_.Record({link->caller(), admitted, 0, Clock::now() - start});
     link->End(admitted);
   }
 }
@@ -85,14 +85,20 @@ absl::Status SceneRoom::Admit(const std::shared_ptr<SceneLink>& link, v1::SceneR
     return absl::UnavailableError("the scene is being made again; send the edit after joining");
   }
   if (!is_known) {
-    RETURN_IF_ERROR(Apply(name, request, {.joins = true, .drives = join.drives_clock()}));
+    const SceneJournal::Deed deed{*scene_, name, link->caller().client};
+    RETURN_IF_ERROR(CheckAdvance(request, join.drives_clock()));
+    RETURN_IF_ERROR(Apply(name, request, /*joins=*/true));
+    journal_.Join(deed, given_frame_, request);
     members_[name] = {.token = join.token()};
   }
   Member& member = members_.at(name);
   if (member.link != nullptr) {
     member.link->End(absl::AbortedError("this member has resumed on another connection"));
   }
-  member = {.link = link, .token = member.token, .outcomes = std::move(member.outcomes)};
+  member = {.link = link,
+            .caller = link->caller(),
+            .token = member.token,
+            .outcomes = std::move(member.outcomes)};
   member.turns.push_back({std::move(request), absl::OkStatus()});
   TakeUnanswered(name, join.resume());
   if (join.drives_clock() || driver_ == name) TakeClock(join);
@@ -240,7 +246,7 @@ void SceneRoom::Announce(const std::string& name, const World& next) {
 }
 
 void SceneRoom::FinishRecovery() {
-  const v1::SceneResume latest = std::exchange(recovery_, std::nullopt)->latest;
+  v1::SceneResume latest = std::exchange(recovery_, std::nullopt)->latest;
   for (auto& [name, member] : members_) {
     member.needs_snapshot = true;
     DropEditsMade(name);
@@ -248,6 +254,8 @@ void SceneRoom::FinishRecovery() {
     for (Turn& turn : member.turns) {
       if (turn.is_resent && latest.tick() > 0 && turn.request.has_advance_to_s() &&
           turn.request.advance_to_s() <= latest.time_s()) {
+        // A replay can make no change between the joins and the restoring of the clock.
+        if (!turn.applied.has_value()) journal_.StopVouching();
         ApplyOnce(name, turn);
       }
     }
@@ -255,6 +263,8 @@ void SceneRoom::FinishRecovery() {
   // The time was checked when its member joined, and Work finds any damage.
   if (latest.tick() > 0)
     scene_->RestoreClock(latest.tick(), latest.time_s(), CollisionsOf(latest)).IgnoreError();
+  *latest.mutable_edits() = edits_.AsOne();
+  journal_.Restore({*scene_}, std::move(latest));
   PublishView();
 }
 
@@ -278,6 +288,7 @@ void SceneRoom::EndAll(const absl::Status& status) {
 
 void SceneRoom::Dismiss(Members::iterator member) {
   const std::string name = member->first;
+  journal_.Leave(DeedOf(name));
   members_.erase(member);
   scene_->Apply({.member = name, .is_whole = true}).IgnoreError();  // It only takes away.
   if (recovery_.has_value()) recovery_->expected.erase(name);
@@ -289,6 +300,8 @@ void SceneRoom::Dismiss(Members::iterator member) {
 void SceneRoom::StartAfresh() {
   scene_ = *engine_.OpenScene(Frame::Working(), control_);  // until a member brings its frame
   edits_ = {};
+  recent_collisions_.clear();
+  journal_.BeginRun();
   members_.clear();
   driver_.clear();
   recovery_.reset();

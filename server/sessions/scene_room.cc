@@ -28,12 +28,14 @@ void CutAfterGrace(const std::stop_token& has_ended, const std::stop_source& cut
 
 }  // namespace
 
-SceneRoom::SceneRoom(Engine& engine, Metrics& metrics, CallControl control, Publish publish)
-    : engine_(engine),
-      metrics_(metrics),
+SceneRoom::SceneRoom(const SceneServices& services, CallControl control, Publish publish)
+    : name_(services.name),
+      engine_(services.engine),
+      metrics_(services.metrics),
       control_(std::move(control)),
       publish_(std::move(publish)),
-      requests_(metrics.ForMethod("JoinScene")) {
+      requests_(metrics_.ForMethod("JoinScene")),
+      journal_(services.recorder, name_) {
   StartAfresh();
 }
 
@@ -57,7 +59,7 @@ SceneRoom::Clock::time_point SceneRoom::Work() {
     Member& member = named->second;
     if (now >= member.expires || member.is_leaving || !health.ok()) {
       const std::shared_ptr<SceneLink> link = member.link;
-      if (!health.ok()) requests_.Record(health, 0, {});
+      if (!health.ok()) requests_.Record({member.caller, health});
       Dismiss(named);
       if (link != nullptr) link->End(health);
       return now;
@@ -84,13 +86,14 @@ bool SceneRoom::Serve(const std::string& name, Member& member) {
   if (control_.cancelled.stop_requested() || !HealthOf(*scene_).ok()) return false;
   if (member.needs_snapshot || (turn.applied->ok() && request.want_snapshot()))
     SendSnapshot(member);
-  if (turn.applied->ok() && request.want_poses()) SendPoses(member);
+  if (turn.applied->ok() && request.want_poses()) SendPoses(name, member);
   v1::SceneResponse response;
   response.mutable_receipt()->set_serial(request.serial());
   response.mutable_receipt()->set_code(static_cast<int>(turn.applied->code()));
   response.mutable_receipt()->set_error(std::string(turn.applied->message()));
-  requests_.Record(*turn.applied, turn.applied->ok() ? request.motions_size() : 0,
-                   Clock::now() - turn.received);
+  requests_.Record({member.caller, *turn.applied,
+                    turn.applied->ok() ? request.motions().size() : size_t{0},
+                    Clock::now() - turn.received});
   member.link->Send(Wrap(std::move(response)));
   member.is_leaving = turn.applied->ok() && request.leave();
   member.turns.pop_front();
@@ -99,21 +102,30 @@ bool SceneRoom::Serve(const std::string& name, Member& member) {
 
 void SceneRoom::ApplyOnce(const std::string& name, Turn& turn) {
   if (turn.applied.has_value()) return;
-  turn.applied = Apply(name, turn.request, {.drives = name == driver_});
+  turn.applied = CheckAdvance(turn.request, name == driver_);
+  if (turn.applied->ok()) {
+    const SceneJournal::Deed deed = DeedOf(name);
+    turn.applied = Apply(name, turn.request, /*joins=*/false);
+    journal_.Change(deed, turn.request, *turn.applied);
+  }
   auto& outcomes = members_.at(name).outcomes;
   outcomes.emplace_back(turn.request.serial(), *turn.applied);
   if (outcomes.size() > engine_.limits().stream_requests_in_flight) outcomes.pop_front();
 }
 
-absl::Status SceneRoom::Apply(const std::string& member, const v1::SceneRequest& request,
-                              Role role) {
+absl::Status SceneRoom::CheckAdvance(const v1::SceneRequest& request, bool drives) const {
   if (request.has_join()) return absl::InvalidArgumentError("only the first request may have join");
-  const bool ticks = role.drives && request.has_advance_to_s();
-  RETURN_IF_ERROR(ticks ? scene_->CheckAdvance(request.advance_to_s())
-                        : scene::CheckTime("advance_to_s", request.advance_to_s()));
+  return drives && request.has_advance_to_s()
+             ? scene_->CheckAdvance(request.advance_to_s())
+             : scene::CheckTime("advance_to_s", request.advance_to_s());
+}
+
+absl::Status SceneRoom::Apply(const std::string& member, const v1::SceneRequest& request,
+                              bool joins) {
+  const SearchTimer timer(control_.meter.get());
   ASSIGN_OR_RETURN(scene::Change change, ToChange(request, frame_, engine_.limits()));
   change.member = member;
-  change.is_whole = role.joins;
+  change.is_whole = joins;
   RETURN_IF_ERROR(scene_->Apply(std::move(change)));
   if (!request.has_edit()) return absl::OkStatus();
 
@@ -146,8 +158,10 @@ bool SceneRoom::AllAreReady() const {
 }
 
 void SceneRoom::Tick(double to_s, const SceneLink& driver) {
-  const Clock::time_point start = Clock::now();
+  const SceneJournal::Deed deed = DeedOf(driver_);
+  std::optional<SearchTimer> work(control_.meter.get());
   const scene::PairTally before = scene_->tally();
+  const double covered_s = scene_->tick() == 0 ? 0 : to_s - scene_->time_s();
   std::stop_source cut;
   std::jthread timer;
   const std::stop_callback if_lost(driver.lost(),
@@ -159,12 +173,36 @@ void SceneRoom::Tick(double to_s, const SceneLink& driver) {
   const std::shared_ptr<MessageGroup> news = NewGroup();
   WriteReport(*report, ReportKind::kTick,
               [&](v1::SceneResponse& message) { Append(message, *news); });
+  Notice(*report);
   *report = {};
   news->memory.Force(news->bytes);
   Broadcast(news);
+  journal_.Tick(deed, news->messages);
+  work.reset();
   const scene::PairTally& after = scene_->tally();
-  metrics_.Record(TickReport{Clock::now() - start, after.kept - before.kept,
+  metrics_.Record(TickReport{name_, *control_.meter, Clock::now() - deed.began, covered_s,
+                             scene_->entities(), after.kept - before.kept,
                              after.proved - before.proved, after.tested - before.tested});
+  control_.meter->Reset();
+}
+
+void SceneRoom::Notice(const scene::Report& report) {
+  constexpr size_t kRecentCollisions = 64;
+  for (const scene::Answer& answer : report.answers) {
+    if (!recording::IsRepeatable(answer.status)) journal_.StopVouching();
+    const std::span<const scene::Collision> all = answer.collisions;
+    for (const scene::Collision& collision : all.last(std::min(all.size(), kRecentCollisions))) {
+      if (!collision.ends) recent_collisions_.push_back(collision);
+      if (recent_collisions_.size() > kRecentCollisions) recent_collisions_.pop_front();
+    }
+  }
+}
+
+ScenePicture SceneRoom::Picture(std::span<const uint64_t> focus) const {
+  ScenePicture picture{
+      scene_->Survey(focus), {}, {recent_collisions_.begin(), recent_collisions_.end()}};
+  for (const auto& [name, member] : members_) picture.members.push_back(name);
+  return picture;
 }
 
 void SceneRoom::PublishView() {
@@ -173,7 +211,7 @@ void SceneRoom::PublishView() {
   if (recovery_.has_value()) {
     return publish_(absl::UnavailableError("the scene is waiting for its members to come back"));
   }
-  publish_(SceneView{scene_->world(), scene_->edit_number()});
+  publish_(SceneView{scene_->world(), scene_->edit_number(), journal_.run()});
 }
 
 v1::SceneRoster SceneRoom::Roster() const {
@@ -226,10 +264,12 @@ void SceneRoom::Broadcast(const std::shared_ptr<const MessageGroup>& group) {
 }
 
 // One that leaves these unread has them dropped with its other news.
-void SceneRoom::SendPoses(Member& member) {
+void SceneRoom::SendPoses(const std::string& name, Member& member) {
+  const SceneJournal::Deed deed = DeedOf(name);
   if (member.link->waiting_bytes() > engine_.limits().unread_bytes) SendSnapshot(member);
   const std::shared_ptr<MessageGroup> group = NewGroup();
   WritePoses(scene_->Poses(), [&](v1::SceneResponse& message) { Append(message, *group); });
+  journal_.Poses(deed, group->messages);
   const absl::Status reserved = group->memory.Resize(group->bytes);
   reserved.ok() ? member.link->Send(group)
                 : member.link->End(absl::UnavailableError(reserved.message()));

@@ -13,11 +13,20 @@
 
 #include "proto/scene_rules.h"
 #include "server/monitoring/metrics.h"
+#include "server/recording/scene_journal.h"
 #include "server/rpc/join_scene.h"
 #include "server/rpc/methods.h"
 #include "server/sessions/scene_link.h"
+#include "server/sessions/scene_window.h"
 
 namespace ridgeline {
+
+struct SceneServices {
+  std::string name;
+  Engine& engine;
+  Metrics& metrics;
+  Recorder& recorder;
+};
 
 class SceneRoom {
  public:
@@ -25,7 +34,8 @@ class SceneRoom {
   // Told before any member is, so that a call made after a receipt sees its edit.
   using Publish = std::function<void(absl::StatusOr<SceneView>)>;
 
-  SceneRoom(Engine& engine, Metrics& metrics, CallControl control, Publish publish);
+  // `control` must have a meter.
+  SceneRoom(const SceneServices& services, CallControl control, Publish publish);
 
   // One that comes with a refusal only takes its turn to be told so.
   void Receive(const std::shared_ptr<SceneLink>& link, v1::SceneRequest request,
@@ -42,6 +52,7 @@ class SceneRoom {
 
   size_t members() const { return members_.size(); }
   size_t entities() const { return scene_->entities(); }
+  ScenePicture Picture(std::span<const uint64_t> focus) const;
 
  private:
   struct Turn {
@@ -52,6 +63,7 @@ class SceneRoom {
   };
   struct Member {
     std::shared_ptr<SceneLink> link;  // null while it is cut off
+    Caller caller;
     Clock::time_point expires = Clock::time_point::max();
     Clock::time_point excused = Clock::time_point::max();  // from when no tick waits for it
     uint64_t token = 0;
@@ -66,10 +78,6 @@ class SceneRoom {
     Clock::time_point deadline;
     std::set<std::string> expected;
     v1::SceneResume latest;
-  };
-  struct Role {
-    bool joins = false;
-    bool drives = false;
   };
   using Members = std::map<std::string, Member>;
 
@@ -88,13 +96,18 @@ class SceneRoom {
   void Dismiss(Members::iterator member);
   void StartAfresh();
 
-  absl::Status Apply(const std::string& member, const v1::SceneRequest& request, Role role);
+  SceneJournal::Deed DeedOf(const std::string& member) const {
+    return {*scene_, member, members_.at(member).caller.client};
+  }
+  absl::Status CheckAdvance(const v1::SceneRequest& request, bool drives) const;
+  absl::Status Apply(const std::string& member, const v1::SceneRequest& request, bool joins);
   void ApplyOnce(const std::string& name, Turn& turn);
   // Returns whether it finished the member's first turn.
   bool Serve(const std::string& name, Member& member);
   bool WaitsForClock(const std::string& name, const Turn& turn) const;
   bool AllAreReady() const;
   void Tick(double to_s, const SceneLink& driver);
+  void Notice(const scene::Report& report);
 
   void PublishView();
   v1::SceneRoster Roster() const;
@@ -104,20 +117,23 @@ class SceneRoom {
   // For what a request or a tick has just held the memory for.
   std::shared_ptr<const MessageGroup> Wrap(v1::SceneResponse message) const;
   void Broadcast(const std::shared_ptr<const MessageGroup>& group);
-  void SendPoses(Member& member);
+  void SendPoses(const std::string& name, Member& member);
   void SendSnapshot(Member& member);
 
+  const std::string name_;
   Engine& engine_;
   Metrics& metrics_;
   const CallControl control_;
   const Publish publish_;
   MethodMetrics& requests_;
+  SceneJournal journal_;
 
   std::unique_ptr<scene::Scene> scene_;
   uint64_t run_id_ = 0;
   v1::Frame given_frame_;
   Frame frame_;
   EditSummary edits_;
+  std::deque<scene::Collision> recent_collisions_;
   Members members_;
   std::string driver_;
   std::set<std::string> wait_for_;

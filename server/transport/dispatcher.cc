@@ -60,7 +60,10 @@ absl::StatusOr<Call> Dispatcher::Begin(const CallControl& control,
 }
 
 ServerState Dispatcher::Describe() const {
-  ServerState state{.limits = limits_, .held_bytes = budget_.used(), .memory = memory_->usage()};
+  ServerState state{.limits = limits_,
+                    .held_bytes = budget_.used(),
+                    .memory = memory_->usage(),
+                    .recording = recorder_.Describe()};
   const MutexLock lock(mutex_);
   for (const std::shared_ptr<const ServedTerrain>& terrain : terrains_) {
     const Engine& engine = *terrain->engine;

@@ -19,16 +19,19 @@ namespace ridgeline {
 
 class Dispatcher {
  public:
-  Dispatcher(const Limits& limits, const std::shared_ptr<MemoryBudget>& memory, Metrics& metrics)
+  Dispatcher(const Limits& limits, const std::shared_ptr<MemoryBudget>& memory, Metrics& metrics,
+             Recorder& recorder)
       : limits_(limits),
         memory_(memory),
+        recorder_(recorder),
         budget_(limits, memory, metrics),
-        scenes_(limits.scenes, metrics) {}
+        scenes_(limits.scenes, metrics, recorder) {}
   // Its calls must all have ended.
   ~Dispatcher();
 
   const Limits& limits() const { return limits_; }
   ByteBudget& budget() { return budget_; }
+  Recorder& recorder() { return recorder_; }
   Scenes& scenes() { return scenes_; }
 
   // New calls go to this engine.
@@ -53,6 +56,7 @@ class Dispatcher {
  private:
   const Limits limits_;
   const std::shared_ptr<MemoryBudget> memory_;
+  Recorder& recorder_;
   std::stop_source closing_;
 
   ByteBudget budget_;

@@ -3,6 +3,8 @@
 
 #include <grpcpp/server_context.h>
 
+#include <algorithm>
+#include <atomic>
 #include <climits>
 #include <functional>
 #include <optional>
@@ -12,6 +14,7 @@
 #include "engine/scheduler/admission.h"
 #include "proto/metadata.h"
 #include "server/transport/dispatcher.h"
+#include "server/transport/request_trace.h"
 
 namespace ridgeline {
 
@@ -21,42 +24,72 @@ class GrpcCall {
       : dispatcher_(dispatcher),
         context_(context),
         scene_(Header(kSceneKey)),
-        control_{context.deadline(), cancel_.get_token(), Client()},
+        caller_(
+            Caller::Of({Header(kClientKey), scene_, Header(kRequestIdKey), Header(kTraceparentKey)},
+                       context.peer())),
+        control_{context.deadline(), cancel_.get_token(), std::hash<std::string>()(caller_.key)},
         account_(dispatcher.budget(), control_.client, [&context] { context.TryCancel(); }) {}
 
   const std::optional<std::string>& scene() const { return scene_; }
+  const Caller& caller() const { return caller_; }
   // It must be closed in OnDone, after which the context is gone.
   ByteBudget::Account& account() { return account_; }
 
-  absl::StatusOr<Call> Begin(std::shared_ptr<const ServedTerrain> earlier = nullptr) const {
-    return dispatcher_.Begin(control_, scene_, std::move(earlier));
+  RequestTrace Trace(MethodMetrics& metrics) const {
+    return {metrics, caller_, &dispatcher_.recorder()};
   }
-  void Cancel() { context_.TryCancel(); }
-  void StopWork() { cancel_.request_stop(); }
+  absl::StatusOr<Call> Begin(RequestTrace& trace,
+                             std::shared_ptr<const ServedTerrain> earlier = nullptr) const {
+    absl::StatusOr<Call> call = dispatcher_.Begin(control_, scene_, std::move(earlier));
+    if (!call.ok()) return call;
+    call->meter = trace.meter();
+    trace.NoteWorld(*call);
+    return call;
+  }
+  void StopWork() {
+    if (!cancel_.stop_requested()) stopped_at_ = Clock::now();
+    cancel_.request_stop();
+  }
+
+  // What the client will have seen. When a deadline passes, gRPC only says that the call was
+  // cancelled, and a little early: the client's timer began first, and its timeout was rounded up.
+  absl::Status AsSeenByClient(const absl::Status& status) const {
+    const Clock::time_point deadline = control_.deadline;
+    if (deadline == Clock::time_point::max()) return status;
+    const Clock::duration timeout = deadline - began_;
+    const Clock::duration early = std::min(timeout / 100 + kTransit, timeout / 2);
+    const bool has_passed = absl::IsCancelled(status)
+                                ? std::min(stopped_at_.load(), Clock::now()) >= deadline - early
+                                : status.ok() && Clock::now() > deadline;
+    return has_passed ? absl::DeadlineExceededError("the deadline passed before the work was done")
+                      : status;
+  }
 
   // What to finish with. One code stands for both "busy" and "too large", so a trailer tells a
   // client's retry policy which it is.
   grpc::Status Conclude(const absl::Status& status) {
+    if (!status.ok()) context_.AddTrailingMetadata(kRequestIdKey, caller_.request_id);
     if (absl::IsResourceExhausted(status))
       context_.AddTrailingMetadata(kPushbackKey, BusyLimit(status).has_value() ? "100" : "-1");
     return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
   }
 
  private:
+  using Clock = std::chrono::system_clock;
+  static constexpr std::chrono::milliseconds kTransit{50};
+
   std::optional<std::string> Header(const char* key) const {
     const auto found = context_.client_metadata().find(key);
     if (found == context_.client_metadata().end()) return std::nullopt;
     return std::string(found->second.begin(), found->second.end());
   }
 
-  ClientId Client() const {
-    const std::optional<std::string> name = Header(kClientKey);
-    return std::hash<std::string>()(name.has_value() ? *name : context_.peer());
-  }
-
   Dispatcher& dispatcher_;
   grpc::CallbackServerContext& context_;
   const std::optional<std::string> scene_;
+  const Caller caller_;
+  const Clock::time_point began_ = Clock::now();
+  std::atomic<Clock::time_point> stopped_at_ = Clock::time_point::max();
   std::stop_source cancel_;
   const CallControl control_;
   ByteBudget::Account account_;

@@ -25,6 +25,7 @@ class PartsReactor final : public grpc::ServerWriteReactor<Response>,
                              grpc::CallbackServerContext& context, const Request& request) {
     const std::shared_ptr<PartsReactor> reactor(new PartsReactor(dispatcher, metrics, context));
     reactor->self_ = reactor;
+    reactor->trace_.AddRequest(request);
     auto planned = [reactor](absl::StatusOr<Parts<Response>> plan) {
       reactor->Advance([&] {
         reactor->mutex_.AssertHeld();
@@ -52,7 +53,7 @@ class PartsReactor final : public grpc::ServerWriteReactor<Response>,
   };
 
   PartsReactor(Dispatcher& dispatcher, MethodMetrics& metrics, grpc::CallbackServerContext& context)
-      : grpc_(dispatcher, context), metrics_(metrics), call_(grpc_.Begin()) {}
+      : grpc_(dispatcher, context), trace_(grpc_.Trace(metrics)), call_(grpc_.Begin(trace_)) {}
 
   absl::Status Admit() {
     RETURN_IF_ERROR(call_.status());
@@ -128,11 +129,13 @@ class PartsReactor final : public grpc::ServerWriteReactor<Response>,
       // Parts still in the pipeline belong to this call, which must outlast them.
       finished_ = working_ == 0 && !writing_;
       if (!finished_) return;
-      metrics_.Record(*ending_, queries_, std::chrono::steady_clock::now() - start_);
+      ending_ = grpc_.AsSeenByClient(*ending_);
+      trace_.End(*ending_, queries_);
       this->Finish(grpc_.Conclude(*ending_));
     } else if (!writing_ && !unsent_.empty() && unsent_.front().ready) {
       writing_ = true;
       grpc_.account().SetWaitsForClient(true);
+      trace_.AddReply(unsent_.front().response);
       this->StartWrite(&unsent_.front().response);
     }
   }
@@ -152,16 +155,16 @@ class PartsReactor final : public grpc::ServerWriteReactor<Response>,
   }
 
   GrpcCall grpc_;
-  MethodMetrics& metrics_;
+  RequestTrace trace_;  // under the lock, once the plan has begun
   const absl::StatusOr<Call> call_;
-  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::shared_ptr<PartsReactor> self_;  // until gRPC is done with it
   Share share_;
 
   Mutex mutex_;
   std::optional<Parts<Response>> plan_ ABSL_GUARDED_BY(mutex_);
   std::deque<Part> unsent_ ABSL_GUARDED_BY(mutex_);
-  std::chrono::steady_clock::time_point reported_ ABSL_GUARDED_BY(mutex_) = start_;
+  std::chrono::steady_clock::time_point reported_ ABSL_GUARDED_BY(mutex_) =
+      std::chrono::steady_clock::now();
   size_t started_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t queries_ ABSL_GUARDED_BY(mutex_) = 0;
   int working_ ABSL_GUARDED_BY(mutex_) = 1;  // the plan, and then parts

@@ -40,7 +40,7 @@ class GrpcServer final : public RpcServer {
   GrpcServer(RpcOptions options, Metrics& metrics)
       : options_(std::move(options)),
         metrics_(metrics),
-        dispatcher_(options_.limits, options_.memory, metrics),
+        dispatcher_(options_.limits, options_.memory, metrics, *options_.recorder),
         service_(dispatcher_, metrics) {}
 
   ~GrpcServer() override { GrpcServer::Drain(); }

@@ -10,6 +10,7 @@
 #include "engine/limits.h"
 #include "server/access/access.h"
 #include "server/monitoring/metrics.h"
+#include "server/recording/recorder.h"
 
 namespace ridgeline {
 
@@ -24,6 +25,7 @@ struct RpcOptions {
   // The same as its engines'.
   std::shared_ptr<MemoryBudget> memory = std::make_shared<MemoryBudget>();
   std::shared_ptr<Gatekeeper> access = std::make_shared<Gatekeeper>();
+  std::shared_ptr<Recorder> recorder = std::make_shared<Recorder>();
   // The health service alone, open to all, for probes that cannot present credentials.
   std::optional<Address> health_address;
   double drain_s = 10;

@@ -39,6 +39,7 @@ class SceneReactor final : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc
     });
   }
 
+  const Caller& caller() const override { return grpc_.caller(); }
   std::stop_token lost() const override { return lost_.get_token(); }
 
   bool is_idle() const override {

@@ -3,7 +3,6 @@
 
 #include <grpcpp/support/server_callback.h>
 
-#include <chrono>
 #include <deque>
 #include <memory>
 #include <optional>
@@ -41,6 +40,9 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
   static constexpr bool kSpansMessages = requires(Request request) { request.more(); };
 
   struct Exchange {
+    explicit Exchange(RequestTrace its_trace) : trace(std::move(its_trace)) {}
+
+    RequestTrace trace;
     Request request;
     std::vector<Response> responses;
     size_t written = 0;
@@ -61,7 +63,10 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
     // Only this reaction uses these three, and the next read has not begun.
     const absl::Status added = ok ? Add(*reading_) : Unfinished();
     const bool is_whole = arriving_ != nullptr && (!added.ok() || !Continues(arriving_->request));
-    const absl::StatusOr<Call> call = added.ok() ? grpc_.Begin(terrain_) : added;
+    const absl::StatusOr<Call> call = !added.ok() ? added
+                                      : arriving_ == nullptr
+                                          ? absl::CancelledError("")
+                                          : grpc_.Begin(arriving_->trace, terrain_);
     Exchange* exchange = nullptr;
     Advance([&] {
       mutex_.AssertHeld();
@@ -77,12 +82,11 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
       ++working_;
     });
     if (exchange == nullptr) return;
-    const Respond respond = [self = this->shared_from_this(), exchange,
-                             start = std::chrono::steady_clock::now()](absl::Status status,
-                                                                       size_t queries) {
+    const Respond respond = [self = this->shared_from_this(), exchange](absl::Status status,
+                                                                        size_t queries) {
       if (status.ok()) status = self->HoldReply(*exchange);
-      self->metrics_.Record(status, status.ok() ? queries : 0,
-                            std::chrono::steady_clock::now() - start);
+      status = self->grpc_.AsSeenByClient(status);
+      exchange->trace.End(status, queries);
       self->Advance([&] {
         self->mutex_.AssertHeld();
         exchange->outcome = status;
@@ -99,8 +103,8 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
 
   absl::Status Add(Request& message) {
     const bool is_first = arriving_ == nullptr;
-    if (is_first) arriving_ = std::make_unique<Exchange>();
-    const size_t bytes = message.ByteSizeLong();
+    if (is_first) arriving_ = std::make_unique<Exchange>(grpc_.Trace(metrics_));
+    const size_t bytes = arriving_->trace.AddRequest(message);
     arriving_->bytes += bytes;
     RETURN_IF_ERROR(Hold(BytesToAnswer(bytes), *arriving_));
     if constexpr (kSpansMessages) {
@@ -128,8 +132,9 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
     size_t bytes = 0;
     absl::Status held;
     for (const Response& response : exchange.responses) {
-      bytes += BytesToSend(response.ByteSizeLong());
-      if (bytes > INT_MAX) held.Update(CheckSendable(response.ByteSizeLong()));
+      const size_t message_bytes = exchange.trace.AddReply(response);
+      bytes += BytesToSend(message_bytes);
+      held.Update(CheckSendable(message_bytes));
     }
     if (held.ok() && bytes > exchange.held) held = Hold(bytes - exchange.held, exchange);
     if (!held.ok()) exchange.responses.clear();

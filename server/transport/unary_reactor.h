@@ -3,7 +3,6 @@
 
 #include <grpcpp/support/server_callback.h>
 
-#include <chrono>
 #include <memory>
 #include <type_traits>
 
@@ -19,31 +18,29 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
   static grpc::ServerUnaryReactor* Start(Dispatcher& dispatcher, MethodMetrics& metrics,
                                          grpc::CallbackServerContext& context,
                                          const Request& request, Response& response) {
-    std::unique_ptr<UnaryReactor> reactor(new UnaryReactor(dispatcher, context));
+    std::unique_ptr<UnaryReactor> reactor(new UnaryReactor(dispatcher, metrics, context));
     const absl::Status admitted = reactor->Admit(request);
     if (admitted.ok()) {
-      reactor->Answer(metrics, context, request, response);
+      reactor->Answer(context, request, response);
       return reactor.release();
     }
     // Refusals must be cheap, and gRPC's own reactor ends without a change of thread.
-    metrics.Record(admitted, 0, {});
+    reactor->trace_.End(admitted, 0);
     grpc::ServerUnaryReactor* refusal = context.DefaultReactor();
     refusal->Finish(reactor->grpc_.Conclude(admitted));
     return refusal;
   }
 
  private:
-  UnaryReactor(Dispatcher& dispatcher, grpc::CallbackServerContext& context)
-      : grpc_(dispatcher, context), call_(grpc_.Begin()) {}
+  UnaryReactor(Dispatcher& dispatcher, MethodMetrics& metrics, grpc::CallbackServerContext& context)
+      : grpc_(dispatcher, context), trace_(grpc_.Trace(metrics)), call_(grpc_.Begin(trace_)) {}
 
   template <typename Request, typename Response>
-  void Answer(MethodMetrics& metrics, grpc::CallbackServerContext& context, const Request& request,
-              Response& response) {
-    const Respond respond = [this, &metrics, &context, &response,
-                             start = std::chrono::steady_clock::now()](absl::Status status,
-                                                                       size_t queries) {
-      if (status.ok()) status = HoldReply(response.ByteSizeLong());
-      metrics.Record(status, status.ok() ? queries : 0, std::chrono::steady_clock::now() - start);
+  void Answer(grpc::CallbackServerContext& context, const Request& request, Response& response) {
+    const Respond respond = [this, &context, &response](absl::Status status, size_t queries) {
+      if (status.ok()) status = HoldReply(trace_.AddReply(response));
+      status = grpc_.AsSeenByClient(status);
+      trace_.End(status, queries);
       // An error must have no header, or gRPC would not retry it.
       if (status.ok()) context.AddInitialMetadata(kTerrainKey, response.terrain_hash());
       grpc_.account().SetWaitsForClient(true);
@@ -54,10 +51,11 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
 
   template <typename Request>
   absl::Status Admit(const Request& request) {
+    const size_t bytes = trace_.AddRequest(request);
     // An operator must be able to look at a server that is overloaded.
     if (!call_.ok() || std::is_same_v<Request, v1::GetInfoRequest>) return call_.status();
     RETURN_IF_ERROR(call_->engine().CheckWait(*call_));
-    held_ = BytesToAnswer(request.ByteSizeLong());
+    held_ = BytesToAnswer(bytes);
     ASSIGN_OR_RETURN(for_request_, grpc_.account().Take(held_));
     return absl::OkStatus();
   }
@@ -76,6 +74,7 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
   void OnDone() override { delete this; }
 
   GrpcCall grpc_;
+  RequestTrace trace_;
   const absl::StatusOr<Call> call_;
   size_t held_ = 0;
   Share for_request_;

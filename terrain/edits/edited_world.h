@@ -36,6 +36,8 @@ class EditedWorld {
   const std::shared_ptr<const OriginalWorld>& original() const { return original_; }
   // That its edits take, with the copies that a server keeps to tell its members.
   size_t bytes() const;
+  // The first of those in force, by id.
+  std::vector<GroundPatch> Patches(size_t most) const { return patches_.List(most); }
 
   // All of it or, with an error, none.
   absl::StatusOr<WorldChanges> Apply(const WorldEdit& edit, const EditLimits& limits = {});

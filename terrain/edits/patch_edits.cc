@@ -167,6 +167,16 @@ Ground PatchEdits::Repatch(const World& original, const World& before, Stage& st
   return ground;
 }
 
+std::vector<GroundPatch> PatchEdits::List(size_t most) const {
+  std::vector<GroundPatch> list;
+  list.reserve(std::min(most, patches_.size()));
+  for (const auto& [id, kept] : patches_) {
+    if (list.size() == most) break;
+    list.push_back(kept.patch);
+  }
+  return list;
+}
+
 void PatchEdits::Commit(Stage stage) {
   std::vector<uint32_t> freed;
   for (const auto& [id, patch] : stage.patches) {

@@ -33,6 +33,8 @@ class PatchEdits {
                  std::vector<WorldChange>& changes) const;
   void Commit(Stage stage);
 
+  std::vector<GroundPatch> List(size_t most) const;
+
  private:
   struct Named {
     const std::string* id;

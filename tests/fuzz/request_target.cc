@@ -109,7 +109,7 @@ class Filler {
 
 Call NewCall(const Server& server) {
   return {
-      {std::chrono::system_clock::now() + std::chrono::seconds(1)}, {server.world}, server.terrain};
+      {std::chrono::system_clock::now() + std::chrono::seconds(1), {}, 0, std::make_shared<WorkMeter>()}, {server.world}, server.terrain};
 }
 
 void Judge(const absl::Status& status) {
@@ -153,16 +153,20 @@ void AskInParts(const Server& server, Filler& filler) {
 }
 
 struct Link final : SceneLink {
+  const Caller& caller() const override { return who; }
   void Send(std::shared_ptr<const MessageGroup> /*group*/) override {}
   std::stop_token lost() const override { return {}; }
   bool is_idle() const override { return true; }
   size_t waiting_bytes() const override { return 0; }
   void DropNews() override {}
   void End(const absl::Status& status) override { Judge(status); }
+
+  Caller who;
 };
 
 void PlayScene(const Server& server, Filler& filler) {
-  SceneRoom room(*server.terrain->engine, *server.metrics, NewCall(server),
+  Recorder off;
+  SceneRoom room({"fuzz", *server.terrain->engine, *server.metrics, off}, NewCall(server),
                  [](const auto& /*view*/) {});
   const auto link = std::make_shared<Link>();
   for (int turn = 0; turn < 4; ++turn) {
@@ -177,6 +181,7 @@ void PlayScene(const Server& server, Filler& filler) {
     if (!request.has_advance_to_s()) request.set_advance_to_s(turn);
     room.Receive(link, request);
     for (int i = 0; i < 3; ++i) room.Work();
+    room.Picture(std::array<uint64_t, 2>{0, 1});
   }
 }
 

@@ -78,6 +78,31 @@ class SightWatch final : public Watch {
     Sort(answer.gained);
   }
 
+  void Survey(const std::string& question, std::span<const uint64_t> focus,
+              Overview& overview) const override {
+    overview.links.push_back({question, /*is_radio=*/false, clear_pairs_});
+    std::vector<IdPair>& pairs = overview.links.back().pairs;
+    const auto list = [&](Slots pair) { pairs.push_back(IdsOf(pair)); };
+    if (clear_pairs_ <= Overview::kMaxListed) return seen_.ForEach(list);
+
+    const auto is_focus = [focus](const Endpoint& end) {
+      return end.entity != nullptr && std::ranges::count(focus, end.id) > 0;
+    };
+    std::vector<uint32_t> targets;
+    for (uint32_t target = 0; target < state_.targets.size(); ++target) {
+      if (is_focus(state_.targets[target])) targets.push_back(target);
+    }
+    for (uint32_t observer = 0; observer < state_.observers.size(); ++observer) {
+      if (is_focus(state_.observers[observer])) {
+        seen_.ForEachOf(observer, list);
+        continue;
+      }
+      for (const uint32_t target : targets) {
+        if (seen_.Has({observer, target})) list({observer, target});
+      }
+    }
+  }
+
  private:
   IdPair IdsOf(Slots pair) const {
     return {state_.observers[pair.observer].id, state_.targets[pair.target].id};

@@ -1,5 +1,9 @@
 // Calls to the server, whose messages are the API's own in protobuf's JSON form.
 
+import { notify } from "./dom.js";
+import { signIn, token } from "./token.js";
+import { capitalised } from "./words.js";
+
 /**
  * @typedef {[number, number]} Point in the working frame
  * @typedef {{west: number, south: number, east: number, north: number}} Box
@@ -23,11 +27,13 @@
  * @property {Terrain} terrain
  * @property {{kind: string}} culler
  * @property {{maxItems: string, maxViewshedCells: string}} limits
+ * @typedef {{query?: Record<string, string>, signal?: AbortSignal}} CallOptions
  */
 
 export const WORKING = { working: true };
-const TOKEN_KEY = "ridgeline-token";
 const MOST_ATTEMPTS = 20;
+// The server gives up after 30 s, so only a frozen one takes longer.
+const TIMEOUT_MS = 35_000;
 
 export class Refusal extends Error {
   /** @param {number} status @param {string} text */
@@ -37,45 +43,66 @@ export class Refusal extends Error {
   }
 }
 
-/**
- * It is kept only as long as the tab.
- * @param {string} token
- */
-export function setToken(token) {
-  sessionStorage.setItem(TOKEN_KEY, token.trim().replace(/[^!-~]/g, "?"));
-}
-
 /** @param {number} ms @returns {Promise<void>} */
 export function sleep(ms) {
   return new Promise((wake) => setTimeout(wake, ms));
 }
 
-/** @param {string} method @param {object} request @returns {Promise<Response>} */
-export async function post(method, request) {
-  const token = sessionStorage.getItem(TOKEN_KEY);
+/**
+ * It waits out a busy server, and asks for a token whenever one is wanted.
+ * @param {string} method @param {object} request @param {CallOptions} options
+ * @returns {Promise<Response>}
+ */
+export async function post(method, request, { query, signal } = {}) {
   for (let attempt = 1; ; ++attempt) {
-    const reply = await fetch(`console/${method}`, {
+    const sent = token();
+    const reply = await fetch(`console/${method}?${new URLSearchParams(query)}`, {
       method: "POST",
       headers: {
         "Content-Type": "application/json",
-        ...(token ? { Authorization: `Bearer ${token}` } : {}),
+        ...(sent ? { Authorization: `Bearer ${sent}` } : {}),
       },
       body: JSON.stringify(request),
+      signal: abortedBy(signal, TIMEOUT_MS),
+      keepalive: method === "Cancel",
     }).catch(() => {
       throw new Refusal(0, "the server cannot be reached");
     });
     if (reply.ok) return reply;
     const text = await reply.text();
-    if (!text.startsWith("the server is busy") || attempt === MOST_ATTEMPTS) {
+    if (reply.status === 401) {
+      if (sent !== token()) continue;
+      notify(sent ? capitalised(text) : "");
+      await signIn();
+      notify("");
+    } else if (text.startsWith("the server is busy") && attempt < MOST_ATTEMPTS) {
+      await sleep(200);
+    } else {
       throw new Refusal(reply.status, text);
     }
-    await sleep(200);
   }
 }
 
-/** @template Reply @param {string} method @param {object} request @returns {Promise<Reply>} */
-export async function ask(method, request) {
-  return (await post(method, request)).json();
+/** @param {AbortSignal | undefined} signal @param {number} ms @returns {AbortSignal} */
+export function abortedBy(signal, ms) {
+  const either = new AbortController();
+  if (signal?.aborted) either.abort();
+  signal?.addEventListener("abort", () => either.abort());
+  setTimeout(() => either.abort(), ms);
+  return either.signal;
+}
+
+/**
+ * @template Reply @param {string} method @param {object} request @param {CallOptions} [options]
+ * @returns {Promise<Reply>}
+ */
+export async function ask(method, request, options) {
+  return (await post(method, request, options)).json();
+}
+
+/** @param {unknown} error @returns {string} */
+export function causeOf(error) {
+  return capitalised(error instanceof Error ? error.message : String(error));
 }
 
 /** @param {Point[]} points @param {number} z @returns {Points} */

@@ -1,10 +1,9 @@
 /**
  * @typedef {import("./api.js").Point} Point
  * @typedef {import("./api.js").Box} Box
- * @typedef {{image: HTMLCanvasElement, box: Box}} Picture
  */
 
-/** Which part of the working frame is on the screen. It does not change. */
+/** Which part of the working frame a picture shows, and how large. It does not change. */
 export class Camera {
   /** @param {Point} centre @param {number} metresPerPixel @param {number[]} size in CSS pixels */
   constructor(centre, metresPerPixel, [width, height]) {
@@ -41,13 +40,6 @@ export class Camera {
       this.centre[0] + (x - this.width / 2) * this.metresPerPixel,
       this.centre[1] - (y - this.height / 2) * this.metresPerPixel,
     ];
-  }
-
-  /** @param {CanvasRenderingContext2D} pen @param {Picture} picture */
-  draw(pen, { image, box }) {
-    const [left, top] = this.toScreen([box.west, box.north]);
-    const [right, bottom] = this.toScreen([box.east, box.south]);
-    pen.drawImage(image, left, top, right - left, bottom - top);
   }
 }
 

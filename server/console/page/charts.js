@@ -1,6 +1,6 @@
 // The live charts.
 
-import { ACCENT, blank, FAINT, find, GOOD, RULE, strokeLine } from "./dom.js";
+import { ACCENT, AMBER, blank, FAINT, find, GOOD, listKeys, RULE, strokeLine } from "./dom.js";
 import { count, duration, percent, roundStep } from "./words.js";
 
 /** @typedef {import("./metrics.js").Reading} Reading */
@@ -13,7 +13,7 @@ const CHARTS = [
     id: "latency",
     lines: [
       ["p50", ACCENT],
-      ["p99", "#d97a06"],
+      ["p99", AMBER],
     ],
     spell: duration,
   },
@@ -22,6 +22,11 @@ const CHARTS = [
 
 /** @type {Reading[]} */
 const history = [];
+
+listKeys("#latency .legend", [
+  [ACCENT, "median"],
+  [AMBER, "99th percentile"],
+]);
 
 /** @param {Reading} reading */
 export function chart(reading) {

@@ -7,6 +7,7 @@ export const FAINT = "#5d6874";
 export const RULE = "#dde1e5";
 export const GOOD = "#12794a";
 export const BAD = "#c2302b";
+export const AMBER = "#d97a06";
 export const ACCENT = "#1f63c6";
 
 /**
@@ -14,9 +15,31 @@ export const ACCENT = "#1f63c6";
  * @param {string} selector @param {new () => Type} type @returns {Type}
  */
 export function find(selector, type) {
-  const element = document.querySelector(selector);
-  if (element instanceof type) return element;
+  const found = document.querySelector(selector);
+  if (found instanceof type) return found;
   throw new Error(`the page has no ${selector}`);
+}
+
+/** @param {string} tag @param {string} textContent @returns {HTMLElement} */
+export function element(tag, textContent = "") {
+  return Object.assign(document.createElement(tag), { textContent });
+}
+
+/** @param {string} selector @param {string[][]} figures each a name and a value */
+export function listFigures(selector, figures) {
+  const cells = figures.flatMap(([name, value]) => [element("dt", name), element("dd", value)]);
+  find(selector, HTMLElement).replaceChildren(...cells);
+}
+
+/** @param {string} selector @param {string[][]} keys each a colour and its meaning */
+export function listKeys(selector, keys) {
+  const items = keys.map(([colour, meaning]) => {
+    const [item, swatch] = [element("li", meaning), element("i")];
+    swatch.style.background = colour;
+    item.prepend(swatch);
+    return item;
+  });
+  find(selector, HTMLElement).replaceChildren(...items);
 }
 
 /** @param {HTMLCanvasElement} canvas @returns {Pen} */

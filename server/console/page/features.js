@@ -70,6 +70,7 @@ export class Features {
    * @param {Camera} camera @returns {Promise<boolean>}
    */
   async cover(camera) {
+    if (!meet(camera.box, this.world)) return true;
     const seen = overlap(camera.box, this.world);
     if (this.known && JSON.stringify(overlap(seen, this.known)) === JSON.stringify(seen))
       return true;
@@ -176,13 +177,6 @@ export class Features {
           : this.probe.isPointInStroke(path, u, v);
       })
       .sort((a, b) => order.indexOf(b.style) - order.indexOf(a.style))[0];
-  }
-
-  /** @param {string} id @param {string} featureClass @returns {string} */
-  describe(id, featureClass) {
-    if (id.startsWith("sea/")) return "the sea";
-    const name = this.all.find((one) => one.id === id)?.name;
-    return id ? `${word(featureClass)} ${name || id}` : `the ${word(featureClass)}`;
   }
 
   /** @returns {Box | undefined} round the most built-up place, if there are buildings */

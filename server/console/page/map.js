@@ -1,139 +1,116 @@
-// The map: relief and features, fetched again when the view comes to rest, and an answer on top.
+// The map: Leaflet pans and zooms it, and the ground is drawn again when the view comes to rest.
 
-import { boxOf } from "./api.js";
+import { givenNumbers, remember, rounded } from "./address.js";
+import { boxOf, causeOf } from "./api.js";
 import { Camera } from "./camera.js";
-import { blank, dot, haloText, INK, notify, strokeLine } from "./dom.js";
+import { blank, notify } from "./dom.js";
 import { Features } from "./features.js";
+import { pictureLayer, toBounds, toLatLng, toPoint } from "./layers.js";
 import { fetchRelief } from "./relief.js";
-import { capitalised, length, roundStep } from "./words.js";
-
-/**
- * @typedef {import("./api.js").Point} Point
- * @typedef {import("./camera.js").Picture} Picture
- * @typedef {import("./dom.js").Pen} Pen
- * @typedef {(pen: Pen, camera: Camera) => void} Overlay
- */
 
 const REST_MS = 150;
 const FINEST_METRES_PER_PIXEL = 0.02;
 
+/** @param {number} metresPerPixel @returns {number} */
+const zoomOf = (metresPerPixel) => -Math.log2(metresPerPixel);
+
 export class WorldMap {
-  /** @param {HTMLCanvasElement} canvas @param {import("./api.js").Info} info */
-  constructor(canvas, info) {
-    this.canvas = canvas;
+  /** @param {HTMLElement} container @param {import("./api.js").Info} info */
+  constructor(container, info) {
+    this.container = container;
     this.info = info;
     this.world = boxOf(info.terrain.workingExtent);
-    this.camera = Camera.showing(this.world, this.size);
     this.features = new Features(info);
-    /** @type {Point[]} */
-    this.markers = [];
-    /** @type {Overlay | undefined} */
-    this.overlay = undefined;
-    this.onRest = () => {};
-    /**
-     * Shown where `detail` does not reach.
-     * @type {Picture | undefined}
-     */
-    this.overview = undefined;
-    /** @type {Picture | undefined} */
-    this.detail = undefined;
+    this.onDrawn = () => {};
+    this.hasOverview = false;
+    this.detail = L.layerGroup();
     this.timer = 0;
     this.refreshing = Promise.resolve();
-    new ResizeObserver(() => this.look(this.camera.centre, this.camera.metresPerPixel)).observe(
-      canvas,
-    );
+
+    this.leaflet = L.map(container, {
+      crs: L.CRS.Simple,
+      minZoom: zoomOf(Camera.showing(this.world, [200, 200]).metresPerPixel),
+      maxZoom: zoomOf(FINEST_METRES_PER_PIXEL),
+      zoomSnap: 0,
+      wheelPxPerZoomLevel: 40,
+      keyboardPanDelta: 60,
+      preferCanvas: true,
+      attributionControl: false,
+      zoomControl: false,
+      doubleClickZoom: false,
+      tap: false,
+    });
+    this.leaflet.createPane("answers").style.zIndex = "300";
+    this.leaflet.on("movestart", () => this.beBusy());
+    this.leaflet.on("moveend", () => this.redraw());
+    const [x, y, scale] = givenNumbers("view");
+    if (Number.isFinite(x + y + scale) && scale > 0) {
+      this.leaflet.setView(toLatLng([x, y]), zoomOf(scale));
+    } else {
+      this.show(this.world);
+    }
+    this.detail.addTo(this.leaflet);
+    L.control.scale({ imperial: false }).addTo(this.leaflet);
+    new ResizeObserver(() => this.leaflet.invalidateSize({ animate: false })).observe(container);
   }
 
-  /** @returns {number[]} */
-  get size() {
-    return [this.canvas.clientWidth, this.canvas.clientHeight];
+  /** @returns {Camera} */
+  get camera() {
+    const { x, y } = this.leaflet.getSize();
+    return new Camera(toPoint(this.leaflet.getCenter()), 2 ** -this.leaflet.getZoom(), [x, y]);
   }
 
   /** @param {import("./api.js").Box} box */
   show(box) {
-    const { centre, metresPerPixel } = Camera.showing(box, this.size);
-    this.look(centre, metresPerPixel);
+    this.leaflet.fitBounds(toBounds(box), { padding: [12, 12], animate: false });
   }
 
-  /** @param {number} metresPerPixel @returns {number} the nearest that is allowed */
-  limitScale(metresPerPixel) {
-    const coarsest = 2 * Camera.showing(this.world, this.size).metresPerPixel;
-    return Math.min(Math.max(metresPerPixel, FINEST_METRES_PER_PIXEL), coarsest);
-  }
-
-  /** @param {Point} centre @param {number} metresPerPixel */
-  look([x, y], metresPerPixel) {
-    const { west, south, east, north } = this.world;
-    /** @type {Point} */
-    const centre = [Math.min(Math.max(x, west), east), Math.min(Math.max(y, south), north)];
-    const camera = new Camera(centre, this.limitScale(metresPerPixel), this.size);
-    this.camera = camera;
-    this.canvas.setAttribute("aria-busy", "true");
-    this.draw();
+  beBusy() {
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => {
+    this.timer = 0;
+    this.container.setAttribute("aria-busy", "true");
+  }
+
+  redraw() {
+    const { camera } = this;
+    const view = [...camera.centre.map(rounded), Number(camera.metresPerPixel.toPrecision(4))];
+    remember("map", { view: view.join("_") });
+    this.beBusy();
+    const own = setTimeout(() => {
       // One at a time, so that a restless hand cannot flood the server.
       this.refreshing = this.refreshing
-        .then(() => this.refresh(camera))
-        .catch((error) => notify(capitalised(error.message)));
+        .then(() => (own === this.timer ? this.draw(camera, own) : undefined))
+        .catch((error) => notify(causeOf(error)));
     }, REST_MS);
+    this.timer = own;
   }
 
-  /** @param {number} factor @param {Point} pixel which stays where it is */
-  zoom(factor, pixel = [this.camera.width / 2, this.camera.height / 2]) {
-    const { centre, metresPerPixel } = this.camera;
-    const share = this.limitScale(metresPerPixel / factor) / metresPerPixel;
-    const [x, y] = this.camera.toWorld(pixel);
-    this.look([x + (centre[0] - x) * share, y + (centre[1] - y) * share], metresPerPixel * share);
-  }
-
-  /** @param {Camera} camera */
-  async refresh(camera) {
-    if (camera !== this.camera) return;
-    this.overview ??= await fetchRelief(this.info, Camera.showing(this.world, [500, 500]));
+  /** @param {Camera} camera @param {number} own the timer that began it */
+  async draw(camera, own) {
+    if (!this.hasOverview) {
+      const overview = await fetchRelief(this.info, Camera.showing(this.world, [500, 500]));
+      pictureLayer(overview, { pane: "tilePane", zIndex: 1 }).addTo(this.leaflet);
+      this.hasOverview = true;
+    }
     const relief = await fetchRelief(this.info, camera);
     const paint = () => {
       const image = document.createElement("canvas");
       const pen = blank(image, camera.width, camera.height);
+      const [left, top] = camera.toScreen([relief.box.west, relief.box.north]);
+      const [right, bottom] = camera.toScreen([relief.box.east, relief.box.south]);
       pen.imageSmoothingQuality = "high";
-      camera.draw(pen, relief);
+      pen.drawImage(relief.image, left, top, right - left, bottom - top);
       this.features.draw(pen, camera);
-      this.detail = { image, box: camera.box };
-      this.draw();
+      const picture = pictureLayer({ image, box: camera.box }, { pane: "tilePane", zIndex: 2 });
+      this.detail.clearLayers().addLayer(picture);
     };
     paint();
     const before = this.features.all;
     const hasAll = await this.features.cover(camera);
     if (this.features.all !== before) paint();
     notify(hasAll ? "" : "There are too many features to draw them all. Zoom in.");
-    if (camera !== this.camera) return;
-    this.onRest();
-    this.canvas.setAttribute("aria-busy", "false");
-  }
-
-  draw() {
-    const { camera } = this;
-    const pen = blank(this.canvas);
-    for (const picture of [this.overview, this.detail]) if (picture) camera.draw(pen, picture);
-    this.overlay?.(pen, camera);
-    pen.textAlign = "center";
-    pen.font = "bold 12px system-ui, sans-serif";
-    this.markers.forEach((marker, i) => {
-      const [x, y] = camera.toScreen(marker);
-      dot(pen, [x, y], 10, INK);
-      pen.fillStyle = "#fff";
-      pen.fillText("AB"[i], x, y + 4);
-    });
-    const metres = roundStep(130 * camera.metresPerPixel);
-    const [left, right, y] = [14, 14 + metres / camera.metresPerPixel, camera.height - 14];
-    const bar = [
-      [left, y - 5],
-      [left, y],
-      [right, y],
-      [right, y - 5],
-    ];
-    strokeLine(pen, bar, "#fffd", 4);
-    strokeLine(pen, bar, INK, 1.5);
-    haloText(pen, length(metres), [(left + right) / 2, y - 7]);
+    if (own !== this.timer) return;
+    this.onDrawn();
+    this.container.setAttribute("aria-busy", "false");
   }
 }

@@ -1,14 +1,20 @@
 // What the server's metrics say of the time between two scrapes.
 
+import { abortedBy } from "./api.js";
+
 /**
  * @typedef {{name: string, labels: Record<string, string>, value: number}} Sample
  * @typedef {{seconds: number, samples: Map<string, Sample>}} Scrape
  * @typedef {{rate: number, p50: number, p99: number, culled: number}} Reading NaN where idle
  */
 
+// A server that is frozen takes the connection, and then says nothing.
+const PATIENCE_MS = 3000;
+
 /** @returns {Promise<Scrape>} */
 export async function scrape() {
-  const reply = await fetch("console/metrics");
+  const reply = await fetch("console/metrics", { signal: abortedBy(undefined, PATIENCE_MS) });
+  if (!reply.ok) throw new Error(reply.statusText);
   const samples = new Map();
   for (const [, series, name, pairs, value] of (await reply.text()).matchAll(
     /^((\w+)(\{.*\})?) (\S+)$/gm,
@@ -73,4 +79,26 @@ export function compare(before, now) {
     p99: quantile(buckets, 0.99),
     culled: culled / (culled + total(lines, ["exact"])),
   };
+}
+
+/**
+ * Each figure is for a second.
+ * @param {Scrape} before @param {Scrape} now
+ * @returns {{name: string, cores: number, calls: number, refusals: number}[]}
+ */
+export function busiest(before, now) {
+  const [work, calls, refusals] = ["work_seconds", "calls", "refusals"].map((counted) =>
+    growth(before, now, `ridgeline_client_${counted}_total`, "client"),
+  );
+  /** @type {(sums: Map<string, number>, name: string) => number} */
+  const rate = (sums, name) => (sums.get(name) ?? 0) / (now.seconds - before.seconds);
+  return [...work.keys()]
+    .map((name) => ({
+      name,
+      cores: rate(work, name),
+      calls: rate(calls, name),
+      refusals: rate(refusals, name),
+    }))
+    .filter((client) => client.cores + client.calls > 0)
+    .sort((a, b) => b.cores - a.cores || b.calls - a.calls);
 }

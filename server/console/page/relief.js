@@ -1,13 +1,13 @@
 // The ground, tinted by height and lit from the north-west.
 
 import { boxOf, post } from "./api.js";
-import { overlap } from "./camera.js";
+import { meet, overlap } from "./camera.js";
 import { canvasOf } from "./dom.js";
 
 /**
  * @typedef {import("./api.js").Info} Info
  * @typedef {import("./camera.js").Camera} Camera
- * @typedef {import("./camera.js").Picture} Picture
+ * @typedef {import("./layers.js").Picture} Picture
  * @typedef {{west: number, north: number, stepX: number, stepY: number, columns: number,
  *            rows: number}} Grid
  */
@@ -30,7 +30,10 @@ const MOST_CELLS_A_SIDE = 1400;
  * @param {Info} info @param {Camera} camera @returns {Grid}
  */
 function gridFor({ terrain, limits }, camera) {
-  const box = overlap(camera.box, boxOf(terrain.workingExtent));
+  const world = boxOf(terrain.workingExtent);
+  const box = meet(camera.box, world)
+    ? overlap(camera.box, world)
+    : { ...world, east: world.west, south: world.north };
   const mostColumns = Math.max(Math.min(MOST_CELLS_A_SIDE, Number(limits.maxItems) - 4), 1);
   const cell =
     camera.metresPerPixel * Math.max(1, Math.max(camera.width, camera.height) / mostColumns);

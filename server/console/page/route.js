@@ -1,7 +1,8 @@
 // A way from A to B.
 
-import { ask, fromPoints, toPoints, WORKING } from "./api.js";
-import { ACCENT, BAD, dot, strokeLine } from "./dom.js";
+import { fromPoints, toPoints, WORKING } from "./api.js";
+import { ACCENT, BAD } from "./dom.js";
+import { isKnown, labelledSpot, lines } from "./layers.js";
 import { capitalised, duration, height, length, word } from "./words.js";
 
 /**
@@ -15,12 +16,12 @@ import { capitalised, duration, height, length, word } from "./words.js";
 /** @type {import("./questions.js").Question} */
 export const route = {
   prompts: ["Click the start.", "Click the goal."],
-  async answer(map, settings) {
+  async answer({ markers, settings, ask, describe }) {
     /** @type {{costs: Costs, routes: {points?: Points}}} */
     const { costs, routes } = await ask("PlanRoutes", {
       frame: WORKING,
       options: { mover: { profile: `MOVER_PROFILE_${settings.mover.toUpperCase()}` } },
-      waypoints: { points: toPoints(map.markers, 0) },
+      waypoints: { points: toPoints(markers, Number(settings.height ?? 0)) },
       mode: `PLAN_MODE_${settings.mode.toUpperCase()}`,
     });
     const status = word(costs.statuses[0]);
@@ -28,26 +29,29 @@ export const route = {
     const { causes, legs, points, classes, featureIds } = costs.obstructions;
     /** @type {string[][]} */
     const figures = [];
+    const layers = [];
     if (path.length > 0) figures.push(["Length", length(costs.lengthsM[0])]);
     if (status === "ok") {
       figures.push(["Up", height(costs.ascentsM[0])], ["Down", height(costs.descentsM[0])]);
     } else if (word(causes[0]) !== "unspecified") {
       // With no route, the leg is the end that cannot be reached or left.
       figures.push([status === "no route" ? `At ${"AB"[legs[0]]}` : "Cause", word(causes[0])]);
-      if (featureIds[0])
-        figures.push(["Which is", map.features.describe(featureIds[0], classes[0])]);
+      const feature = featureIds[0] && (await describe(featureIds[0], classes[0]));
+      if (feature) figures.push(["Which is", feature]);
+      const [stop] = fromPoints(points);
+      const label = [capitalised(word(causes[0])), feature].filter(Boolean).join("\n");
+      if (isKnown(stop)) layers.push(labelledSpot(stop, label));
     }
     const failure = status === "outside" ? "Off the terrain" : capitalised(status);
     return {
       verdict: status === "ok" ? duration(costs.timesS[0]) : failure,
       isGood: status === "ok",
       figures,
-      overlay(pen, camera) {
-        const line = path.map((point) => camera.toScreen(point));
-        strokeLine(pen, line, "#fff", 7);
-        strokeLine(pen, line, status === "ok" ? ACCENT : BAD, 3.5);
-        dot(pen, camera.toScreen(fromPoints(points)[0]), 5, BAD);
-      },
+      layers: [
+        lines([path], { color: "#fff", weight: 7 }),
+        lines([path], { color: status === "ok" ? ACCENT : BAD, weight: 3.5 }),
+        ...layers,
+      ],
     };
   },
 };

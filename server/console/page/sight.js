@@ -1,8 +1,10 @@
 // Whether A sees B, and the section between them.
 
-import { ask, fromPoints, toPoints, WORKING } from "./api.js";
-import { BAD, blank, dot, FAINT, GOOD, INK, RULE, strokeLine } from "./dom.js";
-import { capitalised, height, length, percent, roundStep, word } from "./words.js";
+import { fromPoints, toPoints, WORKING } from "./api.js";
+import { AMBER, BAD, FAINT, GOOD } from "./dom.js";
+import { isKnown, lines, spot } from "./layers.js";
+import { drawSection } from "./section.js";
+import { capitalised, length, percent, word } from "./words.js";
 
 /**
  * @typedef {import("./api.js").Numbers} Numbers
@@ -16,13 +18,12 @@ import { capitalised, height, length, percent, roundStep, word } from "./words.j
 
 const SAMPLES = 900;
 /** @type {Record<string, string>} */
-const COLOURS = { visible: GOOD, blocked: GOOD, obscured: "#d98a00" };
+const COLOURS = { visible: GOOD, blocked: GOOD, obscured: AMBER };
 
 /** @type {import("./questions.js").Question} */
 export const sight = {
   prompts: ["Click the observer’s place.", "Click the target."],
-  async answer(map, settings) {
-    const [a, b] = map.markers;
+  async answer({ info, markers: [a, b], settings, ask, describe }) {
     const line = {
       frame: WORKING,
       options: { attenuation: {} },
@@ -31,7 +32,7 @@ export const sight = {
     };
     /** @type {Sight} */
     const found = await ask("CheckSight", { ...line, wantHits: true });
-    const samples = Math.min(SAMPLES, Number(map.info.limits.maxItems));
+    const samples = Math.min(SAMPLES, Number(info.limits.maxItems));
     /** @type {Profile} */
     const profile = await ask("GetProfile", { ...line, samples });
 
@@ -41,7 +42,7 @@ export const sight = {
     const figures = [["Distance", length(profile.lengthsM[0])]];
     if (status === "blocked") {
       figures.push(["After", length(found.hitDistancesM[0])]);
-      figures.push(["By", map.features.describe(found.hitFeatureIds[0], found.hitClasses[0])]);
+      figures.push(["By", await describe(found.hitFeatureIds[0], found.hitClasses[0])]);
     } else if (status === "obscured") {
       figures.push(["Light that passes", percent(Number(found.transmittances[0]))]);
     } else if (status === "visible") {
@@ -55,80 +56,14 @@ export const sight = {
       verdict: status === "outside" ? "Off the terrain" : capitalised(status),
       isGood: status === "visible",
       figures,
-      overlay(pen, camera) {
-        const [from, stop, to] = [a, hit, b].map((point) => camera.toScreen(point));
-        strokeLine(pen, [from, to], "#fff", 6);
-        drawLine(pen, [from, to], stop, colour);
-      },
+      layers: [
+        lines([[a, b]], { color: "#fff", weight: 6 }),
+        lines([[a, b]], { color: colour, weight: 2.5 }),
+        ...(isKnown(hit) ? [lines([[hit, b]], { color: BAD, weight: 3 }), spot(hit)] : []),
+      ],
       section: hasSection
         ? (canvas) => drawSection(canvas, profile.samples, found, colour)
         : undefined,
     };
   },
 };
-
-/**
- * It is red beyond `stop`, unless that is NaN.
- * @param {import("./dom.js").Pen} pen @param {number[][]} line @param {number[]} stop
- * @param {string} colour @param {number[][]} beyond
- */
-function drawLine(pen, line, stop, colour, beyond = line.slice(-1)) {
-  strokeLine(pen, line, colour, 2.5);
-  if (Number.isNaN(stop[0])) return;
-  strokeLine(pen, [stop, ...beyond], BAD, 3);
-  dot(pen, stop, 5, BAD);
-}
-
-/** @param {HTMLCanvasElement} canvas @param {Samples} samples @param {Sight} found @param {string} colour */
-function drawSection(canvas, samples, found, colour) {
-  const pen = blank(canvas);
-  const [left, right, top, bottom] = [64, canvas.clientWidth - 24, 18, canvas.clientHeight - 24];
-  const { groundM, topsM, canopyM, points } = samples;
-  const heights = [groundM, topsM, canopyM, points.z].flat().map(Number).filter(Number.isFinite);
-  const margin = Math.max(0.08 * (Math.max(...heights) - Math.min(...heights)), 1);
-  const [low, high] = [Math.min(...heights) - margin, Math.max(...heights) + margin];
-  const far = Number(samples.distancesM[samples.distancesM.length - 1]);
-  /** @type {(distance: number | string, z: number | string) => number[]} */
-  const place = (distance, z) => [
-    left + ((right - left) * Number(distance)) / far,
-    bottom - ((bottom - top) * (Number(z) - low)) / (high - low),
-  ];
-  /** @type {(column: Numbers) => number[][]} */
-  const trace = (column) => column.map((z, i) => place(samples.distancesM[i], z));
-
-  pen.fillStyle = FAINT;
-  pen.textAlign = "right";
-  const rise = Math.max(roundStep((high - low) / 2.5), 1);
-  for (let z = Math.ceil(low / rise) * rise; z < high; z += rise) {
-    strokeLine(pen, [place(0, z), place(far, z)], RULE, 1);
-    pen.fillText(height(z), left - 12, place(0, z)[1] + 4);
-  }
-  pen.textAlign = "center";
-  for (let along = 0; along <= far; along += roundStep((far * 160) / (right - left))) {
-    pen.fillText(length(along), place(along, 0)[0], bottom + 16);
-  }
-  /** @type {[Numbers, string][]} */
-  const layers = [
-    [canopyM, "#8fc493"],
-    [topsM, "#96645a"],
-    [groundM, "#cfc6b0"],
-  ];
-  for (const [column, fill] of layers) {
-    pen.beginPath();
-    for (const [x, y] of [[left, bottom], ...trace(column), [right, bottom]])
-      pen.lineTo(x, y || bottom);
-    pen.fillStyle = fill;
-    pen.fill();
-  }
-  strokeLine(pen, trace(groundM), "#857a60", 1);
-  const line = trace(points.z);
-  const stop = place(found.hitDistancesM[0], found.hits.z[0]);
-  drawLine(
-    pen,
-    line,
-    stop,
-    colour,
-    line.filter(([x]) => x > stop[0]),
-  );
-  for (const end of [line[0], line[line.length - 1]]) dot(pen, end, 5, INK);
-}

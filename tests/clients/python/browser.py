@@ -6,6 +6,7 @@ import shutil
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
 
 from servers import wait_until
 
@@ -48,13 +49,24 @@ class Page:
         wait_until(
             lambda: (
                 self.find("#map").get_attribute("aria-busy") == "false"
-                and self.text("#verdict") != "Asking…"
+                and self.text("#verdict") not in ("", "Asking…")
             )
         )
 
-    def figures(self):
-        words = self.text("#figures").split("\n")
+    def texts(self, selector):
+        """Read at once, since a live list may be replaced at any moment."""
+        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
+        return self.browser.execute_script(script, selector)
+
+    def figures(self, selector="#figures"):
+        words = self.texts(f"{selector} > *")
         return dict(zip(words[::2], words[1::2], strict=True))
+
+    def fill(self, name, value):
+        field = self.find(f"[name={name}]")
+        field.send_keys(Keys.CONTROL, "a")
+        field.send_keys(str(value), Keys.TAB)
+        self.settle()
 
     def point_at(self, right, down):
         """Pixels from the map's centre. Returns the actions, to be performed."""
@@ -71,8 +83,17 @@ class Page:
         self.settle()
 
     def colour(self, right, down):
+        """Of all the map's layers together."""
         script = """
-            const map = document.querySelector("#map");
-            const [x, y] = [map.width / 2 + arguments[0], map.height / 2 + arguments[1]];
-            return [...map.getContext("2d").getImageData(x, y, 1, 1).data];"""
+            const map = document.querySelector("#map").getBoundingClientRect();
+            const x = Math.round(map.left + map.width / 2 + arguments[0]);
+            const y = Math.round(map.top + map.height / 2 + arguments[1]);
+            const pen = document.createElement("canvas").getContext("2d");
+            const level = (e) => 9 * getComputedStyle(e.parentNode).zIndex + +e.style.zIndex;
+            const layers = [...document.querySelectorAll("#map canvas")];
+            for (const layer of layers.sort((a, b) => level(a) - level(b))) {
+                const { left, top, width, height } = layer.getBoundingClientRect();
+                pen.drawImage(layer, left - x, top - y, width, height);
+            }
+            return [...pen.getImageData(0, 0, 1, 1).data];"""
         return self.browser.execute_script(script, right, down)

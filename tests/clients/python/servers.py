@@ -28,14 +28,14 @@ class Server:
 
     def __init__(self, *flags, address="127.0.0.1:0"):
         self.flags = [str(flag) for flag in flags]
-        self.address = address
+        self.address, self.url = address, "127.0.0.1:0"
         self.start()
 
     def start(self):
-        """Again, on the same port."""
+        """Again, on the same ports."""
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name, "log")
-        ports = ["--listen", self.address, "--metrics", "127.0.0.1:0"]
+        ports = ["--listen", self.address, "--metrics", self.url.removeprefix("http://")]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 [BIN / "ridgeline-server", *self.flags, *ports, "--culler", "cpu"], stderr=log

@@ -54,7 +54,16 @@ struct ClientOptions {
   // Called, on any thread, for the first reply from each terrain after the first: the server has
   // reloaded, or its replicas differ. If it is null, a warning goes to standard error.
   std::function<void(const std::string& first_hash, const std::string& new_hash)> on_new_terrain;
+
+  // What the server's metrics and log call this client. By default it is PROGRAM@HOST.
+  std::string name;
+  // If it is not null, it is called on the thread that begins each call, and gives its W3C
+  // `traceparent`, or nothing.
+  std::function<std::string()> traceparent;
 };
+
+// Of the call that gave this error, by which the server's log finds it. Empty if none was made.
+std::string RequestIdOf(const absl::Status& error);
 
 // Keeps several requests in flight on one thread. Replies come in the order of their requests.
 //

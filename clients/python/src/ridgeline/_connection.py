@@ -7,11 +7,14 @@ import ipaddress
 import json
 import re
 import secrets
+import socket
+import sys
 import time
 import warnings
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import grpc
@@ -76,6 +79,17 @@ def names_loopback(target: str) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
+def _for_header(text: str) -> str:
+    return re.sub(r"[^!-~]", "_", text[:128])
+
+
+def _client_key(name: str | None) -> str:
+    """Each client has a share of the server to itself, whatever its name."""
+    program = Path(sys.argv[0] if sys.argv else "").name
+    name = name or f"{'python' if program[:1] in '-_' else program}@{socket.gethostname()}"
+    return f"{_for_header(name[:64]).replace('/', '_')}/{secrets.token_hex(8)}"
+
+
 def may_pass(error: grpc.RpcError) -> bool:
     """Whether the server or the way to it was lost, or it was busy."""
     code, text = error.code(), error.details() or ""
@@ -120,6 +134,8 @@ class Connection:
         tls: Tls | None,
         token: str | None,
         terrain_hash: str | None,
+        name: str | None,
+        traceparent: Callable[[], str | None] | None,
     ) -> None:
         if not timeout_s > 0:
             raise errors.InvalidRequestError("timeout_s must be above 0")
@@ -131,7 +147,8 @@ class Connection:
         self.max_attempts = max_attempts
         self._uses_tls = tls is not None
         self._terrain_hash = terrain_hash
-        self._metadata = {"ridgeline-client": secrets.token_hex(8)}
+        self._traceparent = traceparent
+        self._metadata = {"ridgeline-client": _client_key(name)}
         if token is not None:
             self._metadata["authorization"] = f"Bearer {token}"
         options = _channel_options(max_attempts)
@@ -193,12 +210,18 @@ class Connection:
             request_serializer=lambda message: message.SerializeToString(),
             response_deserializer=reply_type.FromString,
         )
-        return (rpc.future if shape == "unary_unary" else rpc)(
+        # The client chooses the id, since after a timeout it hears nothing from the server.
+        metadata = {**self._metadata, "x-request-id": secrets.token_hex(8)}
+        if self._traceparent is not None:
+            metadata["traceparent"] = _for_header(self._traceparent() or "")
+        call = (rpc.future if shape == "unary_unary" else rpc)(
             request,
             timeout=None if deadline is None else seconds_until(deadline),
-            metadata=[(key, value) for key, value in self._metadata.items() if value],
+            metadata=[(key, value) for key, value in metadata.items() if value],
             wait_for_ready=wait or self.wait_for_server,
         )
+        call.request_id = metadata["x-request-id"]  # gRPC raises the call itself as its error.
+        return call
 
     def call(self, method: str, parts: Sequence[Any], reply_type: Any) -> list[Any]:
         """A reply to each part, all from one terrain: after a reload, the call is made again."""
@@ -263,15 +286,17 @@ class Connection:
             raise self.explain(error) from None
         time.sleep(pause_s)
 
-    def timed_out(self, detail: str = "") -> errors.DeadlineError:
-        return errors.DeadlineError(
-            f"no answer from {self.address} within {self.timeout_s:g} s{detail}"
-        )
+    def timed_out(self, detail: str = "", request_id: str | None = None) -> errors.DeadlineError:
+        if request_id is not None:
+            detail += f" (request {request_id})"
+        text = f"no answer from {self.address} within {self.timeout_s:g} s{detail}"
+        return errors.DeadlineError(text).of_request(request_id)
 
     def explain(self, error: grpc.RpcError) -> errors.RidgelineError:
         text = error.details() or str(error.code().name)
+        request_id = getattr(error, "request_id", None)
         if error.code() == grpc.StatusCode.DEADLINE_EXCEEDED:
-            return self.timed_out()
+            return self.timed_out(request_id=request_id)
         if error.code() == grpc.StatusCode.UNAVAILABLE:
             if "failed to connect" not in text:
                 text = f"{self.address}: {text}"
@@ -280,7 +305,7 @@ class Connection:
             else:
                 hint = "its TLS and both certificates" if self._uses_tls else "whether it needs TLS"
                 text = f"no connection can be made to {self.address}; check {hint} ({text})"
-        return errors.error_for(error.code().value[0], text)
+        return errors.error_for(error.code().value[0], text).of_request(request_id)
 
     def vet(self, reply: Any) -> Any:
         """Takes every reply, and returns it."""

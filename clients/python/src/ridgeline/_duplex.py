@@ -44,6 +44,7 @@ class Duplex:
         self._room = threading.Semaphore(most_unread)
         requests = iter(self._outbox.get, _ENDED)
         self._call = connection.start("stream_stream", method, requests, reply_type, wait=wait)
+        self.request_id: str = self._call.request_id
         # The threads hold no reference to this, so that dropping it ends the call.
         self.close = weakref.finalize(self, _hang_up, self._call, self._outbox, self._room)
         threading.Thread(

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -81,6 +81,8 @@ class Client:
         token: str | None = None,
         token_file: File | None = None,
         terrain_hash: str | None = None,
+        name: str | None = None,
+        traceparent: Callable[[], str | None] | None = None,
     ) -> None:
         self._frame = make_frame(crs, heights)
         self._connection = Connection(
@@ -91,6 +93,8 @@ class Client:
             tls=Tls() if tls is True else tls or None,
             token=load_token(token, token_file),
             terrain_hash=terrain_hash,
+            name=name,
+            traceparent=traceparent,
         )
 
     def __enter__(self) -> Client:

@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+from typing import TypeVar
+
 import grpc
 
 BUSY_PREFIX = "the server is busy: "
+_Error = TypeVar("_Error", bound="RidgelineError")
 
 
 class RidgelineError(Exception):
     """Any failure of a call. Its text names the cause."""
+
+    request_id: str | None = None
+    """By which the server's log finds the call, if one was made."""
+
+    def of_request(self: _Error, request_id: str | None) -> _Error:
+        self.request_id = request_id
+        return self
 
 
 class InvalidRequestError(RidgelineError, ValueError):

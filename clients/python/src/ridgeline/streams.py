@@ -59,7 +59,8 @@ class Stream(Generic[Result]):
         attempt = 1
         while _whole(self._replies) < _whole(query.parts):
             try:
-                reply = self._open(query).read(deadline)
+                call = self._open(query)
+                reply = call.read(deadline)
             except grpc.RpcError as error:
                 self._hang_up()
                 self._unanswered.popleft()
@@ -68,7 +69,7 @@ class Stream(Generic[Result]):
                 attempt += 1
                 continue
             if reply is None:
-                raise self._connection.timed_out()
+                raise self._connection.timed_out(request_id=call.request_id)
             self._replies.append(reply)
         replies, self._replies = self._replies, []
         self._unanswered.popleft()
