@@ -11,16 +11,16 @@ target_link_options(ridgeline-gpu-check PRIVATE LINKER:--disable-new-dtags)
 set_target_properties(ridgeline-gpu-check PROPERTIES BUILD_RPATH "$ORIGIN/lib")
 
 set(results load/campaign.cc load/comparison.cc load/html_report.cc load/plot.cc load/results.cc
-            load/scoreboard.cc)
+            load/scoreboard.cc replay/script.cc)
 ridgeline_library(load_results ${results} OPTIONS ${COLD})
 target_link_libraries(ridgeline_load_results
-  PUBLIC ridgeline_base
+  PUBLIC ridgeline_base ridgeline_recording
   PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(ridgeline-load)
 ridgeline_sources(ridgeline-load load/*.cc replay/*.cc EXCEPT ${results} OPTIONS ${WARM})
 target_link_libraries(ridgeline-load PRIVATE
-  ridgeline_allocator ridgeline_client ridgeline_load_results ridgeline_recording CLI11::CLI11
+  ridgeline_allocator ridgeline_client ridgeline_load_results CLI11::CLI11
   PkgConfig::httplib)
 
 if(RIDGELINE_BENCH OR RIDGELINE_TESTS)

@@ -28,7 +28,7 @@ sanitize() {
 # Takes the seconds for each target, and perhaps their names.
 fuzz() {
   local seconds=${1:-60} targets=("${@:2}") target
-  ((${#targets[@]} > 0)) || targets=(cigi database dis request table tags)
+  ((${#targets[@]} > 0)) || targets=(cigi database dis recording request table tags)
   build_for_addresses ridgeline-fuzz
   for target in "${targets[@]}"; do
     mkdir -p "build/corpus/$target"

@@ -46,13 +46,13 @@ ridgeline_tests(collision_tests SOURCES geometry/*.cc engine/collision/*.cc)
 ridgeline_tests(engine_tests SOURCES engine/*.cc engine/scheduler/*.cc engine/scene/*.cc)
 
 ridgeline_tests(service_tests
-  SOURCES clients/cpp/*.cc server/access/*.cc server/rpc/*.cc server/sessions/*.cc
+  SOURCES clients/cpp/*.cc server/access/*.cc server/monitoring/*.cc server/rpc/*.cc server/sessions/*.cc
           server/transport/*.cc
   LIBRARIES ridgeline_client ridgeline_rpc)
 
 ridgeline_tests(program_tests
   SOURCES clients/cli/*.cc clients/cli/tables/*.cc loadtest/campaign_test.cc
-          loadtest/disagreement_test.cc
+          loadtest/disagreement_test.cc loadtest/scoreboard_test.cc
   LIBRARIES ridgeline_load_results ridgeline_tables)
 target_compile_definitions(program_tests PRIVATE $<$<BOOL:${RIDGELINE_BENCH}>:RIDGELINE_BENCH>)
 
@@ -73,7 +73,8 @@ set(wheel ${CMAKE_CURRENT_BINARY_DIR}/wheel)
 add_test(NAME Python.wheel COMMAND ${PROJECT_SOURCE_DIR}/scripts/build_wheel.sh ${wheel} ${wheel}/site)
 set_tests_properties(Python.wheel PROPERTIES
   FIXTURES_SETUP wheel ENVIRONMENT PYTHON=${RIDGELINE_PYTHON})
-foreach(topic cigi console console_access dis dis_review errors languages planning programs queries scenes splitting ways)
+foreach(topic cigi console console_access console_faults console_scenes dis dis_review errors languages
+              planning programs queries replay scenes splitting watching ways)
   add_test(NAME Python.${topic} COMMAND ${RIDGELINE_PYTHON} -B -m pytest -q -p no:cacheprovider
            ${CMAKE_CURRENT_SOURCE_DIR}/clients/python/test_${topic}.py)
   set_tests_properties(Python.${topic} PROPERTIES FIXTURES_REQUIRED wheel TIMEOUT 600
@@ -82,7 +83,8 @@ endforeach()
 
 ridgeline_library(fuzz_targets fuzz/*_target*.cc)
 target_sources(ridgeline_fuzz_targets PRIVATE fuzz/main.cc)  # so that it is linted
-target_link_libraries(ridgeline_fuzz_targets PUBLIC ridgeline_cigi ridgeline_dis ridgeline_rpc ridgeline_tables)
+target_link_libraries(ridgeline_fuzz_targets PUBLIC ridgeline_cigi ridgeline_dis ridgeline_load_results
+                      ridgeline_rpc ridgeline_tables)
 ridgeline_tests(fuzz_tests SOURCES fuzz/replay_test.cc LIBRARIES ridgeline_fuzz_targets)
 if(RIDGELINE_SANITIZE MATCHES fuzzer)
   add_executable(ridgeline-fuzz fuzz/main.cc)

@@ -54,6 +54,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} is refusing over 1% of calls."
+          most_refused_client: >-
+            {{ with printf "topk(1, rate(ridgeline_client_refusals_total{instance=%q}[5m]))" $labels.instance | query -}}
+            {{ . | first | label "client" }}{{ end }}
 
       - alert: RidgelineSlowCalls
         expr: |
@@ -64,16 +67,28 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The p99 of {{ $labels.method }} on {{ $labels.instance }} is over a second."
+          busiest_client: >-
+            {{ with printf "topk(1, rate(ridgeline_client_work_seconds_total{instance=%q}[5m]))" $labels.instance | query -}}
+            {{ . | first | label "client" }}{{ end }}
 
-      - alert: RidgelineSlowTicks
+      - alert: RidgelineDeadlinesPassing
         expr: |
-          histogram_quantile(0.9, sum by (job, instance, le) (
-            rate(ridgeline_scene_tick_duration_seconds_bucket[5m])
-          )) > 1 / 15
+          rate(ridgeline_client_deadlines_exceeded_total[5m])
+          / rate(ridgeline_client_calls_total[5m]) > 0.01
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "Scenes on {{ $labels.instance }} cannot keep up 15 Hz."
+          summary: "Over 1% of the calls of {{ $labels.client }} to {{ $labels.instance }} time out."
+          busiest_client: >-
+            {{ with printf "topk(1, rate(ridgeline_client_work_seconds_total{instance=%q}[5m]))" $labels.instance | query -}}
+            {{ . | first | label "client" }}{{ end }}
+
+      - alert: RidgelineSlowTicks
+        expr: rate(ridgeline_scene_late_ticks_total[5m]) / rate(ridgeline_scene_ticks_total[5m]) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The scene {{ $labels.scene }} on {{ $labels.instance }} cannot keep up with real time."
 
       - alert: RidgelineStalledClients
         expr: increase(ridgeline_stalled_calls_total[15m]) > 0

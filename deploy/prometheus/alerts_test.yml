@@ -112,13 +112,17 @@ tests:
         values: 0+5x20
       - series: ridgeline_refusals_total{job="ridgeline", instance="b", reason="credentials"}
         values: 0+500x20
+      - series: ridgeline_client_refusals_total{job="ridgeline", instance="a", client="flood"}
+        values: 0+60x30
+      - series: ridgeline_client_refusals_total{job="ridgeline", instance="a", client="tank"}
+        values: 0+0x30
     alert_rule_test:
       - {alertname: RidgelineOverloaded, eval_time: 4m}
       - alertname: RidgelineOverloaded
         eval_time: 10m
         exp_alerts:
           - exp_labels: {severity: warning, job: ridgeline, instance: a}
-            exp_annotations: {summary: "a is refusing over 1% of calls."}
+            exp_annotations: {summary: "a is refusing over 1% of calls.", most_refused_client: flood}
 
   - interval: 1m
     input_series:
@@ -140,35 +144,61 @@ tests:
         values: 0+60x30
       - series: ridgeline_call_duration_seconds_bucket{job="ridgeline", instance="a", method="PlanRoutes", le="+Inf"}
         values: 0+60x30
+      - series: ridgeline_client_work_seconds_total{job="ridgeline", instance="a", client="planner"}
+        values: 0+50x30
+      - series: ridgeline_client_work_seconds_total{job="ridgeline", instance="a", client="tank"}
+        values: 0+5x30
+      - series: ridgeline_client_work_seconds_total{job="ridgeline", instance="b", client="elsewhere"}
+        values: 0+90x30
     alert_rule_test:
       - {alertname: RidgelineSlowCalls, eval_time: 9m}
       - alertname: RidgelineSlowCalls
         eval_time: 15m
         exp_alerts:
           - exp_labels: {severity: warning, job: ridgeline, instance: a, method: CheckSight}
-            exp_annotations: {summary: "The p99 of CheckSight on a is over a second."}
+            exp_annotations: {summary: "The p99 of CheckSight on a is over a second.", busiest_client: planner}
 
   - interval: 1m
     input_series:
-      - series: ridgeline_scene_tick_duration_seconds_bucket{job="ridgeline", instance="a", le="0.05"}
-        values: 0+0x30
-      - series: ridgeline_scene_tick_duration_seconds_bucket{job="ridgeline", instance="a", le="0.1"}
-        values: 0+60x30
-      - series: ridgeline_scene_tick_duration_seconds_bucket{job="ridgeline", instance="a", le="+Inf"}
-        values: 0+60x30
-      - series: ridgeline_scene_tick_duration_seconds_bucket{job="ridgeline", instance="b", le="0.05"}
-        values: 0+60x30
-      - series: ridgeline_scene_tick_duration_seconds_bucket{job="ridgeline", instance="b", le="0.1"}
-        values: 0+60x30
-      - series: ridgeline_scene_tick_duration_seconds_bucket{job="ridgeline", instance="b", le="+Inf"}
-        values: 0+60x30
+      - series: ridgeline_client_work_seconds_total{job="ridgeline", instance="a", client="planner"}
+        values: 0+50x30
+      - series: ridgeline_client_work_seconds_total{job="ridgeline", instance="a", client="tank"}
+        values: 0+5x30
+      - series: ridgeline_client_work_seconds_total{job="ridgeline", instance="b", client="elsewhere"}
+        values: 0+90x30
+      - series: ridgeline_client_calls_total{job="ridgeline", instance="a", client="tank"}
+        values: 0+600x30
+      - series: ridgeline_client_deadlines_exceeded_total{job="ridgeline", instance="a", client="tank"}
+        values: 0+12x30
+      - series: ridgeline_client_calls_total{job="ridgeline", instance="a", client="planner"}
+        values: 0+600x30
+      - series: ridgeline_client_deadlines_exceeded_total{job="ridgeline", instance="a", client="planner"}
+        values: 0+3x30
+    alert_rule_test:
+      - {alertname: RidgelineDeadlinesPassing, eval_time: 9m}
+      - alertname: RidgelineDeadlinesPassing
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: ridgeline, instance: a, client: tank}
+            exp_annotations: {summary: "Over 1% of the calls of tank to a time out.", busiest_client: planner}
+
+  - interval: 1m
+    input_series:
+      - series: ridgeline_scene_ticks_total{job="ridgeline", instance="a", scene="north"}
+        values: 0+900x30
+      - series: ridgeline_scene_late_ticks_total{job="ridgeline", instance="a", scene="north"}
+        values: 0+100x30
+      - series: ridgeline_scene_ticks_total{job="ridgeline", instance="a", scene="south"}
+        values: 0+900x30
+      - series: ridgeline_scene_late_ticks_total{job="ridgeline", instance="a", scene="south"}
+        values: 0+80x30
     alert_rule_test:
       - {alertname: RidgelineSlowTicks, eval_time: 9m}
       - alertname: RidgelineSlowTicks
         eval_time: 15m
         exp_alerts:
-          - exp_labels: {severity: warning, job: ridgeline, instance: a}
-            exp_annotations: {summary: "Scenes on a cannot keep up 15 Hz."}
+          - exp_labels: {severity: warning, job: ridgeline, instance: a, scene: north}
+            exp_annotations: {summary: "The scene north on a cannot keep up with real time."}
 
   - interval: 1m
     input_series:

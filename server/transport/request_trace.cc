@@ -47,7 +47,8 @@ void RequestTrace::End(const absl::Status& status, size_t queries) {
   recorded_->set_request_id(caller_.request_id);
   recording::RecordedAnswer& answer = *recorded_->mutable_answer();
   answer.set_code(static_cast<int>(status.code()));
-  answer.set_is_repeatable(recording::IsRepeatable(status));
+  // One that never found its world depends on which scenes there were.
+  answer.set_is_repeatable(recording::IsRepeatable(status) && !answer.terrain_hash().empty());
   answer.set_duration_s(elapsed.count());
   answer.set_queries(queries);
   recording::Entry entry;

@@ -29,7 +29,8 @@ TEST_P(Fuzz, TheStoredInputsAndSomeRandomOnesAreHandled) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Fuzz,
-                         testing::Values("cigi", "database", "dis", "request", "table", "tags"),
+                         testing::Values("cigi", "database", "dis", "recording", "request", "table",
+                                         "tags"),
                          [](const auto& info) { return info.param; });
 
 }  // namespace

@@ -14,13 +14,15 @@ namespace ridgeline::fuzz {
 void Cigi(std::string_view input);
 void Dis(std::string_view input);
 void Database(std::string_view input);
+void Recording(std::string_view input);
 void Request(std::string_view input);
 void Table(std::string_view input);
 void TagValues(std::string_view input);
 
 inline std::map<std::string, void (*)(std::string_view)> Targets() {
-  return {{"cigi", Cigi},       {"database", Database}, {"dis", Dis},
-          {"request", Request}, {"table", Table},       {"tags", TagValues}};
+  return {{"cigi", Cigi},           {"database", Database}, {"dis", Dis},
+          {"recording", Recording}, {"request", Request},   {"table", Table},
+          {"tags", TagValues}};
 }
 
 inline void Expect(bool holds, const std::string& what) {

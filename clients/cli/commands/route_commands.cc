@@ -156,10 +156,12 @@ class RouteCommand {
       // If even that fails, the fault is with the server and not the route.
       v1::PlanRoutesRequest starved = request;
       starved.set_max_nodes(0);
+      const std::string request_id = RequestIdOf(reply.status());
       reply = client_.PlanRoutes(starved);
       if (reply.ok())
         Warn("route ", table_.has_ids() ? ids_[0] : absl::StrCat(rows_),
-             " ran out of time; try a longer --timeout or a larger --cell-size");
+             " ran out of time; try a longer --timeout or a larger --cell-size (request ",
+             request_id, ")");
     }
     Require(reply.status());
     WritePlans(request.waypoints(), *reply);

@@ -17,10 +17,10 @@ import { circle, pictureLayer } from "./layers.js";
 export const HIDDEN = [25, 35, 70, 100];
 // From the least to the most, in an order that the colour-blind can follow too.
 export const RAMP = [
-  [253, 231, 37, 150],
-  [94, 201, 98, 150],
-  [33, 145, 140, 150],
-  [59, 82, 139, 150],
+  [253, 231, 37, 190],
+  [53, 183, 121, 190],
+  [49, 104, 142, 190],
+  [110, 20, 130, 170],
 ];
 
 /** @param {Colour} colour @returns {string} */

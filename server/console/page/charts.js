@@ -24,7 +24,7 @@ const CHARTS = [
 const history = [];
 
 listKeys("#latency .legend", [
-  [ACCENT, "median"],
+  [ACCENT, "median call"],
   [AMBER, "99th percentile"],
 ]);
 

@@ -86,6 +86,9 @@ export class Questions {
     // The radius that fitted the view when the first marker was put. Another window would fit another.
     this.fittedM = givenNumbers("fit")[0];
     this.pins = L.layerGroup().addTo(map.leaflet);
+    this.pinned = "";
+    // A pin that is let go before it has caught up with the pointer leaves a click on the map.
+    this.isDropping = false;
     this.drawn = L.layerGroup().addTo(map.leaflet);
     /** @type {Answer} */
     this.shown = { verdict: "" };
@@ -101,7 +104,7 @@ export class Questions {
       this.markers = [];
       this.ask();
     };
-    map.leaflet.on("click", ({ latlng }) => this.pick(toPoint(latlng)));
+    map.leaflet.on("click", ({ latlng }) => this.isDropping || this.pick(toPoint(latlng)));
     map.container.addEventListener("keydown", (event) => {
       if (event.key === "Enter") this.pick(map.camera.centre);
     });
@@ -123,6 +126,8 @@ export class Questions {
   }
 
   pinMarkers() {
+    if (this.pinned === this.markers.join()) return;
+    this.pinned = this.markers.join();
     this.pins.clearLayers();
     this.markers.forEach((point, i) => {
       const html = String.fromCharCode("A".charCodeAt(0) + i);
@@ -131,7 +136,10 @@ export class Questions {
       pin.addTo(this.pins).on("dragend", () => {
         const [x, y] = toPoint(pin.getLatLng());
         this.markers[i] = [rounded(x), rounded(y)];
-        setTimeout(() => this.ask()); // Leaflet has not finished with the pin.
+        this.pinned = this.markers.join();
+        this.isDropping = true;
+        setTimeout(() => Object.assign(this, { isDropping: false }));
+        this.ask();
       });
     });
   }

@@ -41,6 +41,8 @@ export const route = {
       const [stop] = fromPoints(points);
       const label = [capitalised(word(causes[0])), feature].filter(Boolean).join("\n");
       if (isKnown(stop)) layers.push(labelledSpot(stop, label));
+    } else if (status === "no route") {
+      figures.push(["Cause", "the search found no gap wide enough, and no one obstacle"]);
     }
     const failure = status === "outside" ? "Off the terrain" : capitalised(status);
     return {

@@ -10,6 +10,10 @@ from selenium.webdriver.common.keys import Keys
 
 from servers import wait_until
 
+# The ridge runs down the middle of the screen, at two metres a pixel.
+VIEW = "/#view=505_505_2"
+NAME = "<img src=x onerror=\"document.title='run'\"> & Co"
+
 
 def open_browser():
     options = webdriver.ChromeOptions()

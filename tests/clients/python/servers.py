@@ -7,6 +7,7 @@ import re
 import subprocess
 import tempfile
 import time
+import urllib.request
 from pathlib import Path
 
 import ridgeline
@@ -49,6 +50,17 @@ class Server:
 
     def log(self):
         return self._log.read_text()
+
+    def metric(self, series):
+        """0 for one that is not there yet."""
+        with urllib.request.urlopen(f"{self.url}/metrics") as page:
+            found = re.search(rf"^{re.escape(series)} (\S+)$", page.read().decode(), re.MULTILINE)
+        return float(found[1]) if found else 0
+
+    def stop(self):
+        """Gracefully. The log stays until it is killed."""
+        self.process.terminate()
+        assert self.process.wait(60) == 0
 
     def kill(self):
         self.process.kill()

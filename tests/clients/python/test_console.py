@@ -1,60 +1,13 @@
 """The console's page, in a real browser."""
 
-import json
 import signal
 import time
 
 import pytest
 from selenium.webdriver.common.keys import Keys
 
-from browser import Page, open_browser
+from browser import NAME, VIEW, Page
 from servers import Server, wait_until, write_wall_world
-
-# The ridge runs down the middle of the screen, at two metres a pixel.
-VIEW = "/#view=505_505_2"
-NAME = "<img src=x onerror=\"document.title='run'\"> & Co"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with open_browser() as driver:
-        yield driver
-
-
-@pytest.fixture(scope="module")
-def world(tmp_path_factory):
-    """With a house 200 m west of the middle, and a wood north of that."""
-    folder = tmp_path_factory.mktemp("console")
-    ring = [[265, 465], [345, 465], [345, 545], [265, 545], [265, 465]]
-    house = {
-        "type": "Feature",
-        "properties": {"building": "yes", "height": 30, "name": NAME},
-        "geometry": {"type": "Polygon", "coordinates": [ring]},
-    }
-    edge = [[100, 800], [200, 800], [200, 900], [100, 900], [100, 800]]
-    wood = {
-        "type": "Feature",
-        "properties": {"natural": "wood"},
-        "geometry": {"type": "Polygon", "coordinates": [edge]},
-    }
-    (folder / "map.geojson").write_text(
-        json.dumps({"type": "FeatureCollection", "features": [house, wood]})
-    )
-    # Each picture then takes many calls.
-    limit = ["--max-items", 1000]
-    with Server(
-        "--terrain", write_wall_world(folder), "--features", folder / "map.geojson", *limit
-    ) as server:
-        yield server
-
-
-@pytest.fixture
-def page(browser, world):
-    browser.get_log("browser")
-    opened = Page(browser, world.url + VIEW)
-    opened.settle()
-    yield opened
-    assert [line for line in browser.get_log("browser") if line["level"] == "SEVERE"] == []
 
 
 def test_the_map_has_relief_and_features(page):
@@ -62,7 +15,7 @@ def test_the_map_has_relief_and_features(page):
     lit, flat, shaded = (sum(page.colour(right, 100)) for right in (-5, 100, 5))
     assert lit > shaded < flat
     assert page.colour(-95, 15) == [0x96, 0x64, 0x5A, 255]
-    assert page.colour(200, -200)[3] < 128, "the void is left blank"
+    assert page.colour(200, -200)[3] < 160, "the void is left blank"
     assert page.colour(400, 0)[3] == 0
 
 
@@ -124,8 +77,11 @@ def test_names_stay_text(page):
 
 
 def test_the_keyboard_moves_the_map_and_picks(page):
-    page.find("#map").send_keys("+", Keys.ARROW_RIGHT, Keys.ENTER, Keys.ARROW_RIGHT, Keys.ENTER)
-    page.settle()
+    for key in ["=", Keys.ARROW_RIGHT, Keys.ENTER, Keys.ARROW_RIGHT, Keys.ENTER]:
+        address = page.browser.current_url
+        page.find("#map").send_keys(key)
+        wait_until(lambda before=address: page.browser.current_url != before)
+        page.settle()
     assert page.figures()["Distance"] == "60.5 m"
 
 
@@ -169,3 +125,87 @@ def test_a_token_a_reload_and_a_stop(browser, tmp_path):
         verdict = "return document.querySelector('#verdict')?.textContent"
         wait_until(lambda: browser.execute_script(verdict) == "Visible")
     wait_until(lambda: page.text("#health") == "Not answering")
+
+
+def test_the_busiest_clients_are_listed_and_the_latency_has_a_key(page, world):
+    client = world.client(name="gunner")
+
+    def leads():
+        client.viewshed((300, 300, 10), cell_size_m=2)
+        return page.texts("#clients td")[:1] == ["gunner"]
+
+    wait_until(leads)
+    assert "in the server" in page.text("#latency figcaption")
+    assert page.texts("#latency li") == ["median call", "99th percentile"]
+
+
+def test_coverage_of_two_discs(page):
+    page.choose("coverage")
+    page.fill("radius", 150)
+    page.click((50, 100), (100, 100))
+    one, two = 3.1416 * 150**2, 41_250  # a disc, and the lens of two that are 100 m apart
+    behind_ridge = 7_750
+    figures = page.figures()
+    assert float(figures["Of two or more"].removesuffix(" m²").replace(",", "")) == pytest.approx(
+        two, rel=0.03
+    )
+    assert float(page.text("#verdict").split("%")[0]) == pytest.approx(
+        100 - 100 * behind_ridge / (2 * one - two), abs=1
+    )
+    assert page.texts("#legend li") == ["seen by none", "one", "two", "more"]
+    assert page.colour(75, 100)[1] > page.colour(75, 100)[0] + 50, "green, where both see"
+    page.find("#clear").click()
+    assert page.text("#verdict").startswith("Click each")
+
+
+def test_radio_is_weaker_behind_the_ridge(page):
+    page.choose("radio")
+    page.fill("mhz", 3000)
+    page.click((50, 100))
+    assert page.text("#verdict").startswith("Median loss")
+    assert page.texts("#legend li")[0] == "under 90 dB"
+    assert page.colour(80, 100)[0] > 220 > 170 > page.colour(-30, 100)[0]
+
+
+def test_reach_on_the_flat_is_a_disc(page, world):
+    page.choose("reach")
+    page.fill("minutes", 2)
+    page.click((120, 100))
+    radius_m = 120 * 100 / world.client().route([(700, 300), (800, 300)]).time_s
+    area = float(page.text("#verdict").split(" m²")[0].replace(",", ""))
+    assert area == pytest.approx(3.1416 * radius_m**2, rel=0.05)
+    assert page.texts("#legend li") == ["30 s", "60 s", "90 s", "2 min"]
+
+
+@pytest.mark.parametrize(
+    ("words", "centre"),
+    [
+        ("BOIS DE L'ETE", (150, 850)),
+        ("ét", (150, 850)),
+        ("700, 250", (700, 250)),
+        ("250 N 700 E", (700, 250)),
+    ],
+)
+def test_a_place_is_found(page, words, centre):
+    page.find("#place").send_keys(words, Keys.ENTER)
+    wait_until(lambda: VIEW[1:] not in page.browser.current_url)
+    view = page.browser.current_url.split("view=")[1].split("_")
+    assert [float(number) for number in view[:2]] == pytest.approx(centre, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"), [("Atlantis", "No feature"), ("-50 9", "off the terrain")]
+)
+def test_a_place_that_is_not_there_says_so(page, words, cause):
+    page.find("#place").send_keys(words, Keys.ENTER)
+    wait_until(lambda: cause in page.text("#places"))
+
+
+def test_nothing_is_wider_than_a_phone(page):
+    phone = {"width": 360, "height": 740, "deviceScaleFactor": 1, "mobile": True}
+    page.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    try:
+        page.settle()
+        assert page.browser.execute_script("return document.documentElement.scrollWidth") == 360
+    finally:
+        page.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
