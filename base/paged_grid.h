@@ -78,6 +78,12 @@ class PagedGrid {
   T Stored(int column, int row) const { return At(&values_(column, row)); }
   T operator[](size_t i) const { return At(data() + i); }
 
+  // With the value under it. GCC drops a call that only prefetches, unless it is inlined.
+  [[gnu::always_inline]] void Prefetch(int column, int row) const {
+    __builtin_prefetch(&values_(column, row));
+    __builtin_prefetch(&values_(column, row) + columns());
+  }
+
   // For kernels that look for zeros themselves.
   const T* data() const { return values_.values().data(); }
 

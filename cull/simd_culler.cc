@@ -7,6 +7,9 @@
 //   4. Strips  (a lane a cell)   the clearance at every triangle edge of the spans that remain.
 //   5. Solids  in simd_solids-inl.h, for the lines that the ground does not block.
 //
+// A line that wants its hit is not dropped when it is blocked. Each proof of that cuts it short,
+// and the first doubt in what is left gives its head start.
+//
 // For sampled sight, the query's own samples take the place of stages 2 to 4.
 // gpu_kernels/sight/sight_cull.comp makes the same proofs, a line to a thread.
 #include "cull/simd_culler.h"
@@ -44,6 +47,9 @@ static_assert(BoundMaps::kFineSpanCells == kGroup &&
 // As fractions of the line.
 constexpr std::array<float, kGroup> kSampleFractions{0.03F, 0.1F,  0.24F, 0.41F,
                                                      0.59F, 0.76F, 0.9F,  0.97F};
+// From the observer, near whom most first hits are.
+constexpr std::array<float, kGroup> kHitSampleFractions{0.04F, 0.08F, 0.14F, 0.22F,
+                                                        0.33F, 0.48F, 0.66F, 0.86F};
 
 // What has been found out about a line, as bits.
 constexpr uint8_t kInDoubt = 1;
@@ -71,8 +77,11 @@ class ChunkCuller {
     for (size_t line = batch.size(); line % kLanes != 0; ++line) batch.Withdraw(line);
     for (size_t first = 0; first < batch.size(); first += kChunkLines) {
       TestEnds(margin.sheets[sheet], batch, first, std::min(kChunkLines, batch.size() - first));
-      Follow</*kAlongU=*/true>(along_u_);
-      Follow</*kAlongU=*/false>(along_v_);
+      Follow</*kAlongU=*/true, /*kForHits=*/false>(along_u_);
+      Follow</*kAlongU=*/false, /*kForHits=*/false>(along_v_);
+      Follow</*kAlongU=*/true, /*kForHits=*/true>(hits_u_);
+      Follow</*kAlongU=*/false, /*kForHits=*/true>(hits_v_);
+      for (const WorkQueue* lines : {&hits_u_, &hits_v_}) GiveHeadStarts(*lines, batch, first);
       Sample</*kAlongU=*/true>(sampled_u_, &batch.options[first]);
       Sample</*kAlongU=*/false>(sampled_v_, &batch.options[first]);
       if (!edges_->empty()) PassSolids(margin, batch, first);
@@ -87,6 +96,10 @@ class ChunkCuller {
  private:
   using LineLanes = HWY_NAMESPACE::LineLanes<kBent>;
   using Track = HWY_NAMESPACE::Track<kBent>;
+
+  std::array<WorkQueue*, 6> Queues() {
+    return {&along_u_, &along_v_, &hits_u_, &hits_v_, &sampled_u_, &sampled_v_};
+  }
 
   void TestEnds(const CullMargin::OverGround& margin, SightBatch& batch, size_t first,
                 size_t count) {
@@ -115,7 +128,7 @@ class ChunkCuller {
     }
     surface_.Fetch(posts);
 
-    for (WorkQueue* lines : {&along_u_, &along_v_, &sampled_u_, &sampled_v_}) lines->Restart(count);
+    for (WorkQueue* lines : Queues()) lines->Restart(count);
     for (size_t vector = 0; vector < vectors_.size(); ++vector) {
       JudgeEnds(margin, batch, first, vectors_[vector]);
     }
@@ -137,14 +150,17 @@ class ChunkCuller {
     const Floats doubt = lines.Margin(margin);
     const Mask open =
         hn::And(lines.length >= Splat(SightBatch::kShortestCells), doubt < Splat(kUnreachable));
-    const Mask sampled = hn::RebindMask(
-        kFloats, hn::LoadU(kInts, &batch.options[first + i]) > Splat(int32_t{kAllClasses}));
-    const Mask ends_clear =
-        hn::And(lines.from.z - doubt > under_from, lines.to.z - doubt > under_to);
+    const Ints options = hn::LoadU(kInts, &batch.options[first + i]);
+    const Mask sampled =
+        hn::RebindMask(kFloats, hn::ShiftRight<SightBatch::kStepsShift>(options) > Splat(0));
+    const Mask wants_hit =
+        hn::RebindMask(kFloats, hn::TestBit(options, Splat(SightBatch::kWantsHit)));
+    const Mask from_clear = lines.from.z - doubt > under_from;
+    const Mask ends_clear = hn::And(from_clear, lines.to.z - doubt > under_to);
     const Floats t = lines.EndSample();
-    const Mask blocked = hn::And(hn::AndNot(sampled, open),
-                                 hn::Or(lines.HeightAt(t) + doubt < near_from,
-                                        lines.HeightAt(Splat(1.0F) - t) + doubt < near_to));
+    const Mask blocked_early = lines.HeightAt(t) + doubt < near_from;
+    const Mask blocked_late = lines.HeightAt(Splat(1.0F) - t) + doubt < near_to;
+    const Mask blocked = hn::And(hn::AndNot(sampled, open), hn::Or(blocked_early, blocked_late));
     const Ints proof_bits = hn::Or(
         hn::Or(Where(hn::Not(hn::And(open, ends_clear)), kInDoubt), Where(blocked, kBlocked)),
         Where(hn::Not(hn::Or(lifted, ends_clear)), kMayBeBuried));
@@ -156,16 +172,25 @@ class ChunkCuller {
       along_u.AppendLanes(hn::AndNot(lines.along_v, wanted), i << kStripBits, kStripBits);
       along_v.AppendLanes(hn::And(lines.along_v, wanted), i << kStripBits, kStripBits);
     };
-    queue(hn::AndNot(sampled, survives), along_u_, along_v_);
+    queue(hn::AndNot(hn::Or(sampled, wants_hit), survives), along_u_, along_v_);
+    if (Any(wants_hit)) {
+      queue(hn::And(wants_hit, open), hits_u_, hits_v_);
+      hn::Store(hn::IfThenElseZero(from_clear, lines.length - Splat(1.0F)), kFloats,
+                &clear_for_[i]);
+      hn::Store(hn::IfThenElse(blocked_early, t * lines.length, lines.length), kFloats,
+                &cut_at_[i]);
+    }
     if (Any(sampled)) queue(hn::And(sampled, survives), sampled_u_, sampled_v_);
   }
 
-  template <bool kAlongU>
+  template <bool kAlongU, bool kForHits>
   void Follow(WorkQueue& lines) {
-    TestSamples<kAlongU>(lines, [](const Track& track, int32_t /*span*/, int part) {
-      return hn::LoadU(kFloats, &kSampleFractions[part]) * track.length;
+    TestSamples<kAlongU, kForHits>(lines, [](const Track& track, int32_t /*span*/, int part) {
+      const auto& fractions = kForHits ? kHitSampleFractions : kSampleFractions;
+      const Floats x = hn::LoadU(kFloats, &fractions[part]) * track.length;
+      return kForHits ? track.FromObserver(x) : x;
     });
-    DropBlocked(lines);
+    if constexpr (!kForHits) DropBlocked(lines);
 
     size_t max_spans = 0;
     for (size_t i = 0; i < lines.size(); ++i)
@@ -176,9 +201,21 @@ class ChunkCuller {
         spans_.AppendIf(true, lines[i] + strip);
       }
     }
-    SplitSpans<kAlongU>(bounds_->coarse());
-    SplitSpans<kAlongU>(bounds_->fine());
-    TestStrips<kAlongU>();
+    SplitSpans<kAlongU, kForHits>(bounds_->coarse());
+    SplitSpans<kAlongU, kForHits>(bounds_->fine());
+    TestStrips<kAlongU, kForHits>();
+  }
+
+  void GiveHeadStarts(const WorkQueue& lines, SightBatch& batch, size_t first) const {
+    for (size_t queued = 0; queued < lines.size(); ++queued) {
+      const int32_t i = LineOf(lines[queued]);
+      // The last strip before the cut lacks its far side.
+      const float cells =
+          std::min(clear_for_[i], cut_at_[i] - 1) - SightBatch::kHeadStartSlackCells;
+      const float s = std::max(cells, 0.0F) / tracks_.length[i];
+      const float t = kBent ? s - batch.skew[first + i] * s * (1 - s) : s;
+      batch.head_starts[first + i] = (proof_bits_[i] & (kInDoubt | kBlocked)) == 0 ? 1 : t;
+    }
   }
 
   void DropBlocked(WorkQueue& spans) {
@@ -216,7 +253,7 @@ class ChunkCuller {
   static int32_t FirstStrip(int32_t span) { return span & ((1 << kStripBits) - 1); }
 
   // Takes the clearance at `samples(track, span, part)` cells along each queued line.
-  template <bool kAlongU, typename Fractions>
+  template <bool kAlongU, bool kForHits = false, typename Fractions>
   HWY_INLINE void TestSamples(const WorkQueue& spans, Fractions fractions) {
     InPasses(
         spans,
@@ -228,8 +265,12 @@ class ChunkCuller {
         },
         [&] { surface_.Fetch(bounds_->posts()); },
         [&](const Track& track, int32_t span, int part) {
-          Judge(track, span,
-                track.HeightAt(fractions(track, span, part)) - surface_.Next(doubt_bits_));
+          const Floats x = fractions(track, span, part);
+          const Floats clearance = track.HeightAt(x) - surface_.Next(doubt_bits_);
+          Judge(track, span, clearance);
+          if constexpr (kForHits)
+            KeepLeast(clearance < hn::Neg(track.margin), track.FromObserver(x),
+                      cut_at_[LineOf(span)]);
         });
   }
 
@@ -260,12 +301,12 @@ class ChunkCuller {
 
   void PassSolids(const CullMargin& margin, const SightBatch& batch, size_t first) {
     spans_.Restart(kChunkLines);
-    for (const WorkQueue* lines : {&along_u_, &along_v_, &sampled_u_, &sampled_v_}) {
+    for (const WorkQueue* lines : Queues()) {
       for (size_t i = 0; i < lines->size(); ++i) {
         const int32_t line = LineOf((*lines)[i]);
-        spans_.AppendIf(
-            (proof_bits_[line] & kBlocked) == 0 && (batch.options[first + line] & kAllClasses) != 0,
-            line);
+        spans_.AppendIf((proof_bits_[line] & kBlocked) == 0 &&
+                            (batch.options[first + line] & SightBatch::kClassBits) != 0,
+                        line);
       }
     }
     const auto metres_per_level = static_cast<float>(1 / bounds_->levels_per_m());
@@ -283,7 +324,7 @@ class ChunkCuller {
       solids_.Add({ends[low], ends[1 - low], heights_m[low], heights_m[1 - low],
                    batch.sag[first + i] * metres_per_level,
                    tracks_.margin[i] * metres_per_level * CullMargin::kAmongSolids,
-                   batch.options[first + i] & kAllClasses});
+                   batch.options[first + i] & SightBatch::kClassBits});
     }
     solids_.Cull();
     for (size_t queued = 0; queued < spans_.size(); ++queued) {
@@ -294,7 +335,7 @@ class ChunkCuller {
   }
 
   // Replaces each queued span with those of its eighths that do not pass over their windows.
-  template <bool kAlongU>
+  template <bool kAlongU, bool kForHits>
   void SplitSpans(const WindowMap& windows) {
     const int cells = windows.span_cells;
     const int cell_bits = std::countr_zero(static_cast<unsigned>(cells));
@@ -322,13 +363,21 @@ class ChunkCuller {
               hn::And(known, low_end - dip - track.margin > ToFloats(HighHalf(range)));
           const Mask under = hn::And(known, low_end + track.margin < ToFloats(LowHalf(range)));
           proof_bits_[LineOf(span)] |= static_cast<int>(Any(under)) * kBlocked;
-          parts_.AppendLanes(hn::AndNot(over, lanes.on_track), span + part * cells, cell_bits);
+          Mask left = hn::AndNot(over, lanes.on_track);
+          if constexpr (kForHits) {
+            const Floats first = track.FromObserver(lanes.x0);
+            const Floats last = track.FromObserver(lanes.x1);
+            float& cut = cut_at_[LineOf(span)];
+            KeepLeast(under, hn::Max(first, last), cut);
+            left = hn::And(left, hn::Min(first, last) < Splat(cut));
+          }
+          parts_.AppendLanes(left, span + part * cells, cell_bits);
         });
     std::swap(spans_, parts_);
-    DropBlocked(spans_);
+    if constexpr (!kForHits) DropBlocked(spans_);
   }
 
-  template <bool kAlongU>
+  template <bool kAlongU, bool kForHits>
   void TestStrips() {
     const PagedGrid<uint16_t>& posts = bounds_->posts();
     // A read is two posts of a row, so a strip takes three if it lies along u and four otherwise.
@@ -350,17 +399,30 @@ class ChunkCuller {
         },
         [&](const Track& track, int32_t span, int part) {
           const StripLanes lanes(track, FirstStrip(span) + part);
-          Judge(track, span, LeastClearance(track, lanes, Unpack(fetcher.Next()), doubt_bits_));
+          const auto [near_side, least] =
+              ClearanceIn(track, lanes, Unpack(fetcher.Next()), doubt_bits_);
+          Judge(track, span, least);
+          if constexpr (kForHits) {
+            // Going forward, a strip is proved only with the next one's near side.
+            const Floats forward =
+                lanes.x - hn::IfThenZeroElse(near_side > track.margin, Splat(1.0F));
+            const Floats backward = track.length - lanes.x - Splat(1.0F);
+            KeepLeast(hn::Not(least > track.margin),
+                      hn::IfThenElse(track.observer == Splat(0.0F), forward, backward),
+                      clear_for_[LineOf(span)]);
+          }
         });
   }
 
   Tracks tracks_;
   std::array<uint8_t, kChunkLines> proof_bits_;
+  // For hits, in cells from the observer: to the first doubt, and to where it is surely buried.
+  alignas(64) Tracks::Column<float> clear_for_, cut_at_;
   SurfaceSampler surface_;
   SolidCuller solids_;
   Fetcher<1> windows_;
   std::tuple<Fetcher<3>, Fetcher<4>> strips_;
-  WorkQueue vectors_, along_u_, along_v_, sampled_u_, sampled_v_, spans_, parts_;
+  WorkQueue vectors_, along_u_, along_v_, hits_u_, hits_v_, sampled_u_, sampled_v_, spans_, parts_;
   const BoundMaps* bounds_ = nullptr;
   const EdgeMap* edges_ = nullptr;
   int fraction_bits_ = 0;
@@ -417,12 +479,16 @@ void SimdCuller::CullUndecidedIn(const World& world, const CullMargin& margin, s
     const std::span own(first,
                         std::upper_bound(first, by_sheet.end(), std::pair(sheet, UINT32_MAX)));
     gathered.Resize(own.size());
+    gathered.ForgetVerdicts();
     SightBatch::ForEachColumn([&](auto column) {
       for (size_t i = 0; i < own.size(); ++i)
         (gathered.*column)[i] = (lines.*column)[own[i].second];
     });
     HWY_DYNAMIC_DISPATCH(CullSight)(world, sheet, margin, gathered);
-    for (size_t i = 0; i < own.size(); ++i) lines.verdicts[own[i].second] = gathered.verdicts[i];
+    for (size_t i = 0; i < own.size(); ++i) {
+      lines.verdicts[own[i].second] = gathered.verdicts[i];
+      lines.head_starts[own[i].second] = gathered.head_starts[i];
+    }
     first += std::ssize(own);
   }
 }

@@ -1,11 +1,12 @@
 #include "engine/work_meter.h"
 
 #include <ctime>
+#include <utility>
 
 namespace ridgeline {
 namespace {
 
-thread_local int search_timers = 0;
+thread_local SearchTimer* running = nullptr;
 
 WorkMeter::Seconds ThreadTime() {
   timespec time{};
@@ -15,15 +16,24 @@ WorkMeter::Seconds ThreadTime() {
 
 }  // namespace
 
-SearchTimer::SearchTimer(WorkMeter* meter) : meter_(meter), start_(ThreadTime()) {
-  ++search_timers;
+SearchTimer::SearchTimer(WorkMeter* meter) : meter_(meter) {
+  if (meter == nullptr || running != nullptr) return;
+  running = this;
+  start_ = ThreadTime();
 }
 
 SearchTimer::~SearchTimer() {
-  if (--search_timers == 0 && meter_ != nullptr)
-    meter_->Add(WorkStage::kSearch, ThreadTime() - start_);
+  if (running != this) return;
+  Flush();
+  running = nullptr;
 }
 
-bool SearchTimer::IsRunning() { return search_timers > 0; }
+bool SearchTimer::IsRunning() { return running != nullptr; }
+
+void SearchTimer::Flush() {
+  if (running == nullptr) return;
+  const WorkMeter::Seconds now = ThreadTime();
+  running->meter_->Add(WorkStage::kSearch, now - std::exchange(running->start_, now));
+}
 
 }  // namespace ridgeline

@@ -9,7 +9,8 @@
 
 namespace ridgeline {
 
-// kSearch is all that runs outside the pipeline: routes, floods and a scene's own bookkeeping.
+// kSearch is all that runs outside the pipeline: routes, floods, a scene's own bookkeeping, and
+// what follows a job, such as laying out the next or writing the reply.
 enum class WorkStage : uint8_t { kQueue, kPrepare, kCull, kExact, kSearch };
 
 // A batch that several calls share is divided among them by their numbers of queries.
@@ -17,6 +18,13 @@ class WorkMeter {
  public:
   using Seconds = std::chrono::duration<double>;
 
+  // Of the waits for a first turn that a call's jobs have, only the longest is kept.
+  void NoteWait(Seconds time) {
+    std::atomic<int64_t>& longest = nanoseconds_[static_cast<size_t>(WorkStage::kQueue)];
+    const auto wait = static_cast<int64_t>(1e9 * time.count());
+    for (int64_t seen = longest; seen < wait && !longest.compare_exchange_weak(seen, wait);) {
+    }
+  }
   void Add(WorkStage stage, Seconds time) {
     nanoseconds_[static_cast<size_t>(stage)].fetch_add(static_cast<int64_t>(1e9 * time.count()),
                                                        std::memory_order_relaxed);
@@ -38,7 +46,7 @@ class WorkMeter {
 };
 
 // Charges this thread's processor time to kSearch while it lasts, so waits do not count. The meter
-// may be null.
+// may be null. Within another timer, it does nothing.
 class SearchTimer {
  public:
   explicit SearchTimer(WorkMeter* meter);
@@ -48,10 +56,12 @@ class SearchTimer {
 
   // Whether this thread has one, which already counts any batch that the thread runs.
   static bool IsRunning();
+  // Charges what this thread's timer has counted so far, for a call that is about to end.
+  static void Flush();
 
  private:
   WorkMeter* const meter_;
-  const WorkMeter::Seconds start_;
+  WorkMeter::Seconds start_{};
 };
 
 }  // namespace ridgeline

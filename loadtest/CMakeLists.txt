@@ -34,10 +34,12 @@ endif()
 if(RIDGELINE_BENCH)
   pkg_check_modules(bullet REQUIRED IMPORTED_TARGET bullet)
   find_package(Boost CONFIG REQUIRED)
-  find_package(embree 3 CONFIG REQUIRED)
+  find_package(embree CONFIG REQUIRED)  # 3 or 4
   add_executable(ridgeline-bench)
   ridgeline_sources(ridgeline-bench bench/*_peer.cc)
   ridgeline_sources(ridgeline-bench bench/*_workload*.cc bench/bench.cc bench/main.cc OPTIONS ${WARM})
+  string(SUBSTRING ${embree_VERSION} 0 1 embree_major)
+  target_compile_definitions(ridgeline-bench PRIVATE RIDGELINE_EMBREE=${embree_major})
   target_link_libraries(ridgeline-bench PRIVATE
     ridgeline_allocator ridgeline_client ridgeline_cull_audit ridgeline_peers ridgeline_rpc embree
     Boost::headers CLI11::CLI11 GDAL::GDAL nlohmann_json::nlohmann_json PkgConfig::bullet)

@@ -105,6 +105,14 @@ grpc::ChannelArguments ArgumentsFor(const ClientOptions& options) {
 
 }  // namespace
 
+absl::Status OfRequest(absl::Status error, const std::string& request_id) {
+  if (request_id.empty()) return error;
+  if (absl::IsDeadlineExceeded(error))
+    error = {error.code(), absl::StrCat(error.message(), " (request ", request_id, ")")};
+  error.SetPayload(kRequestIdPayload, absl::Cord(request_id));
+  return error;
+}
+
 std::string RequestIdOf(const absl::Status& error) {
   return std::string(error.GetPayload(kRequestIdPayload).value_or(absl::Cord()));
 }
@@ -194,16 +202,10 @@ std::string Connection::Configure(grpc::ClientContext& context,
 }
 
 absl::Status Connection::Explain(const grpc::Status& status, const std::string& request_id) const {
-  absl::Status error = Describe(status);
-  if (request_id.empty() || !shared_->setup.ok()) return error;
-  if (absl::IsDeadlineExceeded(error))
-    error = {error.code(), absl::StrCat(error.message(), " (request ", request_id, ")")};
-  error.SetPayload(kRequestIdPayload, absl::Cord(request_id));
-  return error;
+  return shared_->setup.ok() ? OfRequest(Describe(status), request_id) : shared_->setup;
 }
 
 absl::Status Connection::Describe(const grpc::Status& status) const {
-  if (!shared_->setup.ok()) return shared_->setup;
   const auto code = static_cast<absl::StatusCode>(status.error_code());
   if (code == absl::StatusCode::kUnavailable &&
       absl::StartsWith(status.error_message(), "the server is")) {

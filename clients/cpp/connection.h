@@ -21,6 +21,8 @@ namespace ridgeline {
 
 using Deadline = std::chrono::system_clock::time_point;
 
+// The same error, with the id that RequestIdOf gives. The id may be empty.
+absl::Status OfRequest(absl::Status error, const std::string& request_id);
 // Whether the server or the way to it was lost, or it was busy.
 bool MayPass(const grpc::Status& status);
 // Whether a unary call that failed had begun to be answered, after which gRPC does not retry.

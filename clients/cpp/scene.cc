@@ -114,6 +114,8 @@ class Member final : public LiveScene {
                                                      " bytes (max_message_bytes); split it"));
   }
 
+  std::string request_id() const { return call_ == nullptr ? "" : call_->request_id(); }
+
   absl::Status AwaitReceipt(Deadline deadline) {
     absl::Status awaited = AwaitOrFail(deadline, [this] { return !unanswered_.has_value(); });
     return awaited.ok() ? std::exchange(refusal_, {}) : awaited;
@@ -123,12 +125,14 @@ class Member final : public LiveScene {
   absl::Status AwaitOrFail(Deadline deadline, Condition holds) {
     Await(deadline, holds);
     if (!failure_.ok() || holds()) return failure_;
-    return absl::DeadlineExceededError(
-        absl::StrCat(connection_->Explain({grpc::StatusCode::DEADLINE_EXCEEDED, ""}, "").message(),
-                     is_cut_off_ ? "; the connection was lost, and the scene has not been resumed"
-                                 : absl::StrCat("; the clock may be waiting for a driver or for "
-                                                "one in wait_for, and the members are [",
-                                                absl::StrJoin(members(), ", "), "]")));
+    return OfRequest(
+        absl::DeadlineExceededError(absl::StrCat(
+            connection_->Explain({grpc::StatusCode::DEADLINE_EXCEEDED, ""}, "").message(),
+            is_cut_off_ ? "; the connection was lost, and the scene has not been resumed"
+                        : absl::StrCat("; the clock may be waiting for a driver or for "
+                                       "one in wait_for, and the members are [",
+                                       absl::StrJoin(members(), ", "), "]"))),
+        request_id());
   }
 
   template <typename Condition>
@@ -186,7 +190,8 @@ class Member final : public LiveScene {
     has_joined_ = true;
     is_cut_off_ = false;
     if (!unanswered_.has_value() || receipt.serial() != unanswered_->serial()) return;
-    refusal_ = {static_cast<absl::StatusCode>(receipt.code()), receipt.error()};
+    refusal_ =
+        OfRequest({static_cast<absl::StatusCode>(receipt.code()), receipt.error()}, request_id());
     if (refusal_.ok()) memory_.Remember(*unanswered_, state_);
     unanswered_.reset();
   }

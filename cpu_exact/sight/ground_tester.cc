@@ -51,8 +51,10 @@ class GroundTest {
         backward_(line.is_backward()),
         walk_(line_.from, line_.to, backward_, *this) {}
 
-  SightResult Run() {
-    if (walk_.Walk(ground_.LayersNear(AabbOf({{line_.from, line_.to}})), {}))
+  SightResult Run(double head_start, int likely_strips) {
+    likely_strips_ = likely_strips;
+    const Interval left = backward_ ? Interval{0, 1 - head_start} : Interval{head_start, 1};
+    if (walk_.Walk(ground_.LayersNear(AabbOf({{line_.from, line_.to}})), left))
       return {SightStatus::kBlocked, {FromObserver(hit_t_)}, void_fraction_};
     return {void_fraction_ <= 1 ? SightStatus::kNoData : SightStatus::kVisible, {}, void_fraction_};
   }
@@ -130,6 +132,7 @@ class GroundTest {
   // Where the line went under the surface, while it stays there.
   std::optional<double> entry_t_;
   double hit_t_ = 0;
+  int likely_strips_ = 0;
   double void_fraction_ = HUGE_VAL;
 };
 
@@ -149,14 +152,20 @@ class GroundTest::Strips {
   }
 
   bool AnyBlocks() {
-    const auto by_fine_windows = [this](int first, int end) {
-      return AnySpan(first, end, sheet_.bounds().fine(), [this](int fine, int fine_end) {
+    // After a head start the hit is mostly here, so windows and posts would rule nothing out.
+    int first = first_;
+    int end = end_;
+    for (int& left = test_.likely_strips_; left > 0 && first < end; --left) {
+      if (PiecesBlock(PartOf(test_.backward_ ? --end : first++))) return true;
+    }
+    const auto by_fine_windows = [this](int begin, int stop) {
+      return AnySpan(begin, stop, sheet_.bounds().fine(), [this](int fine, int fine_end) {
         return AnyInOrder(fine_end - fine, [&](int i) { return StripBlocks(fine + i); });
       });
     };
-    return end_ - first_ <= BoundMaps::kFineSpanCells
-               ? by_fine_windows(first_, end_)
-               : AnySpan(first_, end_, sheet_.bounds().coarse(), by_fine_windows);
+    return end - first <= BoundMaps::kFineSpanCells
+               ? by_fine_windows(first, end)
+               : AnySpan(first, end, sheet_.bounds().coarse(), by_fine_windows);
   }
 
  private:
@@ -216,13 +225,17 @@ class GroundTest::Strips {
     return test_.walk_.Walk(later_, part);
   }
 
-  // Left to itself, the compiler calls out for each triangle's posts.
+  Interval PartOf(int strip) const { return {StartOf(strip), StartOf(strip + 1)}; }
+
   [[gnu::flatten]] bool StripBlocks(int strip) {
-    const Interval part{StartOf(strip), StartOf(strip + 1)};
-    if (PassesOverPosts(part)) {
-      test_.entry_t_.reset();
-      return false;
-    }
+    const Interval part = PartOf(strip);
+    if (!PassesOverPosts(part)) return PiecesBlock(part);
+    test_.entry_t_.reset();
+    return false;
+  }
+
+  // Left to itself, the compiler calls out for each triangle's posts.
+  [[gnu::flatten]] bool PiecesBlock(const Interval& part) {
     // Within a strip the line crosses at most one grid line and two diagonals; rounding can add
     // one of each kind at both its ends.
     std::array<double, 10> cuts{part.begin};
@@ -252,7 +265,21 @@ bool GroundTest::Follow(const Sheet& sheet, const Chord& chord, std::span<const 
 }  // namespace
 
 SightResult TestGround(const World& world, const SightLine& line) {
-  return GroundTest(world.ground(), line).Run();
+  return GroundTest(world.ground(), line).Run(0, 0);
+}
+
+SightResult FinishGround(const World& world, const SightLine& line, double head_start) {
+  constexpr int kLikelyStrips = 3;
+  return head_start < 1 ? GroundTest(world.ground(), line).Run(head_start, kLikelyStrips)
+                        : SightResult();
+}
+
+bool AllowsHeadStart(const World& world, const SightLine& line, double head_start) {
+  if (head_start == 0) return true;
+  const SightResult whole = TestGround(world, line);
+  const SightResult rest = FinishGround(world, line, head_start);
+  return whole.status == rest.status && whole.hit.fraction == rest.hit.fraction &&
+         whole.void_fraction == rest.void_fraction;
 }
 
 SightResult SampleGround(const World& world, const SightLine& line, int steps, bool find_hit) {

@@ -67,7 +67,8 @@ std::optional<Vector3> StepNormalAt(const Ground& ground, const Vector3& hit, co
 SightResult TestSight(const World& world, const SightLine& line, const SightTest& test) {
   SightResult result = test.sample_steps > 0
                            ? SampleGround(world, line, test.sample_steps, test.find_hit)
-                           : TestGround(world, line);
+                       : test.find_hit ? FinishGround(world, line, test.head_start)
+                                       : TestGround(world, line);
   const bool grounded = result.status == SightStatus::kBlocked;
   if (grounded && !test.find_hit) return result;
   const double within = grounded ? result.hit.fraction : 1;
@@ -77,8 +78,10 @@ SightResult TestSight(const World& world, const SightLine& line, const SightTest
   }
   if (grounded) {
     const Vector3 point = line.At(result.hit.fraction);
-    result.hit.normal = StepNormalAt(world.ground(), point, line.to - line.from)
-                            .value_or(world.ground().NormalAt(point));
+    if (test.finds_ground_normal) {
+      result.hit.normal = StepNormalAt(world.ground(), point, line.to - line.from)
+                              .value_or(world.ground().NormalAt(point));
+    }
     result.hit.feature = SeaAt(world, point);
     if (result.hit.feature == kNoFeature) result.hit.feature = BuildingInTerrainAt(world, point);
   }

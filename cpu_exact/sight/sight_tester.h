@@ -11,6 +11,9 @@ struct SightTest {
   int sample_steps = 0;  // from SampleSteps
   // Without it the test stops at any blocker, and only the status means anything.
   bool find_hit = true;
+  // The fraction of the line that a culler has proved to be over known ground.
+  double head_start = 0;
+  bool finds_ground_normal = true;
 };
 
 // Swapping the line's ends never changes the status.

@@ -279,8 +279,12 @@ void AppendLines(const World& world, const LineColumns& lines, SightBatch& batch
   }
   if (world.is_edited()) batch.MarkEdited(world, first_line);
   const std::span options = std::span(batch.options).subspan(first_line, lines.from.size());
-  std::ranges::fill(options, lines.options.classes);
-  if (!lines.options.sample_spacing_m.has_value()) return;
+  const bool is_sampled = lines.options.sample_spacing_m.has_value();
+  const bool wants_hits = lines.wants_hits && !is_sampled;
+  std::ranges::fill(options, (lines.options.classes & SightBatch::kClassBits) |
+                                 (wants_hits ? SightBatch::kWantsHit : 0));
+  if (lines.wants_hits) std::fill_n(&batch.head_starts[first_line], options.size(), 0);
+  if (!is_sampled) return;
   for (size_t i = 0; i < options.size(); ++i)
     options[i] |= SampleSteps(lines.from[i], lines.to[i], lines.options) << SightBatch::kStepsShift;
 }

@@ -15,6 +15,7 @@ struct LineColumns {
   bool above_ground = true;
   Curvature curvature;
   SightOptions options;
+  bool wants_hits = false;
 };
 
 // Appends one line to `batch` for each of `lines`. Those with an end that is not finite, is off the

@@ -11,6 +11,7 @@ void SightBatch::Resize(size_t lines) {
   if (needed <= verdicts.size()) return;
   ForEachColumn([&](auto column) { (this->*column).resize(needed); });
   verdicts.resize(needed);
+  head_starts.resize(needed);
 }
 
 void SightBatch::MarkEdited(const World& world, size_t first) {

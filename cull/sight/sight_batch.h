@@ -24,14 +24,20 @@ class SightBatch {
   static constexpr size_t kSpareLines = 16;
 
   static constexpr int kStepsShift = 16;
+  static constexpr int32_t kWantsHit = 1 << 15;
+  static constexpr int32_t kClassBits = kWantsHit - 1;
   // In grid cells, along the longer axis. Shorter lines are left undecided.
   static constexpr float kShortestCells = 1.0F / 64;
+  static constexpr float kHeadStartSlackCells = 0.25F;
 
   size_t size() const { return size_; }
   // New lines are left for the caller to write.
   void Resize(size_t lines);
   void Withdraw(size_t line);
-  void ForgetVerdicts() { std::fill_n(verdicts.begin(), size_, Verdict::kUndecided); }
+  void ForgetVerdicts() {
+    std::fill_n(verdicts.begin(), size_, Verdict::kUndecided);
+    std::fill_n(head_starts.begin(), size_, 0);
+  }
 
   // Calls `visit` with a pointer to each member that is a column of the questions.
   template <typename Visit>
@@ -53,7 +59,7 @@ class SightBatch {
   // In levels. An end is at z + lift · ground, so lift is 1 for heights above the ground and 0 for
   // absolute ones. An end that is lifted is not below the ground.
   std::vector<float> from_z, to_z, lift, sag;
-  // The classes of feature that count, and above them the steps of sampled sight.
+  // The classes of feature that count; kWantsHit; and above those the steps of sampled sight.
   std::vector<int32_t> options;
   // Only on a sheet that bends lines. At the fraction s of its longer axis, a line is curl · s · (1
   // − s) cells across from its chord, and has come s − skew · s · (1 − s) of its way. The errors in
@@ -63,6 +69,11 @@ class SightBatch {
   std::vector<int32_t> from_x, from_y, to_x, to_y;
 
   std::vector<Verdict> verdicts;
+  // Only for a line that wants its hit, whatever its verdict: the fraction of it from its start
+  // that is proved to be over known ground. It ends at least kHeadStartSlackCells before the
+  // triangle that is hit, so that the exact tester meets that triangle just as it would from the
+  // start.
+  std::vector<float> head_starts;
   // Set by a culler that holds only a part of the ground.
   bool is_partly_culled = false;
 

@@ -144,6 +144,7 @@ struct Tracks {
     store(start.u, major_offset);
     store(start.v, minor_offset);
     store(lines.length, length);
+    store(hn::IfThenElseZero(backward, lines.length), observer);
     if constexpr (kBent) {
       store(pick(backward, hn::Neg(lines.skew), lines.skew), skew);
       store(hn::MulAdd(lines.curl, lines.per_length, line_slope), slope);
@@ -166,6 +167,7 @@ struct Tracks {
   Column<int32_t> strips;                    // whole or part cells along the major axis
   Column<float> major_offset, minor_offset;  // of the start from its post
   Column<float> length;                      // in cells along the major axis
+  Column<float> observer;                    // where the batch's start is on it: 0, or its length
   Column<float> slope, per_slope;            // minor cells per major cell, from −1 to 1
   Column<float> skew;                        // as the batch has it, but going forward
   Column<float> turn;            // on a bent line, x cells add x² · turn to the minor axis
@@ -185,6 +187,7 @@ struct Track {
         major_offset(Splat(all.major_offset[i])),
         minor_offset(Splat(all.minor_offset[i])),
         length(Splat(all.length[i])),
+        observer(Splat(all.observer[i])),
         slope(Splat(all.slope[i])),
         turn(Splat(all.turn[i])),
         per_slope(Splat(all.per_slope[i])),
@@ -198,6 +201,8 @@ struct Track {
   HWY_INLINE Floats HeightAt(Floats x) const {
     return hn::MulAdd(x, hn::MulAdd(x, bend, climb), z);
   }
+  // Turns either way of counting into the other.
+  HWY_INLINE Floats FromObserver(Floats x) const { return hn::Abs(x - observer); }
   HWY_INLINE Floats MinorAt(Floats x) const {
     return hn::MulAdd(x, kBent ? hn::MulAdd(x, turn, slope) : slope, minor_offset);
   }
@@ -216,8 +221,8 @@ struct Track {
   }
 
   Ints major_post, minor_post, strips;
-  Floats major_offset, minor_offset, length, slope, turn, per_slope, per_diagonal, z, climb, bend,
-      margin;
+  Floats major_offset, minor_offset, length, observer, slope, turn, per_slope, per_diagonal, z,
+      climb, bend, margin;
 };
 
 // Eighths of a span, cut to the track.
@@ -274,9 +279,13 @@ HWY_INLINE StripPosts Unpack(const std::array<Ints, 4>& pairs) {
 }
 
 // A track crosses a strip's near side and up to three edges inside it. NaN over unknown ground.
+struct StripClearance {
+  Floats near_side;
+  Floats least;
+};
 template <bool kBent>
-HWY_INLINE Floats LeastClearance(const Track<kBent>& track, const StripLanes& lanes,
-                                 const StripPosts& posts, int32_t doubt_bits) {
+HWY_INLINE StripClearance ClearanceIn(const Track<kBent>& track, const StripLanes& lanes,
+                                      const StripPosts& posts, int32_t doubt_bits) {
   const Floats zero = Splat(0.0F);
   const Floats one = Splat(1.0F);
   // The track's interval of the strip, from 0 on the near side to 1 on the far.
@@ -296,13 +305,16 @@ HWY_INLINE Floats LeastClearance(const Track<kBent>& track, const StripLanes& la
   const Floats near_side = hn::MulAdd(
       hn::Max(past_middle, zero), ToFloats(near[2] - near[1]),
       hn::MulAdd(hn::Min(past_middle, zero), ToFloats(near[1] - near[0]), ToFloats(near[1])));
-  const Floats least = hn::Min(hn::Min(clearance(zero, near_side),
-                                       crossing(past_middle * hn::Neg(per_slope), near[1], far[1])),
-                               hn::Min(crossing(lanes.minor * per_diagonal, near[0], far[1]),
-                                       crossing(past_middle * per_diagonal, near[1], far[2])));
+  const Floats entering = clearance(zero, near_side);
+  const Floats least =
+      hn::Min(hn::Min(entering, crossing(past_middle * hn::Neg(per_slope), near[1], far[1])),
+              hn::Min(crossing(lanes.minor * per_diagonal, near[0], far[1]),
+                      crossing(past_middle * per_diagonal, near[1], far[2])));
   const Ints highest = hn::Max(hn::Max(hn::Max(near[0], near[1]), hn::Max(near[2], far[0])),
                                hn::Max(far[1], far[2]));
-  return hn::IfThenElse(IsKnown(highest, doubt_bits), least, hn::NaN(kFloats));
+  const Mask known = IsKnown(highest, doubt_bits);
+  return {hn::IfThenElse(known, entering, hn::NaN(kFloats)),
+          hn::IfThenElse(known, least, hn::NaN(kFloats))};
 }
 
 }  // namespace ridgeline::HWY_NAMESPACE

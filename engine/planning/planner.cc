@@ -158,7 +158,7 @@ void Planner::Work(const std::stop_token& stop) {
     if (worker == nullptr) {
       runner.emplace(slices_, call->control);
       if (task == 0 && meter != nullptr)
-        meter->Add(WorkStage::kQueue, std::chrono::steady_clock::now() - call->admitted);
+        meter->NoteWait(std::chrono::steady_clock::now() - call->admitted);
       worker = call->work.make_worker([&runner] { runner->Pause(); });
     }
     const auto start = std::chrono::steady_clock::now();

@@ -276,7 +276,7 @@ std::unique_ptr<Pipeline::Batch> Pipeline::TakeBatch(Next next) {
     if (part.slice.begin > 0) continue;
     report.queue = std::max(report.queue, now - part.ticket->admitted);
     if (const auto& meter = part.ticket->control.meter)
-      meter->Add(WorkStage::kQueue, now - part.ticket->admitted);
+      meter->NoteWait(now - part.ticket->admitted);
   }
   return batch;
 }
@@ -364,7 +364,10 @@ void Pipeline::Complete(std::unique_ptr<Batch> batch) {
     batch->parts.clear();
     spare_.push_back(std::move(batch));
   }
-  for (const std::shared_ptr<Ticket>& ticket : ended) ticket->job->Finish(ticket->status);
+  for (const std::shared_ptr<Ticket>& ticket : ended) {
+    const SearchTimer timer(ticket->control.meter.get());
+    ticket->job->Finish(ticket->status);
+  }
 }
 
 }  // namespace ridgeline

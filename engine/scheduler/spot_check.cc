@@ -10,6 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "cpu_exact/candidates.h"
 #include "cpu_exact/placement.h"
+#include "cpu_exact/sight/ground_tester.h"
 #include "cpu_exact/sight/sight_tester.h"
 
 namespace ridgeline {
@@ -17,6 +18,10 @@ namespace {
 
 // Comparing a box with so many others takes about as long as testing a line.
 constexpr double kBoxesPerLine = 256;
+
+float HeadStartOf(const SightBatch& lines, size_t i) {
+  return (lines.options[i] & SightBatch::kWantsHit) != 0 ? lines.head_starts[i] : 0;
+}
 
 std::string CheckLine(const World& world, const SightBatch& lines, size_t i) {
   const Sheet& sheet = world.ground().sheets()[lines.sheet[i]];
@@ -36,16 +41,19 @@ std::string CheckLine(const World& world, const SightBatch& lines, size_t i) {
   const PlacedPoint b = Place(world, to, above_ground);
   const std::optional<SightStatus> by_ends = StatusFromEnds(a.status, b.status);
   if (by_ends == SightStatus::kOutside) return "";  // The rounding moved an end over the edge.
-  const SightTest test{static_cast<ClassMask>(lines.options[i] & 0xFFFF),
+  const SightTest test{static_cast<ClassMask>(lines.options[i] & SightBatch::kClassBits),
                        lines.options[i] >> SightBatch::kStepsShift, /*find_hit=*/false};
-  const SightStatus exact =
-      by_ends.has_value()
-          ? *by_ends
-          : TestSight(world, {a.point, b.point, lines.sag[i] / bounds.levels_per_m()}, test).status;
-  if (Allows(lines.verdicts[i], exact) || world.failed_reads() != failed_reads) return "";
-  return absl::StrFormat("it called %s the line from (%.4f, %.4f, %.4f) to (%.4f, %.4f, %.4f), %s",
-                         lines.verdicts[i] == Verdict::kClear ? "clear" : "blocked", from.x, from.y,
-                         from.z, to.x, to.y, to.z,
+  const SightLine line{a.point, b.point, lines.sag[i] / bounds.levels_per_m()};
+  const SightStatus exact = by_ends.has_value() ? *by_ends : TestSight(world, line, test).status;
+  const bool skips_too_far =
+      !by_ends.has_value() && !AllowsHeadStart(world, line, HeadStartOf(lines, i));
+  if ((Allows(lines.verdicts[i], exact) && !skips_too_far) || world.failed_reads() != failed_reads)
+    return "";
+  return absl::StrFormat("it %s the line from (%.4f, %.4f, %.4f) to (%.4f, %.4f, %.4f), %s",
+                         skips_too_far                          ? "missed the first hit of"
+                         : lines.verdicts[i] == Verdict::kClear ? "called clear"
+                                                                : "called blocked",
+                         from.x, from.y, from.z, to.x, to.y, to.z,
                          above_ground ? "above the ground" : "at absolute heights");
 }
 
@@ -119,7 +127,7 @@ std::string CheckBlocked(const World& world, const SightLine& line) {
 SpotCheck CheckSpots(const World& world, const CullBatch& batch, double share) {
   SpotCheck result;
   ForSome(batch.lines.size(), share, [&](size_t i) {
-    if (batch.lines.verdicts[i] == Verdict::kUndecided) return;
+    if (batch.lines.verdicts[i] == Verdict::kUndecided && HeadStartOf(batch.lines, i) == 0) return;
     const World* edited = batch.lines.EditOf(i);
     result.Note(CheckLine(edited != nullptr ? *edited : world, batch.lines, i));
   });

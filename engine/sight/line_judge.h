@@ -27,11 +27,12 @@ struct LineJudge {
   bool Suffices(Verdict verdict) const { return proofs.IsAnswer(verdict); }
 
   // Takes the ends in the working frame, and counts the line in `tally`.
-  Judgement Judge(const Vector3& from, const Vector3& to, Verdict verdict, SightTally& tally) const;
+  Judgement Judge(const Vector3& from, const Vector3& to, Verdict verdict, SightTally& tally,
+                  float head_start = 0) const;
 
   // The same, for ends that have been placed.
   Judgement Judge(const PlacedPoint& observer, const PlacedPoint& target, Verdict verdict,
-                  SightTally& tally) const;
+                  SightTally& tally, float head_start = 0) const;
 
   const World& world;
   bool above_ground;

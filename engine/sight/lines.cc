@@ -105,14 +105,19 @@ class SightJob final : public Job {
     const auto number_of = [&](size_t i) {
       return order_ == nullptr ? slice.begin + i : order_->NumberAt(slice.begin + i);
     };
+    const std::span head_starts = std::span(workspace.lines.head_starts).subspan(slice.first_line);
     Points hits;
     hits.Assign(query_.want_hits ? verdicts.size() : 0, NAN);
     for (size_t i = 0; i < verdicts.size(); ++i) {
+      if (const size_t next = i + kLinesAhead; query_.want_hits && next < verdicts.size())
+        Prefetch(lines.from[next], lines.to[next], head_starts[next], number_of(next));
       if (judge_.Suffices(verdicts[i])) continue;
+      const float head_start = query_.want_hits ? head_starts[i] : 0;
       const Judgement judgement =
-          placed_.empty() ? judge_.Judge(lines.from[i], lines.to[i], verdicts[i], workspace.tally)
-                          : judge_.Judge(placed_[slice.begin + i][0], placed_[slice.begin + i][1],
-                                         verdicts[i], workspace.tally);
+          placed_.empty()
+              ? judge_.Judge(lines.from[i], lines.to[i], verdicts[i], workspace.tally, head_start)
+              : judge_.Judge(placed_[slice.begin + i][0], placed_[slice.begin + i][1], verdicts[i],
+                             workspace.tally, head_start);
       if (const std::optional<Vector3> hit = Record(judgement, number_of(i))) hits.Set(i, *hit);
     }
     if (!query_.want_hits) return;
@@ -123,12 +128,30 @@ class SightJob final : public Job {
   void Finish(absl::Status status) override { Deliver(done_, status, answer_); }
 
  private:
+  static constexpr size_t kLinesAhead = 6;
+
+  // The culler read only the posts' levels, and a sorted line's answer is anywhere in its block.
+  [[gnu::always_inline]] void Prefetch(const Vector3& from, const Vector3& to, float head_start,
+                                       size_t query) {
+    __builtin_prefetch(&answer_.hit_distances_m[query], 1);
+    __builtin_prefetch(&answer_.hit_features[query], 1);
+    const Sheet& sheet = world_.ground().sheets()[0];
+    if (!sheet.map().is_aligned()) return;
+    sheet.Prefetch(sheet.map().ToGrid(Between(from, to, head_start)));
+    if (!judge_.above_ground) return;
+    sheet.Prefetch(sheet.map().ToGrid(from));
+    sheet.Prefetch(sheet.map().ToGrid(to));
+  }
+
   LineColumns WorkingLines(const Slice& slice, const Workspace& workspace) const {
     const bool copied = query_.frame.converts() || order_ != nullptr || !placed_.empty();
     const size_t first = copied ? slice.first_line : slice.begin;
     return {(copied ? workspace.from.view() : query_.from).Slice(first, first + slice.size()),
             (copied ? workspace.to.view() : query_.to).Slice(first, first + slice.size()),
-            query_.frame.above_ground() && placed_.empty(), query_.curvature, query_.options};
+            query_.frame.above_ground() && placed_.empty(),
+            query_.curvature,
+            query_.options,
+            query_.want_hits};
   }
 
   // Returns any hit that is wanted, which is yet to be taken out of the working frame.

@@ -2,6 +2,8 @@
 #include "engine/sight/rays.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <memory>
 #include <utility>
@@ -33,6 +35,35 @@ RayStatus StatusOf(PointStatus origin) {
   return kStatuses[static_cast<size_t>(origin)];
 }
 
+// A scanning sensor's rays share their origin, and have the same few angles again and again.
+class AngleCache {
+ public:
+  std::pair<double, double> SineAndCosineOf(double degrees) {
+    // Evenly spaced angles fall in different places, up to one for each.
+    Entry& entry =
+        entries_[static_cast<size_t>(std::fmin(std::abs(degrees), 1e9) * kEntries / 360) %
+                 kEntries];
+    if (std::bit_cast<uint64_t>(entry.degrees) != std::bit_cast<uint64_t>(degrees))
+      entry = {degrees, SineAndCosine(degrees)};
+    return entry.wave;
+  }
+
+ private:
+  static constexpr size_t kEntries = 2'048;
+
+  struct Entry {
+    double degrees = NAN;
+    std::pair<double, double> wave;
+  };
+  std::array<Entry, kEntries> entries_;
+};
+
+struct Recent {
+  Vector3 origin{NAN, NAN, NAN};
+  std::string_view way;
+  PlacedPoint placed;
+};
+
 // Each query is one line of the batch, in order. Until it is complete, its status is what it will
 // be if nothing is hit.
 class RayJob final : public Job {
@@ -56,16 +87,19 @@ class RayJob final : public Job {
     const std::vector<double> norths = query_.frame.NorthBearings(from);
     Points to;
     to.Assign(from.size(), NAN);
+    Recent last;
     for (size_t i = 0; i < from.size(); ++i) {
-      answer_.statuses[slice.begin + i] = Aim(slice.begin + i, norths[i], i, from, to);
+      answer_.statuses[slice.begin + i] = Aim(slice.begin + i, norths[i], i, from, to, last);
     }
     workspace.from.Write(slice.first_line, from);
     workspace.to.Write(slice.first_line, to);
     for (size_t i = 0; i < from.size(); ++i) {
       if (IsCovered(slice.begin + i)) from.z[i] = NAN;  // which no culler looks at
     }
-    AppendLines(world_, {from.view(), to.view(), false, query_.curvature, query_.options},
-                workspace.lines);
+    AppendLines(
+        world_,
+        {from.view(), to.view(), false, query_.curvature, query_.options, /*wants_hits=*/true},
+        workspace.lines);
   }
 
   void Complete(const Slice& slice, Workspace& workspace) override {
@@ -76,7 +110,8 @@ class RayJob final : public Job {
         continue;
       }
       workspace.tally.Count(workspace.lines.verdicts[line]);
-      Follow(ray, workspace.from.view()[line], to, workspace.lines.verdicts[line]);
+      Follow(ray, workspace.from.view()[line], to, workspace.lines.verdicts[line],
+             workspace.lines.head_starts[line]);
     }
     query_.frame.FromWorking(answer_.hits, slice.begin, slice.end);
   }
@@ -89,20 +124,27 @@ class RayJob final : public Job {
   }
 
   // Makes from[i] absolute and sets to[i], unless the ray is no good.
-  RayStatus Aim(size_t ray, double north_deg, size_t i, Points& from, Points& to) {
+  RayStatus Aim(size_t ray, double north_deg, size_t i, Points& from, Points& to, Recent& last) {
     const double range_m = query_.ranges_m[ray];
     if (!std::isfinite(query_.azimuths_deg[ray] + range_m) || range_m < 0 ||
         !(std::abs(query_.elevations_deg[ray]) <= 90)) {
       return RayStatus::kInvalid;
     }
-    const auto [start, status, corridor] =
-        Place(world_, from.view()[i], query_.frame.above_ground(), query_.origins.WayOf(ray));
+    const std::string_view way = query_.origins.WayOf(ray);
+    if (from.view()[i] != last.origin || way != last.way) {
+      last.origin = from.view()[i];
+      last.way = way;
+      last.placed = Place(world_, last.origin, query_.frame.above_ground(), way);
+    }
+    const auto [start, status, corridor] = last.placed;
     if (status != PointStatus::kOk) return StatusOf(status);
     from.z[i] = start.z;
     if (!corridors_.empty()) corridors_[ray] = corridor;
 
-    const auto [east, north] = SineAndCosine(query_.azimuths_deg[ray] + north_deg);
-    const auto [up, level] = SineAndCosine(query_.elevations_deg[ray]);
+    thread_local AngleCache azimuths;
+    thread_local AngleCache elevations;
+    const auto [east, north] = azimuths.SineAndCosineOf(query_.azimuths_deg[ray] + north_deg);
+    const auto [up, level] = elevations.SineAndCosineOf(query_.elevations_deg[ray]);
     Vector3 step = std::min(range_m, kLongestRangeM) * Vector3{level * east, level * north, up};
     const Aabb& box = ground_.box();
     // A ray may run along the edge.
@@ -120,10 +162,12 @@ class RayJob final : public Job {
     return kept == 1 && ground_.Covers(end) ? RayStatus::kMiss : RayStatus::kLeftTerrain;
   }
 
-  void Follow(size_t ray, const Vector3& from, const Vector3& to, Verdict verdict) {
+  void Follow(size_t ray, const Vector3& from, const Vector3& to, Verdict verdict,
+              float head_start) {
     const SightOptions& options = query_.options;
     SightLine line = LineBetween(from, to, query_.curvature);
-    const SightTest test{options.classes, SampleSteps(from, to, options)};
+    const SightTest test{options.classes, SampleSteps(from, to, options), /*find_hit=*/true,
+                         head_start};
     auto [result, open] =
         IsCovered(ray) ? TestFromCorridors(world_, line, {corridors_[ray], {kNoFeature}}, test)
                        : CorridorSight{verdict == Verdict::kClear ? SightResult{}

@@ -10,6 +10,7 @@ layout(local_size_x = 64) in;
 // Columns from_u, from_v, to_u, to_v, from_z, to_z, lift, sag, options, sheet, skew, curl, stray,
 // from_x, from_y, to_x and to_y, each `column_length` long.
 layout(std430, binding = 0) readonly restrict buffer Lines { int line_words[]; };
+// Each has its line's head start above its two bits, in units of 2^-24.
 layout(std430, binding = 1) writeonly restrict buffer Verdicts { uint verdicts[]; };
 uniform uint line_count;
 uniform uint column_length;
@@ -43,6 +44,8 @@ const float kUnknownLevel = 65535.0;
 const float kShortestCells = 1.0 / 64.0;
 const float kAmongSolids = 1.5;
 const float kEndSampleCells = 2.5;
+const float kHeadStartSlackCells = 0.25;
+const int kWantsHit = 1 << 15;
 const int kInnerSamples = 6;
 const float kNotCrossed = 1e30;
 
@@ -58,6 +61,8 @@ struct Track {
   vec3 height;  // after x cells it is height[0] + x * height[1] + x * x * height[2]
   float margin;
 } track;
+bool wants_hit;
+float head_start = 0.0;
 
 // What a map holds for a post.
 vec2 Fetch(usampler2DArray map, int stride_bits, ivec2 post) {
@@ -144,7 +149,8 @@ float ClearanceAtEdge(float x, float gap, float rate, float near, float far) {
 }
 
 // In one strip the track stays within two cells. It crosses their near side, and up to three edges.
-uint JudgeStrip(int strip) {
+uint JudgeStrip(int strip, out bool enters_clear) {
+  enters_clear = false;
   float x = float(strip) - track.offset.x;
   float entry = MinorAlong(x);
   float slope = track.slope + (2.0 * x + 1.0) * track.turn;
@@ -158,7 +164,9 @@ uint JudgeStrip(int strip) {
 
   float near_side = Between(near[1], minor < 1.0 ? near[0] : near[2], abs(minor - 1.0));
   float to_diagonal = 1.0 - slope;
-  float least = min(min(ClearanceIn(x, 0.0, near_side),
+  float entering = ClearanceIn(x, 0.0, near_side);
+  enters_clear = entering > track.margin;
+  float least = min(min(entering,
                         ClearanceAtEdge(x, 1.0 - minor, slope, near[1], far[1])),
                     min(ClearanceAtEdge(x, minor, to_diagonal, near[0], far[1]),
                         ClearanceAtEdge(x, minor - 1.0, to_diagonal, near[1], far[2])));
@@ -166,37 +174,50 @@ uint JudgeStrip(int strip) {
   return least > track.margin ? kClear : kUndecided;
 }
 
-// Judges the track between its ends.
-uint Follow(int strips) {
-  float near_end = min(kEndSampleCells, track.cells / 2.0);
-  if (IsUnderGround(near_end) || IsUnderGround(track.cells - near_end)) return kBlocked;
-  for (int i = 0; i < kInnerSamples; ++i) {
-    if (IsUnderGround(track.cells * (float(i) + 0.5) / float(kInnerSamples))) return kBlocked;
-  }
-
-  // Only a proof moves `strip` without raising doubt. A driver may cut a long loop short, and the
+// Judges the track between its ends, from its last strip back if `backward`. `clear_for` is how
+// many cells it goes before the first doubt.
+uint Walk(int strips, bool backward, out float clear_for) {
+  // Only a proof moves `done` without raising doubt. A driver may cut a long loop short, and the
   // line is then left undecided.
-  int strip = 0;
+  int done = 0;
   bool in_doubt = false;
-  while (strip < strips) {
+  clear_for = 0.0;
+  while (done < strips) {
+    int strip = backward ? strips - 1 - done : done;
+    // A span is tried on coming to it.
+    int border = backward ? (done == 0 ? 0 : strip + 1) : strip;
     uint verdict = kUndecided;
     int cells = coarse_shape.x;
-    if ((strip & (cells - 1)) == 0) {
-      verdict = JudgeSpan(coarse_windows, coarse_shape, strip);
-    }
-    if (verdict == kUndecided) {
+    if ((border & (cells - 1)) == 0) verdict = JudgeSpan(coarse_windows, coarse_shape, strip & -cells);
+    if (verdict == kUndecided || (verdict == kBlocked && wants_hit)) {
       cells = fine_shape.x;
-      if ((strip & (cells - 1)) == 0) verdict = JudgeSpan(fine_windows, fine_shape, strip);
+      verdict = kUndecided;
+      if ((border & (cells - 1)) == 0) verdict = JudgeSpan(fine_windows, fine_shape, strip & -cells);
     }
-    if (verdict == kUndecided) {
+    bool enters_clear = true;
+    if (verdict == kUndecided || (verdict == kBlocked && wants_hit)) {
       cells = 1;
-      verdict = JudgeStrip(strip);
+      verdict = JudgeStrip(strip, enters_clear);
+    }
+    if (!in_doubt) {
+      // Going forward, a strip is proved only with the next one's near side.
+      float x = float(strip) - track.offset.x;
+      clear_for = backward ? track.cells - x - 1.0 : x - (enters_clear ? 0.0 : 1.0);
     }
     if (verdict == kBlocked) return kBlocked;
     in_doubt = in_doubt || verdict == kUndecided;
-    strip += cells;
+    done += backward ? (strip & (cells - 1)) + 1 : cells;
   }
-  return strip >= strips && !in_doubt ? kClear : kUndecided;
+  return done >= strips && !in_doubt ? kClear : kUndecided;
+}
+
+bool IsBuriedAtASample() {
+  float near_end = min(kEndSampleCells, track.cells / 2.0);
+  if (IsUnderGround(near_end) || IsUnderGround(track.cells - near_end)) return true;
+  for (int i = 0; i < kInnerSamples; ++i) {
+    if (IsUnderGround(track.cells * (float(i) + 0.5) / float(kInnerSamples))) return true;
+  }
+  return false;
 }
 
 int Word(uint column) { return line_words[column * column_length + gl_GlobalInvocationID.x]; }
@@ -207,7 +228,8 @@ uint JudgeLine() {
   vec2 z = intBitsToFloat(ivec2(Word(4u), Word(5u)));
   bool lifted = intBitsToFloat(Word(6u)) > 0.0;
   float sag = intBitsToFloat(Word(7u));
-  int classes = Word(8u) & 0xFFFF;
+  int classes = Word(8u) & (kWantsHit - 1);
+  wants_hit = (Word(8u) & kWantsHit) != 0;
   int steps = Word(8u) >> 16;
 
   // (skew, curl, stray)
@@ -249,7 +271,18 @@ uint JudgeLine() {
   bool ends_clear = start_known && end_known && all(greaterThan(z - track.margin, ground));
 
   int strips = ((end.x - 1) >> fraction_bits) - track.post.x + 1;
-  uint verdict = steps > 0 ? Sample(steps) : Follow(strips);
+  float clear_for = 0.0;
+  uint verdict = kBlocked;
+  if (steps > 0) {
+    verdict = Sample(steps);
+  } else if (wants_hit || !IsBuriedAtASample()) {
+    verdict = Walk(strips, wants_hit && backward, clear_for);
+  }
+  int observer = backward ? 1 : 0;
+  if (wants_hit && (backward ? end_known : start_known) && z[observer] - track.margin > ground[observer]) {
+    float s = max(min(clear_for, track.cells - 1.0) - kHeadStartSlackCells, 0.0) * per_length;
+    head_start = verdict == kClear && ends_clear ? 1.0 : s - bending[0] * s * (1.0 - s);
+  }
   if (verdict != kBlocked && edge_tile_count.x != 0 && classes != 0) {
     uint among_solids = JudgeAmongSolids(
         ivec2(Word(13u), Word(14u)), ivec2(Word(15u), Word(16u)),
@@ -264,5 +297,6 @@ uint JudgeLine() {
 
 void main() {
   if (gl_GlobalInvocationID.x >= line_count || (sheet >= 0 && Word(9u) != sheet)) return;
-  verdicts[gl_GlobalInvocationID.x] = JudgeLine();
+  uint verdict = JudgeLine();
+  verdicts[gl_GlobalInvocationID.x] = verdict | uint(head_start * 16777216.0) << 2;
 }

@@ -110,7 +110,10 @@ void SightKernel::Read(size_t slot, SightBatch& batch) const {
   batch.is_partly_culled = batch.size() > 0 && !tiles_.is_whole();
   const auto* words = reinterpret_cast<const uint32_t*>(slots_[slot].verdicts.bytes().data());
   std::transform(words, words + batch.size(), batch.verdicts.begin(),
-                 [](uint32_t word) { return static_cast<Verdict>(word); });
+                 [](uint32_t word) { return static_cast<Verdict>(word & 3); });
+  std::transform(words, words + batch.size(), batch.head_starts.begin(), [](uint32_t word) {
+    return static_cast<float>(static_cast<int32_t>(word >> 2)) * 0x1p-24F;
+  });
 }
 
 }  // namespace ridgeline

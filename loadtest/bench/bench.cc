@@ -29,15 +29,16 @@ Result Race(int rounds, const std::function<double()>& ours,
 }
 
 EmbreePeer::Form FastestForm(const std::function<void(EmbreePeer::Form)>& trace) {
+  const std::vector<EmbreePeer::Form> forms = EmbreePeer::Forms();
   std::vector<double> seconds;
-  seconds.reserve(EmbreePeer::kForms.size());
-  for (const auto form : EmbreePeer::kForms) seconds.push_back(Seconds([&] { trace(form); }));
+  seconds.reserve(forms.size());
+  for (const auto form : forms) seconds.push_back(Seconds([&] { trace(form); }));
   const double near_best = 1.5 * std::ranges::min(seconds);
   for (size_t i = 0; i < seconds.size(); ++i) {
     if (seconds[i] < near_best)
-      seconds[i] = std::min(seconds[i], Seconds([&] { trace(EmbreePeer::kForms[i]); }));
+      seconds[i] = std::min(seconds[i], Seconds([&] { trace(forms[i]); }));
   }
-  return EmbreePeer::kForms[std::ranges::min_element(seconds) - seconds.begin()];
+  return forms[std::ranges::min_element(seconds) - seconds.begin()];
 }
 
 EmbreePeer& Site::embree() {

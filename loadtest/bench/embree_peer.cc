@@ -1,6 +1,10 @@
 #include "loadtest/bench/embree_peer.h"
 
+#if RIDGELINE_EMBREE == 4
+#include <embree4/rtcore.h>
+#else
 #include <embree3/rtcore.h>
+#endif
 
 #include <algorithm>
 #include <chrono>
@@ -115,9 +119,62 @@ RTCRay ToRay(const Segment& segment) {
   return {start[0], start[1], start[2], 0, step[0], step[1], step[2], 0, 1, ~0U, index, 0};
 }
 
+// The calls that differ between Embree's versions. The fourth has no streams.
+#if RIDGELINE_EMBREE == 4
+class Tracer {
+ public:
+  static constexpr bool kHasStreams = false;
+
+  Tracer(RTCScene scene, bool coherent) : scene_(scene) {
+    rtcInitIntersectArguments(&intersect_);
+    rtcInitOccludedArguments(&occlude_);
+    intersect_.feature_mask = occlude_.feature_mask = RTC_FEATURE_FLAG_TRIANGLE;
+    if (coherent) intersect_.flags = occlude_.flags = RTC_RAY_QUERY_FLAG_COHERENT;
+  }
+
+  void Trace(RTCRayHit& ray) { rtcIntersect1(scene_, &ray, &intersect_); }
+  void Trace(RTCRay& ray) { rtcOccluded1(scene_, &ray, &occlude_); }
+  void Trace(const int* valid, RTCRayHit8& rays) {
+    rtcIntersect8(valid, scene_, &rays, &intersect_);
+  }
+  void Trace(const int* valid, RTCRay8& rays) { rtcOccluded8(valid, scene_, &rays, &occlude_); }
+  void Stream(auto /*rays*/) {}
+
+ private:
+  RTCScene scene_;
+  RTCIntersectArguments intersect_;
+  RTCOccludedArguments occlude_;
+};
+#else
+class Tracer {
+ public:
+  static constexpr bool kHasStreams = true;
+
+  Tracer(RTCScene scene, bool coherent) : scene_(scene) {
+    rtcInitIntersectContext(&context_);
+    if (coherent) context_.flags = RTC_INTERSECT_CONTEXT_FLAG_COHERENT;
+  }
+
+  void Trace(RTCRayHit& ray) { rtcIntersect1(scene_, &context_, &ray); }
+  void Trace(RTCRay& ray) { rtcOccluded1(scene_, &context_, &ray); }
+  void Trace(const int* valid, RTCRayHit8& rays) { rtcIntersect8(valid, scene_, &context_, &rays); }
+  void Trace(const int* valid, RTCRay8& rays) { rtcOccluded8(valid, scene_, &context_, &rays); }
+  void Stream(std::span<RTCRayHit> rays) {
+    rtcIntersect1M(scene_, &context_, rays.data(), rays.size(), sizeof(RTCRayHit));
+  }
+  void Stream(std::span<RTCRay> rays) {
+    rtcOccluded1M(scene_, &context_, rays.data(), rays.size(), sizeof(RTCRay));
+  }
+
+ private:
+  RTCScene scene_;
+  RTCIntersectContext context_;
+};
+#endif
+
 // Embree marks a ray that is occluded with a negative tfar, and one that hits with the hit's own.
 template <bool kFindsHits>
-void TracePacket(RTCScene scene, RTCIntersectContext& context, std::span<RTCRay> rays) {
+void TracePacket(Tracer& tracer, std::span<RTCRay> rays) {
   RTCRayHit8 with_hits;
   RTCRay8& packet = with_hits.ray = {};
   alignas(32) std::array<int, 8> valid{};
@@ -135,46 +192,44 @@ void TracePacket(RTCScene scene, RTCIntersectContext& context, std::span<RTCRay>
   }
   if constexpr (kFindsHits) {
     std::ranges::fill(with_hits.hit.geomID, RTC_INVALID_GEOMETRY_ID);
-    rtcIntersect8(valid.data(), scene, &context, &with_hits);
+    tracer.Trace(valid.data(), with_hits);
   } else {
-    rtcOccluded8(valid.data(), scene, &context, &packet);
+    tracer.Trace(valid.data(), packet);
   }
   for (size_t lane = 0; lane < rays.size(); ++lane) rays[lane].tfar = packet.tfar[lane];
 }
 
-void FindHits(RTCScene scene, RTCIntersectContext& context, bool as_stream,
-              std::span<RTCRay> rays) {
+void FindHits(Tracer& tracer, bool as_stream, std::span<RTCRay> rays) {
   std::array<RTCRayHit, kRaysPerCall> hits;
   for (size_t i = 0; i < rays.size(); ++i) {
     hits[i].ray = rays[i];
     hits[i].hit.geomID = RTC_INVALID_GEOMETRY_ID;
-    if (!as_stream) rtcIntersect1(scene, &context, &hits[i]);
+    if (!as_stream) tracer.Trace(hits[i]);
   }
-  if (as_stream) rtcIntersect1M(scene, &context, hits.data(), rays.size(), sizeof(RTCRayHit));
+  if (as_stream) tracer.Stream(std::span(hits).first(rays.size()));
   for (size_t i = 0; i < rays.size(); ++i) rays[i].tfar = hits[i].ray.tfar;
 }
 
 // Traces segment_at(i) for i in [begin, end).
 template <typename SegmentAt, typename Answer>
-void Trace(RTCScene scene, EmbreePeer::Call call, size_t begin, size_t end, SegmentAt segment_at,
+void Trace(RTCScene scene, EmbreePeer::Form form, size_t begin, size_t end, SegmentAt segment_at,
            std::span<Answer> answers) {
   constexpr bool kFindsHits = std::is_same_v<Answer, float>;
-  RTCIntersectContext context;
-  rtcInitIntersectContext(&context);
+  const EmbreePeer::Call call = form.call;
+  Tracer tracer(scene, form.coherent);
   std::array<RTCRay, kRaysPerCall> buffer;
   for (size_t first = begin; first < end; first += kRaysPerCall) {
     const std::span rays = std::span(buffer).first(std::min(kRaysPerCall, end - first));
     for (size_t i = 0; i < rays.size(); ++i) rays[i] = ToRay(segment_at(first + i));
     if (call == EmbreePeer::Call::kPacket) {
       for (size_t i = 0; i < rays.size(); i += 8)
-        TracePacket<kFindsHits>(scene, context,
-                                rays.subspan(i, std::min<size_t>(8, rays.size() - i)));
+        TracePacket<kFindsHits>(tracer, rays.subspan(i, std::min<size_t>(8, rays.size() - i)));
     } else if (kFindsHits) {
-      FindHits(scene, context, call == EmbreePeer::Call::kStream, rays);
+      FindHits(tracer, call == EmbreePeer::Call::kStream, rays);
     } else if (call == EmbreePeer::Call::kStream) {
-      rtcOccluded1M(scene, &context, rays.data(), rays.size(), sizeof(RTCRay));
+      tracer.Stream(rays);
     } else {
-      for (RTCRay& ray : rays) rtcOccluded1(scene, &context, &ray);
+      for (RTCRay& ray : rays) tracer.Trace(ray);
     }
     for (const RTCRay& ray : rays)
       answers[ray.id] =
@@ -205,7 +260,20 @@ std::vector<uint32_t> OrderByBearing(const Vector3& eye, const PointColumns& tar
 
 std::string EmbreePeer::Form::Name() const {
   const std::array names{"single rays", "packets of 8", "ray streams"};
-  return std::string(sorted ? "sorted " : "unsorted ") + names.at(static_cast<size_t>(call));
+  return std::string(sorted ? "sorted " : "unsorted ") + (coherent ? "coherent " : "") +
+         names.at(static_cast<size_t>(call));
+}
+
+std::vector<EmbreePeer::Form> EmbreePeer::Forms() {
+  std::vector<Form> forms;
+  for (const bool sorted : {false, true}) {
+    forms.push_back({Call::kSingle, sorted, false});
+    for (const bool coherent : {false, true}) {
+      forms.push_back({Call::kPacket, sorted, coherent});
+      if (Tracer::kHasStreams) forms.push_back({Call::kStream, sorted, coherent});
+    }
+  }
+  return forms;
 }
 
 std::string EmbreePeer::Version() { return "Embree " RTC_VERSION_STRING; }
@@ -344,10 +412,10 @@ void EmbreePeer::TraceLines(const PointColumns& from, const PointColumns& to, Fo
   if (form.sorted) SortLines(from, to);
   InParallel(threads_, from.size(), 16 * kRaysPerCall, [&](size_t begin, size_t end) {
     if (form.sorted) {
-      Trace(scene_, form.call, begin, end, [&](size_t i) { return sorted_[i]; }, answers);
+      Trace(scene_, form, begin, end, [&](size_t i) { return sorted_[i]; }, answers);
     } else {
       Trace(
-          scene_, form.call, begin, end, [&](size_t i) { return MakeSegment(from[i], to[i], i); },
+          scene_, form, begin, end, [&](size_t i) { return MakeSegment(from[i], to[i], i); },
           answers);
     }
   });
@@ -375,8 +443,7 @@ void EmbreePeer::TraceMatrix(const PointColumns& observers, const PointColumns& 
         const size_t target = form.sorted ? order[i] : i;
         return MakeSegment(eye, targets[target], target);
       };
-      Trace(scene_, form.call, 0, targets.size(), segment_at,
-            blocked.subspan(row * targets.size()));
+      Trace(scene_, form, 0, targets.size(), segment_at, blocked.subspan(row * targets.size()));
     }
   });
 }

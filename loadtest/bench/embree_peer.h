@@ -26,15 +26,12 @@ class EmbreePeer {
   struct Form {
     Call call;
     bool sorted;
+    bool coherent;  // Embree's flag, which chooses another traversal for packets and streams
 
     std::string Name() const;
   };
-  static constexpr std::array<Form, 6> kForms{{{Call::kSingle, false},
-                                               {Call::kPacket, false},
-                                               {Call::kStream, false},
-                                               {Call::kSingle, true},
-                                               {Call::kPacket, true},
-                                               {Call::kStream, true}}};
+  // All that this version has.
+  static std::vector<Form> Forms();
 
   // As a grid the ground takes least memory, and is slower to trace.
   EmbreePeer(const World& world, int threads, bool as_grid = false);

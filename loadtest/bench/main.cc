@@ -46,6 +46,7 @@ std::vector<Workload> Workloads() {
     workloads.push_back({shape.name, [shape](Site& site) { return RunLines(site, shape); }});
   }
   workloads.insert(workloads.end(), {{"los-hits", RunHits},
+                                     {"rays", RunRays},
                                      {"los-srtm", RunSrtmLines, Terrain::Kind::kSrtm},
                                      {"matrix", RunMatrix},
                                      {"memory", RunMemory},
@@ -55,7 +56,9 @@ std::vector<Workload> Workloads() {
                                      {"scale", RunScale},
                                      {"viewshed", RunViewshed},
                                      {"scene", RunScene},
+                                     {"scene-moving", RunMovingScene},
                                      {"los-town", RunTownLines, Terrain::Kind::kTown},
+                                     {"rays-town", RunTownRays, Terrain::Kind::kTown},
                                      {"buildings", RunBuildings, Terrain::Kind::kTown},
                                      {"route-cost", RunRouteCost, Terrain::Kind::kTown},
                                      {"collide-town", RunCollideTown, Terrain::Kind::kTown},

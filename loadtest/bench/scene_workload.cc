@@ -25,7 +25,7 @@ constexpr double kTickS = 1.0 / 15;
 constexpr std::array kComparedTicks{0, kTicks / 2, kTicks - 1};
 
 // Observers are numbered from 0, and targets follow them. All follow the ground.
-scene::Change TwoSides(const Site& site) {
+scene::Change TwoSides(const Site& site, size_t one_mover_in) {
   const size_t count = site.settings().matrix_points;
   const uint64_t seed = site.settings().seed;
   // Movers must stay on even a small terrain.
@@ -41,7 +41,7 @@ scene::Change TwoSides(const Site& site) {
       const uint64_t id = change.entities.size();
       change.entities.push_back({.id = id, .group = observes ? "blue" : "red"});
       const auto [east, north] = SineAndCosine(std::uniform_real_distribution(0.0, 360.0)(random));
-      const double speed_m_per_s = i % kOneMoverIn == 0 ? kSpeedMPerS : 0;
+      const double speed_m_per_s = i % one_mover_in == 0 ? kSpeedMPerS : 0;
       change.motions.emplace_back(
           id, scene::Motion{.pose = {{places.x[i], places.y[i], kHeightM}, {}, true},
                             .velocity = speed_m_per_s * Vector3{east, north}});
@@ -197,16 +197,18 @@ void MeasureOldEdits(Engine& engine, const scene::Change& change, Result& result
                         {"wrecks_matrix_factor", Median(matrices_s[2]) / Median(matrices_s[0])}});
 }
 
-void MeasureBeside(Engine& engine, const scene::Change& change, const Run& run, Result& result) {
+std::vector<std::pair<std::string, double>> TimesOf(const Run& run) {
   const auto pairs = static_cast<double>(run.tally.kept + run.tally.proved + run.tally.tested);
-  result.beside = {
-      {"first_tick_ms", run.tick_ms[0]},
-      {"second_tick_ms", run.tick_ms[1]},
-      {"median_tick_ms", Median(run.tick_ms)},
-      {"slowest_later_tick_ms", *std::max_element(&run.tick_ms[2], &run.tick_ms.back() + 1)},
-      {"kept_percent", 100 * static_cast<double>(run.tally.kept) / pairs},
-      {"proved_percent", 100 * static_cast<double>(run.tally.proved) / pairs},
-      {"tested_percent", 100 * static_cast<double>(run.tally.tested) / pairs}};
+  return {{"first_tick_ms", run.tick_ms[0]},
+          {"second_tick_ms", run.tick_ms[1]},
+          {"median_tick_ms", Median(run.tick_ms)},
+          {"slowest_later_tick_ms", *std::max_element(&run.tick_ms[2], &run.tick_ms.back() + 1)},
+          {"kept_percent", 100 * static_cast<double>(run.tally.kept) / pairs},
+          {"proved_percent", 100 * static_cast<double>(run.tally.proved) / pairs},
+          {"tested_percent", 100 * static_cast<double>(run.tally.tested) / pairs}};
+}
+
+void MeasureVariations(Engine& engine, const scene::Change& change, Result& result) {
   const auto measure = [&](const char* name, const scene::Change& first,
                            const std::function<scene::Change(int)>& next = nullptr) {
     result.beside.emplace_back(name, Median(Play(engine, first, kTicksOfAVariation, next).tick_ms));
@@ -219,20 +221,11 @@ void MeasureBeside(Engine& engine, const scene::Change& change, const Run& run, 
     const GroundPatch crater{{at}, std::max(posts.spacing_x_m, posts.spacing_y_m), 0, -2};
     return scene::Change{.edit = WorldEdit{.put_patches = {{absl::StrCat(tick % 16), crater}}}};
   });
-  scene::Change all_moving = change;
-  Vector3 velocity;
-  for (auto& [id, motion] : all_moving.motions) {
-    if (motion.travels()) velocity = motion.velocity;
-    motion.velocity = velocity;
-  }
-  measure("all_moving_ms", all_moving);
 }
 
-}  // namespace
-
-Result RunScene(Site& site) {
-  const scene::Change change = TwoSides(site);
+Result RaceScene(Site& site, const scene::Change& change) {
   const std::unique_ptr<Engine> engine = site.MakeEngine();
+  Run run;
   std::vector<uint8_t> blocked(change.entities.size() * change.entities.size() / 4);
   const auto trace = [&](const Poses& poses, EmbreePeer::Form form) {
     site.embree().TraceMatrix(poses.observers.view(), poses.targets.view(), form, blocked);
@@ -247,8 +240,6 @@ Result RunScene(Site& site) {
   const Poses first(site.world(), change, 0);
   const EmbreePeer::Form form =
       FastestForm([&](EmbreePeer::Form tried) { trace_movers(first, tried); });
-
-  Run run;
 
   Result result = Race(
       std::min(site.settings().rounds, kMaxRounds),
@@ -269,9 +260,21 @@ Result RunScene(Site& site) {
   result.culler = engine->culler().Summary();
   result.unit = "ms/tick";
   result.disagreements = CountDisagreements(site, change, run, form);
-  MeasureBeside(*engine, change, run, result);
+  result.beside = TimesOf(run);
+  return result;
+}
+
+}  // namespace
+
+Result RunScene(Site& site) {
+  const scene::Change change = TwoSides(site, kOneMoverIn);
+  Result result = RaceScene(site, change);
+  const std::unique_ptr<Engine> engine = site.MakeEngine();
+  MeasureVariations(*engine, change, result);
   MeasureOldEdits(*engine, change, result);
   return result;
 }
+
+Result RunMovingScene(Site& site) { return RaceScene(site, TwoSides(site, 1)); }
 
 }  // namespace ridgeline::bench

@@ -19,7 +19,6 @@ using Form = EmbreePeer::Form;
 
 constexpr double kMatrixSideM = 10'000;
 constexpr double kMatrixHeightM = 2;
-constexpr double kSameHitM = 0.5;
 constexpr double kSampleSpacingM = 250;
 // The slower cullers get this share of the work, to keep a workload short.
 constexpr size_t kSlowCullerShare = 8;
@@ -222,31 +221,6 @@ Result RunSrtmLines(Site& site) {
         return NanosecondsEach(*flat_engine, AsQuery(flat_sample, 0, flat_sample.from.size()));
       });
   result.beside.emplace_back("rate_over_same_posts_in_metres", beside.ratio);
-  return result;
-}
-
-Result RunHits(Site& site) {
-  const size_t count = site.settings().lines;
-  const LineSample sample = SampleLines(site.world(), kGroundLines, count, site.settings().seed);
-  SightQuery query = AsQuery(sample, 0, count);
-  query.want_hits = true;
-  const std::unique_ptr<Engine> engine = site.MakeEngine();
-  std::vector<float> fractions(count);
-  Result result = RaceEmbree(site, *engine, query, [&](Form form) {
-    site.embree().TraceLines(query.from, query.to, form, std::span(fractions));
-  });
-
-  const SightAnswer answer = Require(engine->Ask(query));
-  for (size_t i = 0; i < count; ++i) {
-    const double length_m = Length(query.to[i] - query.from[i]);
-    const double ours =
-        answer.statuses[i] == SightStatus::kVisible ? 1 : answer.hit_distances_m[i] / length_m;
-    if (std::abs(ours - fractions[i]) * length_m < kSameHitM) continue;
-    // Between the two hits, one side has been stopped and the other has not.
-    const Vector3 between = Between(query.from[i], query.to[i], (ours + fractions[i]) / 2);
-    if (Disagree(site.world(), query.from[i], between, ours > fractions[i], ours < fractions[i]))
-      ++result.disagreements;
-  }
   return result;
 }
 

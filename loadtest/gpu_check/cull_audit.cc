@@ -1,10 +1,12 @@
 #include "loadtest/gpu_check/cull_audit.h"
 
+#include <array>
 #include <cmath>
 #include <random>
 
 #include "base/status_macros.h"
 #include "cpu_exact/placement.h"
+#include "cpu_exact/sight/ground_tester.h"
 #include "cpu_exact/sight/sight_tester.h"
 
 namespace ridgeline {
@@ -24,16 +26,29 @@ SightStatus ExactStatus(const World& world, const Vector3& from, const Vector3& 
 
 absl::StatusOr<CullAudit> AuditCuller(Culler& culler, const World& world,
                                       const LineColumns& lines) {
+  // Each goes in twice, since a culler treats one that wants its hit in another way.
+  const size_t count = lines.from.size();
   CullBatch batch;
   AppendLines(world, lines, batch.lines);
+  LineColumns for_hits = lines;
+  for_hits.wants_hits = true;
+  AppendLines(world, for_hits, batch.lines);
   RETURN_IF_ERROR(culler.Cull(batch));
-  CullAudit audit{.lines = batch.lines.size()};
-  for (size_t i = 0; i < batch.lines.size(); ++i) {
-    if (batch.lines.verdicts[i] == Verdict::kUndecided) continue;
-    ++audit.settled;
+
+  CullAudit audit{.lines = count};
+  for (size_t i = 0; i < count; ++i) {
+    const std::array verdicts{batch.lines.verdicts[i], batch.lines.verdicts[count + i]};
+    if (verdicts[0] != Verdict::kUndecided) ++audit.settled;
     const SightStatus exact = ExactStatus(world, lines.from[i], lines.to[i], lines.above_ground,
                                           lines.curvature, lines.options);
-    if (!Allows(batch.lines.verdicts[i], exact)) ++audit.wrong;
+    const PlacedPoint a = Place(world, lines.from[i], lines.above_ground);
+    const PlacedPoint b = Place(world, lines.to[i], lines.above_ground);
+    const float head_start =
+        StatusFromEnds(a.status, b.status).has_value() ? 0 : batch.lines.head_starts[count + i];
+    audit.head_starts += head_start > 0 ? 1 : 0;
+    if (!Allows(verdicts[0], exact) || !Allows(verdicts[1], exact) ||
+        !AllowsHeadStart(world, LineBetween(a.point, b.point, lines.curvature), head_start))
+      ++audit.wrong;
   }
   return audit;
 }

@@ -15,7 +15,8 @@ namespace ridgeline {
 struct CullAudit {
   size_t lines = 0;
   size_t settled = 0;
-  size_t wrong = 0;  // verdicts that the exact tester contradicts
+  size_t head_starts = 0;  // that were given
+  size_t wrong = 0;        // lines whose verdict or head start the exact tester contradicts
 };
 
 // Culls the lines as one batch, and tests every verdict exactly.

@@ -21,8 +21,10 @@ std::vector<std::string> Judge(const Step& step, const Thresholds& thresholds) {
   };
   if (tally.calls == tally.errors) missed.emplace_back("no call succeeded");
   if (tally.mismatches > 0)
-    missed.push_back(
-        absl::StrCat(tally.mismatches, " replies differed from earlier ones to the same requests"));
+    missed.push_back(absl::StrCat(
+        tally.mismatches, " of ", tally.calls,
+        step.speed.has_value() ? " answers differed from the recording's"
+                               : " replies differed from earlier ones to the same requests"));
   at_most("p50", tally.latency.Quantile(0.5), thresholds.p50_ms, " ms");
   at_most("p99", tally.latency.Quantile(0.99), thresholds.p99_ms, " ms");
   // A server that refuses is quick with the rest, so a limit on time allows no errors by default.

@@ -61,7 +61,8 @@ absl::StatusOr<Report> ReadReport(const std::string& path) {
   try {
     const auto json = nlohmann::json::parse(text);
     Report report{.rows = {{kAllCalls, MeasuresOf(json)}}};
-    for (const char* key : {"workload", "rate", "concurrency", "connections", "terrain_hashes"})
+    for (const char* key :
+         {"workload", "rate", "concurrency", "connections", "terrain_hashes", "mismatches"})
       report.settings[key] = json.at(key).dump();
     report.settings["speed"] = json.contains("replay") ? json["replay"].at("speed").dump() : "null";
     for (const auto& [name, tally] : json.at("workloads").items()) {

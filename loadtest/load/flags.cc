@@ -63,7 +63,7 @@ void AddFlags(CLI::App& app, Flags& flags) {
       app.add_option("--replay", flags.recording, "Play a server's --record, and check the answers")
           ->type_name("FILE")
           ->excludes("--workload", "--duration", "--rate", "--concurrency", "--sweep", "--batch",
-                     "--stream", "--retry", "--seed");
+                     "--stream", "--retry", "--seed", "--client-name");
   const auto set_speed = [&flags](const std::string& text) {
     flags.replay.speed = text == "max" ? HUGE_VAL : std::stod(text);
   };
@@ -93,6 +93,7 @@ void AddFlags(CLI::App& app, Flags& flags) {
   add("--min-queries-per-s", "RATE", campaign.thresholds.queries_per_s, 0, 1e15, "");
   add("--max-slowdown", "FACTOR", flags.max_slowdown, 1, 1e6, "Of any figure that is compared")
       ->needs(compare);
+  compare->excludes("--max-p50-ms", "--max-p99-ms", "--max-error-share", "--min-queries-per-s");
 
   app.option_defaults()->group("Output");
   app.add_flag("--json", flags.json, "Print the results as one JSON object");

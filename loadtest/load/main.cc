@@ -77,11 +77,11 @@ void Generate(Flags flags, std::vector<Workload> workloads, const Client& client
   Conduct(flags.campaign, run, results);
 }
 
-void PlayRecording(Flags flags, const Script& script, const v1::GetInfoResponse& info,
-                   Results& results) {
+void PlayRecording(Flags flags, const v1::GetInfoResponse& info, Results& results) {
+  const Script script(flags.recording, info.terrain_hash());
   std::vector<Connection> connections = Connect(flags.client, flags.connections);
   const Runner run = [&](const Pacing& /*pacing*/) -> std::optional<Step> {
-    auto [step, check] = Play({script, flags.replay, info.terrain_hash()}, std::move(connections),
+    auto [step, check] = Play({script, flags.replay, info}, std::move(connections),
                               std::bind_front(Watch, std::cref(flags)), interrupted);
     results.replay = std::move(check);
     return step.total.calls == 0 ? std::nullopt : std::optional(std::move(step));
@@ -93,8 +93,6 @@ void PlayRecording(Flags flags, const Script& script, const v1::GetInfoResponse&
 }
 
 Results Test(Flags flags, std::vector<Workload> workloads) {
-  std::optional<Script> script;
-  if (workloads.empty()) script.emplace(flags.recording);
   flags.client.timeout =
       std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(flags.timeout_s));
   flags.client.on_new_terrain = [](const std::string& /*first*/, const std::string& /*now*/) {};
@@ -110,8 +108,8 @@ Results Test(Flags flags, std::vector<Workload> workloads) {
                   absl::StrFormat("Ridgeline %s, %d threads, culler %s", info.server_version(),
                                   info.threads(), info.culler().kind()),
                   flags.workload, flags.seed, flags.connections};
-  script.has_value() ? PlayRecording(flags, *script, info, results)
-                     : Generate(flags, std::move(workloads), client, info, results);
+  workloads.empty() ? PlayRecording(flags, info, results)
+                    : Generate(flags, std::move(workloads), client, info, results);
   if (results.steps.empty()) throw Failure("it was interrupted before it had any result");
   if (interrupted) {
     results.highest_rate.reset();

@@ -13,6 +13,9 @@ namespace {
 // Each has a thread.
 class SceneThreads {
  public:
+  explicit SceneThreads(size_t most) : most_(std::max<size_t>(most, 1)) {}
+
+  // Waits for room.
   template <typename Play>
   void Start(Play play) {
     playing_.remove_if([](std::future<void>& scene) {
@@ -20,6 +23,7 @@ class SceneThreads {
       if (has_ended) scene.get();
       return has_ended;
     });
+    for (; playing_.size() >= most_; playing_.pop_front()) playing_.front().get();
     playing_.push_back(std::async(std::launch::async, play));
   }
   void AwaitAll() {
@@ -27,22 +31,21 @@ class SceneThreads {
   }
 
  private:
+  const size_t most_;
   std::list<std::future<void>> playing_;
 };
 
 void PlayOnce(const Replay& replay, Stage& stage) {
   const Script& script = replay.script;
   const absl::Cleanup drain = [&stage] { stage.AwaitCalls(); };
-  SceneThreads scenes;
+  SceneThreads scenes(replay.server.limits().max_scenes());
   auto call = script.calls().begin();
   const auto play_calls_before = [&](double time_s) {
     for (; call != script.calls().end() && call->time_s < time_s; ++call) {
       const recording::Entry entry = script.Read(*call);
       if (!stage.AwaitTime(call->time_s)) return;
-      // Its scene was not found then, and must not be now.
-      const std::string scene = entry.call().scene().empty() ? "" : NameForReplay("missing");
       for (int copy = 0; copy < replay.options.copies; ++copy)
-        stage.Play(entry.call(), call->time_s, scene, copy);
+        stage.Play(entry.call(), call->time_s, /*scene=*/"", copy);
     }
   };
   stage.Rewind();
@@ -50,11 +53,12 @@ void PlayOnce(const Replay& replay, Stage& stage) {
   for (const SceneScript& scene : script.scenes()) {
     play_calls_before(scene.front().time_s);
     if (!stage.AwaitTime(scene.front().time_s)) break;
-    // Scenes that followed each other would otherwise all run at once, and pass max_scenes.
+    // Scenes that followed each other would otherwise all run at once.
     if (std::isinf(replay.options.speed) && scene.front().time_s > ended_s) scenes.AwaitAll();
     ended_s = std::max(ended_s, scene.back().time_s);
     for (int copy = 0; copy < replay.options.copies; ++copy)
-      scenes.Start([&, copy] { PlayScene(script, scene, copy, replay.terrain_hash, stage); });
+      scenes.Start(
+          [&, copy] { PlayScene(script, scene, copy, replay.server.terrain_hash(), stage); });
   }
   play_calls_before(HUGE_VAL);
   scenes.AwaitAll();

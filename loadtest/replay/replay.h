@@ -13,7 +13,7 @@ namespace ridgeline::load {
 struct Replay {
   const Script& script;
   ReplayOptions options;
-  std::string terrain_hash;  // the server's
+  const v1::GetInfoResponse& server;
 };
 
 // When `interrupted` is set, it stops sending.

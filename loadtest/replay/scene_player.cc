@@ -15,6 +15,12 @@ namespace {
 
 using recording::SceneStep;
 
+// One that no other scene has.
+std::string NameForReplay(const std::string& scene) {
+  constexpr size_t kKeptLength = 40;
+  return absl::StrCat(scene.substr(0, kKeptLength), ".replay-", absl::Hex(std::random_device()()));
+}
+
 // One member's stream. It reads all its news, as the recorded member had to.
 class ReplayMember {
  public:
@@ -128,8 +134,9 @@ class ScenePlayer {
                                  : absl::StrCat("a request of ", cli::Printable(step.member())));
     };
     // Later differences mostly follow from the first.
-    has_differed_ |= stage_.Judge(is_tick ? "scene ticks" : "scene requests", step.answer(), reply,
-                                  since, has_differed_ ? nullptr : std::function(describe));
+    has_differed_ |=
+        stage_.Judge(is_tick ? "scene ticks" : "scene requests", step.answer(), reply, since,
+                     has_differed_ || copy_ > 0 ? nullptr : std::function(describe));
     if (has_failed() || reply.status.ok() ||
         static_cast<int>(reply.status.code()) == step.answer().code())
       return;
@@ -222,11 +229,6 @@ void PlayScene(const Script& script, const SceneScript& cues, int copy,
     if (!stage.AwaitTime(player.has_failed() ? 0 : cue.time_s)) return;
     cue.is_step ? player.Play(entry.step(), cue.time_s) : player.Play(entry.call(), cue.time_s);
   }
-}
-
-std::string NameForReplay(const std::string& scene) {
-  constexpr size_t kKeptLength = 40;
-  return absl::StrCat(scene.substr(0, kKeptLength), ".replay-", absl::Hex(std::random_device()()));
 }
 
 }  // namespace ridgeline::load

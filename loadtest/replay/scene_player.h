@@ -13,7 +13,4 @@ namespace ridgeline::load {
 void PlayScene(const Script& script, const SceneScript& cues, int copy,
                const std::string& terrain_hash, Stage& stage);
 
-// One that no other scene has.
-std::string NameForReplay(const std::string& scene);
-
 }  // namespace ridgeline::load

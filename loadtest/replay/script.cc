@@ -47,7 +47,8 @@ size_t Interleave(Run& run, SceneScript& script) {
 
 }  // namespace
 
-Script::Script(const std::string& path) : path_(path), file_(path, std::ios::binary) {
+Script::Script(const std::string& path, const std::string& terrain_hash)
+    : path_(path), file_(path, std::ios::binary) {
   std::error_code error;
   size_ = std::filesystem::file_size(path, error);
   if (error || !file_)
@@ -59,28 +60,35 @@ Script::Script(const std::string& path) : path_(path), file_(path, std::ios::bin
   std::map<uint64_t, Run> runs;
   std::optional<std::string> ending;
   uint64_t missed = 0;
-  double first_s = HUGE_VAL;
   uint64_t offset = signature.size();
   while (const auto entry = recording::ReadFramed(file_, size_ - offset)) {
     if (!(entry->time_s() >= 0 && entry->time_s() < kLongestRecordingS)) break;
     missed += entry->missed_calls();
     if (entry->has_ending()) ending = entry->ending();
-    if (entry->has_step() || entry->has_call()) first_s = std::min(first_s, entry->time_s());
     if (const SceneStep& step = entry->step(); entry->has_step()) {
-      runs[step.run()].steps.push_back(
-          {entry->time_s(), offset, step.edit_number(), /*is_step=*/true, step.kind()});
+      runs[step.run()].steps.push_back({entry->time_s(), offset, step.edit_number(),
+                                        /*is_step=*/true, step.kind(),
+                                        step.answer().terrain_hash() == terrain_hash});
     } else if (const recording::RecordedCall& call = entry->call(); entry->has_call()) {
       (call.run() == 0 ? calls_ : runs[call.run()].calls)
-          .push_back({entry->time_s(), offset, call.edit_number()});
+          .push_back({entry->time_s(),
+                      offset,
+                      call.edit_number(),
+                      /*is_step=*/false,
+                      {},
+                      call.answer().terrain_hash() == terrain_hash});
     }
     offset = file_.tellg();
   }
   for (auto& [number, run] : runs) missed += Interleave(run, scenes_.emplace_back());
   std::erase_if(scenes_, [](const SceneScript& scene) { return scene.empty(); });
   if (calls_.empty() && scenes_.empty()) throw cli::Failure(path, " holds no calls");
+  KeepToTerrain();
 
   std::ranges::sort(calls_, {}, &Cue::time_s);
   std::ranges::sort(scenes_, {}, [](const SceneScript& scene) { return scene.front().time_s; });
+  const double first_s = std::min(calls_.empty() ? HUGE_VAL : calls_[0].time_s,
+                                  scenes_.empty() ? HUGE_VAL : scenes_[0][0].time_s);
   for (Cue& cue : calls_) cue.time_s -= first_s;
   for (SceneScript& scene : scenes_) {
     for (Cue& cue : scene) cue.time_s -= first_s;
@@ -96,6 +104,19 @@ Script::Script(const std::string& path) : path_(path), file_(path, std::ios::bin
     notes_.push_back(absl::StrCat("The recording ended early: ", cli::Printable(*ending), "."));
   }
   if (missed > 0) notes_.push_back(absl::StrCat(missed, " calls are missing from the recording."));
+}
+
+// The server was reloaded while it recorded. A scene keeps one terrain all its life.
+void Script::KeepToTerrain() {
+  const auto is_elsewhere = [](const Cue& cue) { return !cue.is_on_terrain; };
+  const auto was_elsewhere = [&](const SceneScript& scene) { return is_elsewhere(scene.front()); };
+  if (std::ranges::all_of(calls_, is_elsewhere) && std::ranges::all_of(scenes_, was_elsewhere))
+    return;
+  const size_t calls = std::erase_if(calls_, is_elsewhere);
+  const size_t scenes = std::erase_if(scenes_, was_elsewhere);
+  if (calls + scenes == 0) return;
+  notes_.push_back(absl::StrCat("Left out, for being on another terrain than the server's: calls ",
+                                calls, ", scenes ", scenes, "."));
 }
 
 recording::Entry Script::Read(const Cue& cue) const {

@@ -18,6 +18,7 @@ struct Cue {
   uint64_t edit_number = 0;
   bool is_step = false;
   recording::SceneStep::Kind kind = recording::SceneStep::CHANGE;
+  bool is_on_terrain = false;
 };
 
 // One life of a scene: its steps in their order, and among them the calls that saw its edits.
@@ -25,8 +26,9 @@ using SceneScript = std::vector<Cue>;
 
 class Script {
  public:
-  // Throws if it is not a recording, or has nothing to play.
-  explicit Script(const std::string& path);
+  // Throws if it is not a recording, or has nothing to play. If a part of it is on the terrain with
+  // that hash, what is on any other is left out.
+  Script(const std::string& path, const std::string& terrain_hash);
 
   // Those in no scene. Both lists are in the order of their first times.
   const std::vector<Cue>& calls() const { return calls_; }
@@ -38,6 +40,8 @@ class Script {
   recording::Entry Read(const Cue& cue) const;
 
  private:
+  void KeepToTerrain();
+
   const std::string path_;
   uint64_t size_ = 0;
   std::vector<Cue> calls_;

@@ -25,6 +25,11 @@ double MillisecondsAfter(Stage::Clock::time_point then) {
   return std::chrono::duration<double, std::milli>(Stage::Clock::now() - then).count();
 }
 
+bool WasGivenUp(const recording::RecordedAnswer& recorded) {
+  const auto code = static_cast<absl::StatusCode>(recorded.code());
+  return code == absl::StatusCode::kDeadlineExceeded || code == absl::StatusCode::kCancelled;
+}
+
 std::string HowItDiffers(absl::StatusCode recorded, const absl::Status& now) {
   if (recorded == now.code()) return "got another answer.";
   return absl::StrCat("was ", absl::StatusCodeToString(recorded), ", and is now ",
@@ -81,13 +86,15 @@ void Stage::Play(const recording::RecordedCall& call, double time_s, const std::
   const auto on_end = [=, this, method = Printable(call.method()), recorded = call.answer(),
                        done = std::move(done)](const absl::Status& status) {
     reply->status = status;
-    Judge(method, recorded, *reply, since, describe);
+    Judge(method, recorded, *reply, since, copy == 0 ? std::function(describe) : nullptr);
     if (done) done();
     const MutexLock lock(mutex_);
     --in_flight_;
     changed_.notify_all();
   };
-  const Deadline deadline = std::chrono::system_clock::now() + Patience(call.answer());
+  const Deadline deadline =
+      std::chrono::system_clock::now() +
+      (WasGivenUp(call.answer()) ? Lasting(call.answer().duration_s()) : Patience(call.answer()));
   const std::shared_ptr<RawCall> sent =
       RawCall::Start(ConnectionFor(call.client(), copy).InScene(scene), Printable(call.method()),
                      deadline, {on_reply, on_end});
@@ -113,8 +120,9 @@ bool Stage::Judge(const std::string& workload, const recording::RecordedAnswer& 
   const bool is_compared = is_settled && recorded.is_repeatable();
   const bool differs = is_compared && (reply.status.code() != code ||
                                        (reply.status.ok() && reply.digest != recorded.digest()));
-  // A bad request that is refused as it was has had its answer.
-  const bool is_answered = is_settled && reply.status.code() == code;
+  // One that is refused as it was, or is given up as it was, has gone as it should.
+  const bool is_answered = (is_settled && reply.status.code() == code) ||
+                           (WasGivenUp(recorded) && absl::IsDeadlineExceeded(reply.status));
   scores_.Add({workload, is_answered ? absl::OkStatus() : reply.status, MillisecondsAfter(since),
                reply.status.ok() ? recorded.queries() : 0, reply.terrain_hash, differs});
 

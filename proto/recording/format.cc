@@ -92,7 +92,8 @@ bool IsRepeatable(const absl::Status& outcome) {
     case absl::StatusCode::kUnimplemented:
       return true;
     case absl::StatusCode::kResourceExhausted:
-      return !absl::StartsWith(outcome.message(), kBusyPrefix);
+      return !absl::StartsWith(outcome.message(), kBusyPrefix) &&
+             !absl::EndsWith(outcome.message(), "(max_scenes)");
     default:
       return false;
   }

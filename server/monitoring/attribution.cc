@@ -14,7 +14,10 @@ namespace {
 // So that a flood of refusals, which take no work, still earns a name.
 constexpr double kSecondsOfACall = 2e-5;
 
-double Milliseconds(double seconds) { return std::round(seconds * 1e5) / 100; }
+// The log gives a fraction only three digits.
+double Milliseconds(double seconds) {
+  return seconds < 0.1 ? std::round(seconds * 1e5) / 100 : std::round(seconds * 1e3);
+}
 
 void AddTimes(double elapsed_s, const WorkMeter& work, uint64_t skipped, LogFields& fields) {
   constexpr std::array kKeys{"queue_ms", "prepare_ms", "cull_ms", "exact_ms", "search_ms"};

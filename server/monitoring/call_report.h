@@ -18,8 +18,7 @@ struct CallReport {
   absl::Status status;
   size_t queries = 0;  // that were answered
   std::chrono::duration<double> elapsed{};
-  // Null for a scene's request, which may rightly wait long for the clock, and whose work counts
-  // as the scene's.
+  // Null for one that may rightly wait long for a scene's clock, and so is never slow.
   const WorkMeter* work = nullptr;
   size_t request_bytes = 0;
   size_t reply_bytes = 0;

@@ -91,9 +91,11 @@ bool SceneRoom::Serve(const std::string& name, Member& member) {
   response.mutable_receipt()->set_serial(request.serial());
   response.mutable_receipt()->set_code(static_cast<int>(turn.applied->code()));
   response.mutable_receipt()->set_error(std::string(turn.applied->message()));
+  // Its work counts as the scene's.
+  static const WorkMeter kNoWork;
   requests_.Record({member.caller, *turn.applied,
                     turn.applied->ok() ? request.motions().size() : size_t{0},
-                    Clock::now() - turn.received});
+                    Clock::now() - turn.received, request.has_advance_to_s() ? nullptr : &kNoWork});
   member.link->Send(Wrap(std::move(response)));
   member.is_leaving = turn.applied->ok() && request.leave();
   member.turns.pop_front();

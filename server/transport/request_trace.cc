@@ -37,18 +37,19 @@ void RequestTrace::NoteWorld(const SceneView& view) {
 }
 
 void RequestTrace::End(const absl::Status& status, size_t queries) {
+  SearchTimer::Flush();
   const std::chrono::duration<double> elapsed = Clock::now() - start_;
   metrics_.Record({caller_, status, status.ok() ? queries : 0, elapsed, meter_.get(),
                    request_bytes_, reply_bytes_});
-  if (!recorded_.has_value()) return;
+  // One that never found its terrain or scene did no work, and could not be repeated.
+  if (!recorded_.has_value() || recorded_->answer().terrain_hash().empty()) return;
   recorded_->set_method(metrics_.name());
   recorded_->set_client(caller_.client);
   recorded_->set_scene(caller_.scene);
   recorded_->set_request_id(caller_.request_id);
   recording::RecordedAnswer& answer = *recorded_->mutable_answer();
   answer.set_code(static_cast<int>(status.code()));
-  // One that never found its world depends on which scenes there were.
-  answer.set_is_repeatable(recording::IsRepeatable(status) && !answer.terrain_hash().empty());
+  answer.set_is_repeatable(recording::IsRepeatable(status));
   answer.set_duration_s(elapsed.count());
   answer.set_queries(queries);
   recording::Entry entry;

@@ -113,6 +113,14 @@ class Sheet {
     return level == kUnknownLevel ? kVoid : bounds_.HeightOf(level);
   }
 
+  // For a loop that will soon want the cell under a point, which may be anywhere.
+  [[gnu::always_inline]] void Prefetch(const GridPoint& point) const {
+    if (!Spans(point)) return;
+    if (heights_.columns() > 0)
+      return heights_.Prefetch(static_cast<int>(point.u), static_cast<int>(point.v));
+    bounds_.posts().Prefetch(static_cast<int>(point.u), static_cast<int>(point.v));
+  }
+
   // A post that is trusted there is the ground, and no other sheet's.
   const BoundMaps& bounds() const { return bounds_; }
 

@@ -52,7 +52,7 @@ void Recording(std::string_view input) {
   const absl::Cleanup closer = [memory] { close(memory); };
   Expect(write(memory, file.data(), file.size()) == std::ssize(file), "the file cannot be written");
   try {
-    CheckScript(load::Script(absl::StrCat("/proc/self/fd/", memory)));
+    CheckScript(load::Script(absl::StrCat("/proc/self/fd/", memory), ""));
   } catch (const cli::Failure& refusal) {
     Expect(std::string_view(refusal.what()).ends_with("holds no calls"), refusal.what());
   }

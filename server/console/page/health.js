@@ -15,7 +15,7 @@ const CLIENT_SCRAPES = 10;
 function listClients(recent) {
   const clients = recent.length < 2 ? [] : busiest(recent[0], recent[recent.length - 1]);
   const rows = clients.slice(0, CLIENTS).map(({ name, cores, calls, refusals }) => {
-    const row = element("tr");
+    const row = Object.assign(element("tr"), { title: name });
     const cells = [name, cores.toFixed(2), count(calls), count(refusals)];
     row.append(...cells.map((text) => element("td", text)));
     return row;

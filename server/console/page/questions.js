@@ -54,6 +54,7 @@ function currentSettings() {
     row.toggleAttribute("hidden", !isUsed);
     row.querySelector("input, select")?.toggleAttribute("disabled", !isUsed);
   }
+  find("[value=flying]", HTMLOptionElement).hidden = tool === "reach";
   // It stays between two clicks, or the map would move under the second.
   section.hidden = tool !== "sight";
   /** @type {Record<string, string>} */

@@ -1,7 +1,7 @@
 // Follows one live scene, and says what is in it.
 
 import { given, remember } from "./address.js";
-import { ask, sleep } from "./api.js";
+import { abortedBy, ask, sleep } from "./api.js";
 import { boxRound, grown } from "./camera.js";
 import { find, listFigures, listKeys } from "./dom.js";
 import { isKnown } from "./layers.js";
@@ -29,6 +29,7 @@ import { height } from "./words.js";
 
 const POLL_MS = 200;
 const IDLE_POLL_MS = 2000;
+const PATIENCE_MS = 4000;
 
 /** @param {number} number @returns {string} */
 const whole = (number) => number.toLocaleString("en");
@@ -109,11 +110,18 @@ export class SceneView {
 
   async poll() {
     /** @type {{names: string[], picture?: Picture}} */
-    const { names, picture } = await ask("GetScene", { name: this.live, focus: this.focus });
+    const { names, picture } = await ask(
+      "GetScene",
+      { name: this.live, focus: this.focus },
+      { signal: abortedBy(undefined, PATIENCE_MS) },
+    );
     const before = this.live;
-    const wanted = this.chosen ?? (names.includes(before) ? before : (names[0] ?? ""));
+    const wanted =
+      this.chosen ??
+      [before, given.get("follows"), names[0]].find((name) => name && names.includes(name)) ??
+      "";
     this.live = names.includes(wanted) ? wanted : "";
-    remember("scene", wanted || this.chosen === "" ? { scene: wanted } : {});
+    remember("scene", this.chosen !== null ? { scene: wanted } : wanted ? { follows: wanted } : {});
     this.offer(names, wanted);
     this.show(this.live === before ? picture : undefined);
   }

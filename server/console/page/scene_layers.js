@@ -1,6 +1,6 @@
 // Draws a picture of a scene on the map.
 
-import { ACCENT, AMBER, BAD, GOOD, INK } from "./dom.js";
+import { AMBER, BAD, INK } from "./dom.js";
 import { areas, circle, isKnown, lines, spot, toLatLng } from "./layers.js";
 
 /**
@@ -12,7 +12,7 @@ import { areas, circle, isKnown, lines, spot, toLatLng } from "./layers.js";
 // From Okabe and Ito's palette. Sides that are named after a colour get it.
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00", INK];
 const SIDES = [/^(blue|friendly)/i, /^(red|opposing)/i, /^(green|neutral)/i];
-const [RADIO, EARTH, ADDED] = ["#8e44ad", "#6b4423", "#475569"];
+const [SIGHT, RADIO, EARTH, ADDED] = ["#e0008a", "#8e44ad", "#6b4423", "#475569"];
 const HEADING_PIXELS = 10;
 
 /** @param {string[]} groups @returns {Map<string, string>} */
@@ -73,9 +73,9 @@ function lineParts({ entities, links, routes }, focus) {
   const routed = (isBroken) =>
     routes.filter((own) => own.isBroken === isBroken).map(({ line }) => line);
   return [
-    part(GOOD, "sees", linked(false), { weight: 1, opacity: focus ? 0.8 : 0.35 }),
+    part(SIGHT, "sees", linked(false), { weight: 1.5, opacity: focus ? 0.9 : 0.55 }),
     part(RADIO, "radio link", linked(true), { weight: 1, opacity: 0.6 }),
-    part(ACCENT, "route", routed(false), { weight: 2, dashArray: "5 5" }),
+    part(INK, "route", routed(false), { weight: 2, dashArray: "5 5" }),
     part(AMBER, "broken route", routed(true), { weight: 2, dashArray: "5 5" }),
   ];
 }

@@ -12,6 +12,7 @@ import { spot } from "./layers.js";
 
 const MARGIN_M = 120;
 const NUMBER = String.raw`([-+]?\d+(?:\.\d*)?)\s*°?\s*([NSEW]?)`;
+const LETTER_FIRST = /([NSEW])\s*([\d.]+)/gi;
 const TWO_NUMBERS = new RegExp(String.raw`^${NUMBER}(?:\s*[,;]\s*|\s+)${NUMBER}$`, "i");
 
 /**
@@ -19,7 +20,8 @@ const TWO_NUMBERS = new RegExp(String.raw`^${NUMBER}(?:\s*[,;]\s*|\s+)${NUMBER}$
  * @param {string} text @returns {import("./api.js").Point | undefined}
  */
 function readPair(text) {
-  const [, a, aSide, b, bSide] = TWO_NUMBERS.exec(text.replaceAll("−", "-")) ?? [];
+  const plain = /^[NSEW]/i.test(text) ? text.replace(LETTER_FIRST, "$2$1") : text;
+  const [, a, aSide, b, bSide] = TWO_NUMBERS.exec(plain.replaceAll("−", "-")) ?? [];
   if (!a) return undefined;
   /** @type {(number: string, side: string) => number} */
   const signed = (number, side) => Number(number) * (/[SW]/i.test(side) ? -1 : 1);
@@ -58,7 +60,9 @@ export function offerSearch(map) {
   const search = async (words) => {
     const pair = readPair(words);
     /** @type {Place[]} */
-    const places = pair ? [await locate(map, pair)] : await ask("FindPlaces", { words });
+    const places = pair
+      ? [await locate(map, pair)]
+      : await ask("FindPlaces", { words: words.replace(/\s+/g, " ") });
     if (words !== field.value.trim()) return;
     if (places.length === 0) throw new Error("no feature has that in its name");
     if (places.length === 1) return go(places[0]);

@@ -14,7 +14,7 @@ export function length(metres) {
 
 /** @param {number | string} metres @returns {string} */
 export function height(metres) {
-  return `${Math.round(Number(metres)).toLocaleString("en")} m`;
+  return `${(Math.round(Number(metres)) + 0).toLocaleString("en")} m`;
 }
 
 /** @param {number | string} seconds @returns {string} */

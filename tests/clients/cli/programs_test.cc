@@ -258,11 +258,12 @@ TEST(Benchmark, EveryWorkloadAgreesWithItsPeer) {
     EXPECT_EQ(result.at("disagreements"), 0);
     EXPECT_TRUE(result.at("peer").is_string() && result.at("ratio").is_number());
   }
-  EXPECT_THAT(workloads, testing::ElementsAre(
-                             "los-ground", "los-air", "los-high", "los-hits", "matrix", "memory",
-                             "wire", "latency", "scale", "viewshed", "scene", "los-town",
-                             "buildings", "route-cost", "collide-town", "collide-spheres",
-                             "route-plan", "travel-times", "los-srtm", "memory-srtm"));
+  EXPECT_THAT(workloads,
+              testing::ElementsAre("los-ground", "los-air", "los-high", "los-hits", "rays",
+                                   "matrix", "memory", "wire", "latency", "scale", "viewshed",
+                                   "scene", "scene-moving", "los-town", "rays-town", "buildings",
+                                   "route-cost", "collide-town", "collide-spheres", "route-plan",
+                                   "travel-times", "los-srtm", "memory-srtm"));
 }
 #endif
 

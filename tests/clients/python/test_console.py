@@ -184,6 +184,8 @@ def test_reach_on_the_flat_is_a_disc(page, world):
         ("ét", (150, 850)),
         ("700, 250", (700, 250)),
         ("250 N 700 E", (700, 250)),
+        ("N 250 E 700", (700, 250)),
+        ("bois  de", (150, 850)),
     ],
 )
 def test_a_place_is_found(page, words, centre):

@@ -99,4 +99,10 @@ def test_dis_traffic_is_shown(browser, demo):
         gateway.send(simulator.state(1, (12035, 11200, 1)), simulator.state(2, (12035, 11300, 1)))
         page = Page(browser, demo.url)
         wait_until(lambda: page.figures("#scene-figures").get("Entities") == "2")
-        assert "scene=dis-1" in browser.current_url
+        assert "follows=dis-1" in browser.current_url
+
+
+def test_a_scene_that_was_only_followed_gives_way_to_the_next(browser, wall):
+    page = Page(browser, f"{wall.url}/#follows=ended")
+    with wall.client().join_scene("next", member="sim"):
+        wait_until(lambda: page.figures("#scene-figures").get("Members") == "sim")

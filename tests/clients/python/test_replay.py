@@ -2,6 +2,7 @@
 
 import json
 import random
+import signal
 import subprocess
 import threading
 import time
@@ -93,7 +94,7 @@ def recording(tmp_path_factory):
 def test_a_replay_gets_the_recorded_answers_at_any_speed(recording, wall):
     once = replay(wall, recording, "--max-error-share", 0)
     assert (once["mismatches"], once["replay"]["notes"]) == (0, [])
-    assert once["replay"]["compared"] == once["calls"] - 1, "all but that of the absent scene"
+    assert once["replay"]["compared"] == once["calls"]
     assert once["workloads"]["scene ticks"]["calls"] == 30
     assert {"StreamSight", "StreamReach", "GetElevation"} < once["workloads"].keys()
     assert once["duration_s"] > 1
@@ -243,3 +244,35 @@ def test_two_reports_are_compared(recording, wall, tmp_path):
     slower = load(*files, "--max-slowdown", 2.9)
     assert (slower.returncode, "p99 ms went from" in slower.stderr) == (3, True)
     assert "is not the whole of" in load(*files[:2], recording).stderr
+
+
+def test_a_call_that_timed_out_is_given_up_again(demo, tmp_path):
+    with Server("--demo", "--record", tmp_path / "day.rec") as server:
+        with pytest.raises(rl.DeadlineError):
+            server.client(timeout_s=0.3).route(
+                [(500, 500), (30000, 30000)], cell_size_m=2, thorough=True
+            )
+        server.stop()
+    found = replay(demo, tmp_path / "day.rec", "--max-error-share", 0, "--timeout", 100)
+    assert found["replay"]["compared"] == found["calls"] - 1
+
+
+def test_copies_of_a_scene_wait_for_room(recording, tmp_path):
+    with Server("--terrain", write_wall_world(tmp_path), "--max-scenes", 2) as server:
+        found = replay(server, recording, "--speed", 1000, "--copies", 5, "--max-error-share", 0)
+    assert found["workloads"]["scene ticks"]["calls"] == 150
+
+
+def test_only_the_server_s_own_terrain_is_played_from_a_recording_of_two(wall, tmp_path):
+    with Server(
+        "--terrain", write_wall_world(tmp_path), "--record", tmp_path / "day.rec"
+    ) as server:
+        server.client().elevation([(505, 5)])
+        write_wall_world(tmp_path, ridge_m=0)
+        server.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: "reloaded the terrain" in server.log())
+        server.client().elevation([(505, 5)])
+        server.stop()
+    found = replay(wall, tmp_path / "day.rec")
+    assert found["workloads"]["GetElevation"]["calls"] == 1
+    assert "another terrain" in found["replay"]["notes"][0]

@@ -1,6 +1,7 @@
 """Who causes the load: metrics by client, the log of slow calls, and request ids."""
 
 import json
+import queue
 import socket
 import subprocess
 import urllib.request
@@ -162,3 +163,37 @@ def test_late_ticks_are_reported_by_scene(server):
     assert logged(server, "late tick", scene="hurried")["entities"] == "2"
     assert server.log().count("late tick") == 1
     assert of(server, "work_seconds", "scene:hurried") > 0
+
+
+def test_work_that_is_thrown_away_is_still_charged():
+    with Server("--demo") as server:
+        before = server.metric("process_cpu_seconds_total")
+        for calls in range(1, 4):
+            with pytest.raises(rl.DeadlineError):
+                server.client(name="hog", timeout_s=0.1).viewshed(
+                    (15000, 15000, 300), cell_size_m=4
+                )
+            wait_until(lambda calls=calls: of(server, "deadlines_exceeded", "hog") >= calls)
+        used_s = server.metric("process_cpu_seconds_total") - before
+        assert of(server, "work_seconds", "hog") > used_s / 2
+
+
+def test_a_scene_s_errors_have_its_stream_s_id(server):
+    with server.client(timeout_s=1).join_scene("undriven") as scene:
+        with pytest.raises(rl.RidgelineError) as refused:
+            scene.send(rl.Changes().remove_features("way/404"))
+        logged(server, "slow call", request_id=refused.value.request_id, scene="undriven")
+        with pytest.raises(rl.DeadlineError, match=refused.value.request_id):
+            scene.send(advance_to_s=1)
+
+
+def test_a_deadline_in_the_middle_of_a_streamed_request_is_one(server):
+    first = rl.v1.collisions_pb2.DetectCollisionsRequest(more=True).SerializeToString()
+    messages = queue.SimpleQueue()
+    messages.put(first)
+    with grpc.insecure_channel(server.address) as channel:
+        step = channel.stream_stream("/ridgeline.v1.TerrainService/StreamCollisions")
+        with pytest.raises(grpc.RpcError):
+            next(step(iter(messages.get, None), 1, [("x-request-id", "unfinished")]))
+        messages.put(None)
+    assert logged(server, "slow call", request_id="unfinished")["code"] == "DEADLINE_EXCEEDED"

@@ -174,6 +174,10 @@ class Scene:
             self._call.close()
         self._call = None
 
+    @property
+    def _request_id(self) -> str | None:
+        return None if self._call is None else self._call.request_id
+
     def _await_receipt(self, deadline: float) -> None:
         self._await(deadline, lambda: self._unanswered is None)
         if self._unanswered is not None:
@@ -181,7 +185,8 @@ class Scene:
                 "; the connection was lost, and the scene has not been resumed"
                 if self._is_cut_off
                 else "; the clock may be waiting for a driver or for one in wait_for, and the "
-                f"members are {self.members}"
+                f"members are {self.members}",
+                self._request_id,
             )
         self._raise_refusal()
 
@@ -253,7 +258,7 @@ class Scene:
         if receipt.code == 0:
             self._memory.remember(self._unanswered, self.state)
         else:
-            self._refusal = error_for(receipt.code, receipt.error)
+            self._refusal = error_for(receipt.code, receipt.error).of_request(self._request_id)
         self._unanswered = None
 
     def _catch_up(self, snapshot: SceneReport) -> None:
