@@ -48,8 +48,8 @@ static_assert(BoundMaps::kFineSpanCells == kGroup &&
 constexpr std::array<float, kGroup> kSampleFractions{0.03F, 0.1F,  0.24F, 0.41F,
                                                      0.59F, 0.76F, 0.9F,  0.97F};
 // From the observer, near whom most first hits are.
-constexpr std::array<float, kGroup> kHitSampleFractions{0.04F, 0.08F, 0.14F, 0.22F,
-                                                        0.33F, 0.48F, 0.66F, 0.86F};
+constexpr std::array<float, kGroup> kHitSampleFractions{0.1F,  0.16F, 0.23F, 0.32F,
+                                                        0.43F, 0.56F, 0.71F, 0.88F};
 
 // What has been found out about a line, as bits.
 constexpr uint8_t kInDoubt = 1;
@@ -158,9 +158,9 @@ class ChunkCuller {
     const Mask from_clear = lines.from.z - doubt > under_from;
     const Mask ends_clear = hn::And(from_clear, lines.to.z - doubt > under_to);
     const Floats t = lines.EndSample();
-    const Mask blocked_early = lines.HeightAt(t) + doubt < near_from;
-    const Mask blocked_late = lines.HeightAt(Splat(1.0F) - t) + doubt < near_to;
-    const Mask blocked = hn::And(hn::AndNot(sampled, open), hn::Or(blocked_early, blocked_late));
+    const Mask blocked = hn::And(hn::AndNot(sampled, open),
+                                 hn::Or(lines.HeightAt(t) + doubt < near_from,
+                                        lines.HeightAt(Splat(1.0F) - t) + doubt < near_to));
     const Ints proof_bits = hn::Or(
         hn::Or(Where(hn::Not(hn::And(open, ends_clear)), kInDoubt), Where(blocked, kBlocked)),
         Where(hn::Not(hn::Or(lifted, ends_clear)), kMayBeBuried));
@@ -175,16 +175,17 @@ class ChunkCuller {
     queue(hn::AndNot(hn::Or(sampled, wants_hit), survives), along_u_, along_v_);
     if (Any(wants_hit)) {
       queue(hn::And(wants_hit, open), hits_u_, hits_v_);
-      hn::Store(hn::IfThenElseZero(from_clear, lines.length - Splat(1.0F)), kFloats,
-                &clear_for_[i]);
-      hn::Store(hn::IfThenElse(blocked_early, t * lines.length, lines.length), kFloats,
-                &cut_at_[i]);
+      hn::Store(hn::IfThenElseZero(from_clear,
+                                   lines.length - hn::IfThenZeroElse(ends_clear, Splat(1.0F))),
+                kFloats, &clear_for_[i]);
     }
     if (Any(sampled)) queue(hn::And(sampled, survives), sampled_u_, sampled_v_);
   }
 
   template <bool kAlongU, bool kForHits>
-  void Follow(WorkQueue& lines) {
+  void Follow(WorkQueue& queued) {
+    if constexpr (kForHits) TestFirstStrips<kAlongU>(queued);
+    WorkQueue& lines = kForHits ? further_ : queued;
     TestSamples<kAlongU, kForHits>(lines, [](const Track& track, int32_t /*span*/, int part) {
       const auto& fractions = kForHits ? kHitSampleFractions : kSampleFractions;
       const Floats x = hn::LoadU(kFloats, &fractions[part]) * track.length;
@@ -206,12 +207,25 @@ class ChunkCuller {
     TestStrips<kAlongU, kForHits>();
   }
 
+  // Most hits are in those. It leaves in `further_` the lines that pass them.
+  template <bool kAlongU>
+  void TestFirstStrips(const WorkQueue& lines) {
+    spans_.Restart(lines.size());
+    for (size_t i = 0; i < lines.size(); ++i) {
+      const int32_t line = LineOf(lines[i]);
+      const int32_t last = std::max(tracks_.strips[line] - kGroup, 0);
+      spans_.AppendIf(true, lines[i] + last * static_cast<int>(tracks_.observer[line] > 0));
+    }
+    TestStrips<kAlongU, /*kForHits=*/true>();
+    further_.Restart(lines.size());
+    for (size_t i = 0; i < lines.size(); ++i)
+      further_.AppendIf(clear_for_[LineOf(lines[i])] >= kGroup - 1, lines[i]);
+  }
+
   void GiveHeadStarts(const WorkQueue& lines, SightBatch& batch, size_t first) const {
     for (size_t queued = 0; queued < lines.size(); ++queued) {
       const int32_t i = LineOf(lines[queued]);
-      // The last strip before the cut lacks its far side.
-      const float cells =
-          std::min(clear_for_[i], cut_at_[i] - 1) - SightBatch::kHeadStartSlackCells;
+      const float cells = clear_for_[i] - (kBent ? SightBatch::kBentSlackCells : 0);
       const float s = std::max(cells, 0.0F) / tracks_.length[i];
       const float t = kBent ? s - batch.skew[first + i] * s * (1 - s) : s;
       batch.head_starts[first + i] = (proof_bits_[i] & (kInDoubt | kBlocked)) == 0 ? 1 : t;
@@ -270,7 +284,7 @@ class ChunkCuller {
           Judge(track, span, clearance);
           if constexpr (kForHits)
             KeepLeast(clearance < hn::Neg(track.margin), track.FromObserver(x),
-                      cut_at_[LineOf(span)]);
+                      clear_for_[LineOf(span)]);
         });
   }
 
@@ -367,7 +381,7 @@ class ChunkCuller {
           if constexpr (kForHits) {
             const Floats first = track.FromObserver(lanes.x0);
             const Floats last = track.FromObserver(lanes.x1);
-            float& cut = cut_at_[LineOf(span)];
+            float& cut = clear_for_[LineOf(span)];
             KeepLeast(under, hn::Max(first, last), cut);
             left = hn::And(left, hn::Min(first, last) < Splat(cut));
           }
@@ -397,32 +411,34 @@ class ChunkCuller {
             fetcher.Fetch(posts, {{{0, 0}, {1, 0}, {0, 1}, {1, 1}}});
           }
         },
-        [&](const Track& track, int32_t span, int part) {
+        [&](const Track& track, int32_t span, int part) __attribute__((always_inline)) {
           const StripLanes lanes(track, FirstStrip(span) + part);
-          const auto [near_side, least] =
-              ClearanceIn(track, lanes, Unpack(fetcher.Next()), doubt_bits_);
+          const StripPosts corners = Unpack(fetcher.Next());
+          const StripCrossings crossings(track, lanes, corners, doubt_bits_);
+          const Floats least = crossings.LeastClearance();
           Judge(track, span, least);
           if constexpr (kForHits) {
-            // Going forward, a strip is proved only with the next one's near side.
-            const Floats forward =
-                lanes.x - hn::IfThenZeroElse(near_side > track.margin, Splat(1.0F));
-            const Floats backward = track.length - lanes.x - Splat(1.0F);
-            KeepLeast(hn::Not(least > track.margin),
-                      hn::IfThenElse(track.observer == Splat(0.0F), forward, backward),
-                      clear_for_[LineOf(span)]);
+            const auto far_side = crossings.FarSide();
+            if (hn::AllTrue(kFloats,
+                            hn::And(least > track.margin, far_side.clearance > track.margin)))
+              return;
+            Judge(track, span, hn::IfThenElse(hn::IsNaN(least), least, far_side.clearance));
+            KeepLeast(crossings.ClearFor(far_side), clear_for_[LineOf(span)]);
           }
         });
   }
 
   Tracks tracks_;
   std::array<uint8_t, kChunkLines> proof_bits_;
-  // For hits, in cells from the observer: to the first doubt, and to where it is surely buried.
-  alignas(64) Tracks::Column<float> clear_for_, cut_at_;
+  // For hits, in cells from the observer: to the first doubt that has been found. No more is
+  // tested.
+  alignas(64) Tracks::Column<float> clear_for_;
   SurfaceSampler surface_;
   SolidCuller solids_;
   Fetcher<1> windows_;
   std::tuple<Fetcher<3>, Fetcher<4>> strips_;
-  WorkQueue vectors_, along_u_, along_v_, hits_u_, hits_v_, sampled_u_, sampled_v_, spans_, parts_;
+  WorkQueue vectors_, along_u_, along_v_, hits_u_, hits_v_, sampled_u_, sampled_v_, further_,
+      spans_, parts_;
   const BoundMaps* bounds_ = nullptr;
   const EdgeMap* edges_ = nullptr;
   int fraction_bits_ = 0;

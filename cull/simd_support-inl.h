@@ -9,6 +9,7 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -43,10 +44,12 @@ HWY_INLINE Floats Splat(float value) { return hn::Set(kFloats, value); }
 HWY_INLINE Ints Splat(int32_t value) { return hn::Set(kInts, value); }
 HWY_INLINE Floats ToFloats(Ints values) { return hn::ConvertTo(kFloats, values); }
 HWY_INLINE bool Any(Mask mask) { return !hn::AllFalse(kFloats, mask); }
-// Lowers `least` to the least of the wanted lanes.
+// Lowers `least` to the least of the lanes.
+HWY_INLINE void KeepLeast(Floats values, float& least) {
+  least = std::min(least, hn::GetLane(hn::MinOfLanes(kFloats, values)));
+}
 HWY_INLINE void KeepLeast(Mask wanted, Floats values, float& least) {
-  least = hn::GetLane(
-      hn::MinOfLanes(kFloats, hn::Min(hn::IfThenElse(wanted, values, Splat(least)), Splat(least))));
+  KeepLeast(hn::IfThenElse(wanted, values, Splat(kUnreachable)), least);
 }
 
 // For a whole number under 2^22, adding 1.5 · 2^23 leaves it in the low bits. Highway's ConvertTo

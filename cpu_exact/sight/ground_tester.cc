@@ -41,6 +41,12 @@ struct Clearance {
   }
 };
 
+// Exact at the ends, even if the other is astronomically high.
+double HeightOf(const SightLine& line, double t) { return t == 1 ? line.to.z : line.At(t).z; }
+double SagOver(const SightLine& line, const Interval& part) {
+  return line.sag_m * (part.end - part.begin) * (part.end - part.begin);
+}
+
 // Walks a line from the observer's end. All arithmetic is done on the line with its ends in a
 // fixed order; the observer's end decides only the order in which pieces are visited.
 class GroundTest {
@@ -51,8 +57,7 @@ class GroundTest {
         backward_(line.is_backward()),
         walk_(line_.from, line_.to, backward_, *this) {}
 
-  SightResult Run(double head_start, int likely_strips) {
-    likely_strips_ = likely_strips;
+  SightResult Run(double head_start) {
     const Interval left = backward_ ? Interval{0, 1 - head_start} : Interval{head_start, 1};
     if (walk_.Walk(ground_.LayersNear(AabbOf({{line_.from, line_.to}})), left))
       return {SightStatus::kBlocked, {FromObserver(hit_t_)}, void_fraction_};
@@ -83,13 +88,9 @@ class GroundTest {
   class Strips;
 
   double FromObserver(double t) const { return backward_ ? 1 - t : t; }
-  // Exact at the ends, even if the other is astronomically high.
-  double HeightAt(double t) const { return t == 1 ? line_.to.z : line_.At(t).z; }
-  double SagOver(const Interval& part) const {
-    return line_.sag_m * (part.end - part.begin) * (part.end - part.begin);
-  }
+  double HeightAt(double t) const { return HeightOf(line_, t); }
   double LowestOver(const Interval& part) const {
-    return std::min(HeightAt(part.begin), HeightAt(part.end)) - SagOver(part) / 4;
+    return std::min(HeightAt(part.begin), HeightAt(part.end)) - SagOver(line_, part) / 4;
   }
 
   // Whether a part of the line is wholly over the window from `least`.
@@ -107,7 +108,7 @@ class GroundTest {
 
   bool PieceBlocks(const GroundPiece& piece) {
     Clearance clearance{HeightAt(piece.begin) - piece.begin_m, HeightAt(piece.end) - piece.end_m,
-                        SagOver({piece.begin, piece.end})};
+                        SagOver(line_, {piece.begin, piece.end})};
     if (backward_) std::swap(clearance.start_m, clearance.end_m);
     const double least_m = clearance.Least();
     if (least_m < -kOnSurfaceM) {
@@ -132,7 +133,6 @@ class GroundTest {
   // Where the line went under the surface, while it stays there.
   std::optional<double> entry_t_;
   double hit_t_ = 0;
-  int likely_strips_ = 0;
   double void_fraction_ = HUGE_VAL;
 };
 
@@ -152,20 +152,14 @@ class GroundTest::Strips {
   }
 
   bool AnyBlocks() {
-    // After a head start the hit is mostly here, so windows and posts would rule nothing out.
-    int first = first_;
-    int end = end_;
-    for (int& left = test_.likely_strips_; left > 0 && first < end; --left) {
-      if (PiecesBlock(PartOf(test_.backward_ ? --end : first++))) return true;
-    }
-    const auto by_fine_windows = [this](int begin, int stop) {
-      return AnySpan(begin, stop, sheet_.bounds().fine(), [this](int fine, int fine_end) {
+    const auto by_fine_windows = [this](int first, int end) {
+      return AnySpan(first, end, sheet_.bounds().fine(), [this](int fine, int fine_end) {
         return AnyInOrder(fine_end - fine, [&](int i) { return StripBlocks(fine + i); });
       });
     };
-    return end - first <= BoundMaps::kFineSpanCells
-               ? by_fine_windows(first, end)
-               : AnySpan(first, end, sheet_.bounds().coarse(), by_fine_windows);
+    return end_ - first_ <= BoundMaps::kFineSpanCells
+               ? by_fine_windows(first_, end_)
+               : AnySpan(first_, end_, sheet_.bounds().coarse(), by_fine_windows);
   }
 
  private:
@@ -225,17 +219,13 @@ class GroundTest::Strips {
     return test_.walk_.Walk(later_, part);
   }
 
-  Interval PartOf(int strip) const { return {StartOf(strip), StartOf(strip + 1)}; }
-
-  [[gnu::flatten]] bool StripBlocks(int strip) {
-    const Interval part = PartOf(strip);
-    if (!PassesOverPosts(part)) return PiecesBlock(part);
-    test_.entry_t_.reset();
-    return false;
-  }
-
   // Left to itself, the compiler calls out for each triangle's posts.
-  [[gnu::flatten]] bool PiecesBlock(const Interval& part) {
+  [[gnu::flatten]] bool StripBlocks(int strip) {
+    const Interval part{StartOf(strip), StartOf(strip + 1)};
+    if (PassesOverPosts(part)) {
+      test_.entry_t_.reset();
+      return false;
+    }
     // Within a strip the line crosses at most one grid line and two diagonals; rounding can add
     // one of each kind at both its ends.
     std::array<double, 10> cuts{part.begin};
@@ -262,20 +252,76 @@ bool GroundTest::Follow(const Sheet& sheet, const Chord& chord, std::span<const 
   return Strips(*this, sheet, chord, later).AnyBlocks();
 }
 
+// The hit's fraction, if it is in the triangle that the line enters at its head start. The piece
+// and the arithmetic are those that a GroundTest would come to, with none of its branches.
+[[gnu::flatten]] std::optional<double> HitInNextTriangle(const Sheet& sheet, const SightLine& given,
+                                                         double head_start) {
+  // Far more than a culler's rounding, and far less than most pieces.
+  constexpr double kProbeCells = 2e-3;
+  const bool backward = given.is_backward();
+  const std::array ends{&given.from, &given.to};
+  const SightLine line{*ends[backward ? 1 : 0], *ends[backward ? 0 : 1], given.sag_m};
+  const Chord chord{sheet.map().ToGrid(line.from), sheet.map().ToGrid(line.to), {}};
+  if (!sheet.Spans(chord.from) || !sheet.Spans(chord.to)) return std::nullopt;
+  const double du = chord.to.u - chord.from.u;
+  const double dv = chord.to.v - chord.from.v;
+  // With these, t is `origin + way * t` from the observer, and the reverse.
+  const double origin = backward ? 1 : 0;
+  const double way = 1 - 2 * origin;
+  const double probe =
+      origin + way * (head_start + kProbeCells / std::max(std::abs(du), std::abs(dv)));
+  if (!(probe > 0 && probe < 1)) return std::nullopt;
+
+  const std::array starts{chord.from.u, chord.from.v, chord.from.u - chord.from.v};
+  const std::array steps{du, dv, du - dv};
+  Interval part;
+  int edges_passed = 0;  // between the head start and the probe
+  for (size_t axis = 0; axis < 3; ++axis) {
+    if (steps[axis] == 0) continue;
+    constexpr double kPositive = 2 * kMaxPostsPerSide;
+    const double side =
+        static_cast<int>(starts[axis] + probe * steps[axis] + kPositive) - kPositive;
+    const double low = (side - starts[axis]) / steps[axis];
+    const double high = (side + 1 - starts[axis]) / steps[axis];
+    part = part.Within({std::min(low, high), std::max(low, high)});
+    const double entered = std::min(origin + way * low, origin + way * high);
+    edges_passed += static_cast<int>(entered > head_start - 1e-9);
+  }
+  // With two, a triangle that nothing has proved lies between them.
+  if (edges_passed > 1 || !(part.begin < probe && probe < part.end)) return std::nullopt;
+
+  const GroundPiece piece = PieceOver(sheet, chord, part);
+  const std::array clearances_m{HeightOf(line, piece.begin) - piece.begin_m,
+                                HeightOf(line, piece.end) - piece.end_m};
+  const Clearance clearance{clearances_m[backward ? 1 : 0], clearances_m[backward ? 0 : 1],
+                            SagOver(line, part)};
+  if (!(clearance.start_m > kTouchDepthM && clearance.end_m < -kTouchDepthM)) return std::nullopt;
+  const double run = clearance.FirstZero() * (piece.end - piece.begin);
+  return origin + way * (std::array{piece.begin, piece.end}[backward ? 1 : 0] + way * run);
+}
+
 }  // namespace
 
 SightResult TestGround(const World& world, const SightLine& line) {
-  return GroundTest(world.ground(), line).Run(0, 0);
+  return GroundTest(world.ground(), line).Run(0);
 }
 
 SightResult FinishGround(const World& world, const SightLine& line, double head_start) {
-  constexpr int kLikelyStrips = 3;
-  return head_start < 1 ? GroundTest(world.ground(), line).Run(head_start, kLikelyStrips)
-                        : SightResult();
+  if (head_start >= 1) return {};
+  const Ground& ground = world.ground();
+  if (!ground.is_composite() && ground.sheets()[0].map().is_aligned()) {
+    if (const std::optional<double> hit = HitInNextTriangle(ground.sheets()[0], line, head_start))
+      return {SightStatus::kBlocked, {*hit}};
+  }
+  if (head_start == 0) return TestGround(world, line);
+  // It goes back a cell, so as not to cut the piece that is hit, which would change its last bits.
+  const int sheet = ground.is_composite() ? std::max(ground.Find(line.At(head_start)).sheet, 0) : 0;
+  const double back =
+      1.5 * ground.sheets()[sheet].map().widest_cell_m() / PlanLength(line.to - line.from);
+  return GroundTest(ground, line).Run(std::max(head_start - back, 0.0));
 }
 
 bool AllowsHeadStart(const World& world, const SightLine& line, double head_start) {
-  if (head_start == 0) return true;
   const SightResult whole = TestGround(world, line);
   const SightResult rest = FinishGround(world, line, head_start);
   return whole.status == rest.status && whole.hit.fraction == rest.hit.fraction &&

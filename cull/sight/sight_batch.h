@@ -28,7 +28,8 @@ class SightBatch {
   static constexpr int32_t kClassBits = kWantsHit - 1;
   // In grid cells, along the longer axis. Shorter lines are left undecided.
   static constexpr float kShortestCells = 1.0F / 64;
-  static constexpr float kHeadStartSlackCells = 0.25F;
+  // Taken off a head start on a bent sheet, where the fraction of a line at a place is approximate.
+  static constexpr float kBentSlackCells = 0.25F;
 
   size_t size() const { return size_; }
   // New lines are left for the caller to write.
@@ -70,9 +71,7 @@ class SightBatch {
 
   std::vector<Verdict> verdicts;
   // Only for a line that wants its hit, whatever its verdict: the fraction of it from its start
-  // that is proved to be over known ground. It ends at least kHeadStartSlackCells before the
-  // triangle that is hit, so that the exact tester meets that triangle just as it would from the
-  // start.
+  // that is proved to be over known ground. It mostly ends where the triangle that is hit begins.
   std::vector<float> head_starts;
   // Set by a culler that holds only a part of the ground.
   bool is_partly_culled = false;

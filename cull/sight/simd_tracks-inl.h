@@ -278,44 +278,95 @@ HWY_INLINE StripPosts Unpack(const std::array<Ints, 4>& pairs) {
           {LowHalf(pairs[2]), HighHalf(pairs[2]), HighHalf(pairs[3])}};
 }
 
-// A track crosses a strip's near side and up to three edges inside it. NaN over unknown ground.
-struct StripClearance {
-  Floats near_side;
-  Floats least;
-};
+// Where a track meets the edges of a strip's triangles. It crosses the near side, and up to three
+// edges inside the strip.
 template <bool kBent>
-HWY_INLINE StripClearance ClearanceIn(const Track<kBent>& track, const StripLanes& lanes,
-                                      const StripPosts& posts, int32_t doubt_bits) {
-  const Floats zero = Splat(0.0F);
-  const Floats one = Splat(1.0F);
-  // The track's interval of the strip, from 0 on the near side to 1 on the far.
-  const Floats begin = hn::Max(hn::Neg(lanes.x), zero);
-  const Floats end = hn::Min(track.length - lanes.x, one);
-  const auto clearance = [&](Floats s, Floats ground) {
-    return hn::IfThenElse(hn::And(s >= begin, s <= end), track.HeightAt(lanes.x + s) - ground,
-                          Splat(kUnreachable));
+class StripCrossings {
+ public:
+  struct Crossing {
+    Floats s;          // from 0 on the near side to 1 on the far
+    Floats clearance;  // infinite if that is not on the track
   };
-  const auto crossing = [&](Floats s, Ints from, Ints to) {
-    return clearance(s, hn::MulAdd(s, ToFloats(to - from), ToFloats(from)));
-  };
-  const auto& [near, far] = posts;
-  const Floats per_slope = kBent ? one / lanes.slope : track.per_slope;
-  const Floats per_diagonal = kBent ? one / (one - lanes.slope) : track.per_diagonal;
-  const Floats past_middle = lanes.minor - one;
-  const Floats near_side = hn::MulAdd(
-      hn::Max(past_middle, zero), ToFloats(near[2] - near[1]),
-      hn::MulAdd(hn::Min(past_middle, zero), ToFloats(near[1] - near[0]), ToFloats(near[1])));
-  const Floats entering = clearance(zero, near_side);
-  const Floats least =
-      hn::Min(hn::Min(entering, crossing(past_middle * hn::Neg(per_slope), near[1], far[1])),
-              hn::Min(crossing(lanes.minor * per_diagonal, near[0], far[1]),
-                      crossing(past_middle * per_diagonal, near[1], far[2])));
-  const Ints highest = hn::Max(hn::Max(hn::Max(near[0], near[1]), hn::Max(near[2], far[0])),
-                               hn::Max(far[1], far[2]));
-  const Mask known = IsKnown(highest, doubt_bits);
-  return {hn::IfThenElse(known, entering, hn::NaN(kFloats)),
-          hn::IfThenElse(known, least, hn::NaN(kFloats))};
-}
+
+  HWY_INLINE StripCrossings(const Track<kBent>& track, const StripLanes& lanes,
+                            const StripPosts& posts, int32_t doubt_bits)
+      : track_(track),
+        lanes_(lanes),
+        posts_(posts),
+        begin_(hn::Max(hn::Neg(lanes.x), Splat(0.0F))),
+        end_(hn::Min(track.length - lanes.x, Splat(1.0F))) {
+    const auto& [near, far] = posts;
+    const Floats one = Splat(1.0F);
+    const Floats per_slope = kBent ? one / lanes.slope : track.per_slope;
+    const Floats per_diagonal = kBent ? one / (one - lanes.slope) : track.per_diagonal;
+    const Floats past_middle = lanes.minor - one;
+    crossings_ = {AtSide(Splat(0.0F), past_middle, near),
+                  AtEdge(past_middle * hn::Neg(per_slope), near[1], far[1]),
+                  AtEdge(lanes.minor * per_diagonal, near[0], far[1]),
+                  AtEdge(past_middle * per_diagonal, near[1], far[2])};
+    known_ = IsKnown(hn::Max(hn::Max(hn::Max(near[0], near[1]), hn::Max(near[2], far[0])),
+                             hn::Max(far[1], far[2])),
+                     doubt_bits);
+  }
+
+  // NaN over unknown ground.
+  HWY_INLINE Floats LeastClearance() const {
+    const auto& [a, b, c, d] = crossings_;
+    const Floats least =
+        hn::Min(hn::Min(a.clearance, b.clearance), hn::Min(c.clearance, d.clearance));
+    return hn::IfThenElse(known_, least, hn::NaN(kFloats));
+  }
+
+  // The rest are for hits, which need each strip to be proved by itself.
+  HWY_INLINE Crossing FarSide() const {
+    return AtSide(Splat(1.0F), lanes_.minor - Splat(1.0F) + lanes_.slope, posts_.far);
+  }
+  // In cells from the observer: the last crossing before any that is in doubt. It is infinite if
+  // none is.
+  HWY_INLINE Floats ClearFor(const Crossing& far_side) const {
+    const Floats entry =
+        hn::Min(track_.FromObserver(lanes_.x + begin_), track_.FromObserver(lanes_.x + end_));
+    const auto& [a, b, c, d] = crossings_;
+    const std::array all{a, b, c, d, far_side};
+    std::array<Floats, 5> places;
+    Floats first_doubt = hn::IfThenElse(known_, Splat(kUnreachable), entry);
+    HWY_UNROLL(5)
+    for (size_t i = 0; i < all.size(); ++i) {
+      places[i] = track_.FromObserver(lanes_.x + all[i].s);
+      first_doubt = hn::IfThenElse(all[i].clearance > track_.margin, first_doubt,
+                                   hn::Min(first_doubt, places[i]));
+    }
+    Floats last_clear = entry;
+    HWY_UNROLL(5)
+    for (size_t i = 0; i < all.size(); ++i) {
+      const Mask counts = hn::And(all[i].clearance < Splat(kUnreachable), places[i] < first_doubt);
+      last_clear = hn::Max(last_clear, hn::IfThenElseZero(counts, places[i]));
+    }
+    return hn::IfThenElse(first_doubt < Splat(kUnreachable), last_clear, first_doubt);
+  }
+
+ private:
+  HWY_INLINE Crossing At(Floats s, Floats ground) const {
+    return {s, hn::IfThenElse(hn::And(s >= begin_, s <= end_),
+                              track_.HeightAt(lanes_.x + s) - ground, Splat(kUnreachable))};
+  }
+  HWY_INLINE Crossing AtEdge(Floats s, Ints from, Ints to) const {
+    return At(s, hn::MulAdd(s, ToFloats(to - from), ToFloats(from)));
+  }
+  HWY_INLINE Crossing AtSide(Floats s, Floats past_middle, const std::array<Ints, 3>& side) const {
+    const Floats zero = Splat(0.0F);
+    return At(s, hn::MulAdd(hn::Max(past_middle, zero), ToFloats(side[2] - side[1]),
+                            hn::MulAdd(hn::Min(past_middle, zero), ToFloats(side[1] - side[0]),
+                                       ToFloats(side[1]))));
+  }
+
+  const Track<kBent>& track_;
+  const StripLanes& lanes_;
+  const StripPosts& posts_;
+  const Floats begin_, end_;  // the track's interval of the strip
+  std::array<Crossing, 4> crossings_;
+  Mask known_;
+};
 
 }  // namespace ridgeline::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -45,8 +45,8 @@ std::string CheckLine(const World& world, const SightBatch& lines, size_t i) {
                        lines.options[i] >> SightBatch::kStepsShift, /*find_hit=*/false};
   const SightLine line{a.point, b.point, lines.sag[i] / bounds.levels_per_m()};
   const SightStatus exact = by_ends.has_value() ? *by_ends : TestSight(world, line, test).status;
-  const bool skips_too_far =
-      !by_ends.has_value() && !AllowsHeadStart(world, line, HeadStartOf(lines, i));
+  const bool skips_too_far = !by_ends.has_value() && HeadStartOf(lines, i) > 0 &&
+                             !AllowsHeadStart(world, line, HeadStartOf(lines, i));
   if ((Allows(lines.verdicts[i], exact) && !skips_too_far) || world.failed_reads() != failed_reads)
     return "";
   return absl::StrFormat("it %s the line from (%.4f, %.4f, %.4f) to (%.4f, %.4f, %.4f), %s",

@@ -44,7 +44,7 @@ const float kUnknownLevel = 65535.0;
 const float kShortestCells = 1.0 / 64.0;
 const float kAmongSolids = 1.5;
 const float kEndSampleCells = 2.5;
-const float kHeadStartSlackCells = 0.25;
+const float kBentSlackCells = 0.25;
 const int kWantsHit = 1 << 15;
 const int kInnerSamples = 6;
 const float kNotCrossed = 1e30;
@@ -141,16 +141,16 @@ float ClearanceIn(float x, float s, float ground) {
   return on_track ? HeightAlong(x + s) - ground : kNotCrossed;
 }
 
-// The same for an edge that runs across the strip, and that the track meets after gap / rate.
-float ClearanceAtEdge(float x, float gap, float rate, float near, float far) {
-  if (abs(gap) >= abs(rate)) return kNotCrossed;  // Also keeps zero out of the division.
-  float s = gap / rate;
-  return ClearanceIn(x, s, Between(near, far, s));
+// The ground on one side of a strip, from 0 to 2 cells along it.
+float SideAt(vec3 side, float minor) {
+  return Between(side[1], minor < 1.0 ? side[0] : side[2], abs(minor - 1.0));
 }
+float Least(vec4 values) { return min(min(values.x, values.y), min(values.z, values.w)); }
 
-// In one strip the track stays within two cells. It crosses their near side, and up to three edges.
-uint JudgeStrip(int strip, out bool enters_clear) {
-  enters_clear = false;
+// In one strip the track stays within two cells. It crosses their near side, up to three edges, and
+// their far side, which only a hit needs. `clear_for` is the last of those before any doubt, in cells
+// from the observer.
+uint JudgeStrip(int strip, bool backward, out float clear_for) {
   float x = float(strip) - track.offset.x;
   float entry = MinorAlong(x);
   float slope = track.slope + (2.0 * x + 1.0) * track.turn;
@@ -160,23 +160,36 @@ uint JudgeStrip(int strip, out bool enters_clear) {
   ivec2 at = track.post + ivec2(strip, int(first_cell));
   vec3 near = vec3(PostAt(at), PostAt(at + ivec2(0, 1)), PostAt(at + ivec2(0, 2)));
   vec3 far = vec3(PostAt(at + ivec2(1, 0)), PostAt(at + 1), PostAt(at + ivec2(1, 2)));
+  clear_for = max(backward ? track.cells - x - 1.0 : x, 0.0);
   if (any(greaterThanEqual(max(near, far), vec3(least_doubtful)))) return kUndecided;
 
-  float near_side = Between(near[1], minor < 1.0 ? near[0] : near[2], abs(minor - 1.0));
-  float to_diagonal = 1.0 - slope;
-  float entering = ClearanceIn(x, 0.0, near_side);
-  enters_clear = entering > track.margin;
-  float least = min(min(entering,
-                        ClearanceAtEdge(x, 1.0 - minor, slope, near[1], far[1])),
-                    min(ClearanceAtEdge(x, minor, to_diagonal, near[0], far[1]),
-                        ClearanceAtEdge(x, minor - 1.0, to_diagonal, near[1], far[2])));
+  // An edge is met after gap / rate. Those that are not met are kept out of the division.
+  vec3 gaps = vec3(1.0 - minor, minor, minor - 1.0);
+  vec3 rates = vec3(slope, 1.0 - slope, 1.0 - slope);
+  bvec3 is_met = lessThan(abs(gaps), abs(rates));
+  vec4 s = vec4(0.0, mix(vec3(2.0), gaps, is_met) / mix(vec3(1.0), rates, is_met));
+  vec4 clearances = vec4(ClearanceIn(x, 0.0, SideAt(near, minor)),
+                         ClearanceIn(x, s[1], Between(near[1], far[1], s[1])),
+                         ClearanceIn(x, s[2], Between(near[0], far[1], s[2])),
+                         ClearanceIn(x, s[3], Between(near[1], far[2], s[3])));
+  float least = Least(clearances);
+  if (wants_hit) {
+    float far_side = ClearanceIn(x, 1.0, SideAt(far, minor + slope));
+    least = min(least, far_side);
+    float observer = backward ? track.cells : 0.0;
+    vec4 places = abs(x + s - observer);
+    float first_doubt = Least(mix(places, vec4(kNotCrossed), greaterThan(clearances, vec4(track.margin))));
+    if (far_side <= track.margin) first_doubt = min(first_doubt, abs(x + 1.0 - observer));
+    places = mix(vec4(kNotCrossed), places, lessThan(clearances, vec4(kNotCrossed)));
+    clear_for = max(clear_for, -Least(mix(vec4(0.0), -places, lessThan(places, vec4(first_doubt)))));
+  }
   if (least < -track.margin) return kBlocked;
   return least > track.margin ? kClear : kUndecided;
 }
 
 // Judges the track between its ends, from its last strip back if `backward`. `clear_for` is how
 // many cells it goes before the first doubt.
-uint Walk(int strips, bool backward, out float clear_for) {
+uint Follow(int strips, bool backward, out float clear_for) {
   // Only a proof moves `done` without raising doubt. A driver may cut a long loop short, and the
   // line is then left undecided.
   int done = 0;
@@ -184,7 +197,7 @@ uint Walk(int strips, bool backward, out float clear_for) {
   clear_for = 0.0;
   while (done < strips) {
     int strip = backward ? strips - 1 - done : done;
-    // A span is tried on coming to it.
+    // A span is tried on coming to it. That it is blocked does not say where.
     int border = backward ? (done == 0 ? 0 : strip + 1) : strip;
     uint verdict = kUndecided;
     int cells = coarse_shape.x;
@@ -194,21 +207,19 @@ uint Walk(int strips, bool backward, out float clear_for) {
       verdict = kUndecided;
       if ((border & (cells - 1)) == 0) verdict = JudgeSpan(fine_windows, fine_shape, strip & -cells);
     }
-    bool enters_clear = true;
     if (verdict == kUndecided || (verdict == kBlocked && wants_hit)) {
       cells = 1;
-      verdict = JudgeStrip(strip, enters_clear);
-    }
-    if (!in_doubt) {
-      // Going forward, a strip is proved only with the next one's near side.
-      float x = float(strip) - track.offset.x;
-      clear_for = backward ? track.cells - x - 1.0 : x - (enters_clear ? 0.0 : 1.0);
+      float clear_in_strip;
+      verdict = JudgeStrip(strip, backward, clear_in_strip);
+      if (!in_doubt && verdict != kClear) clear_for = clear_in_strip;
     }
     if (verdict == kBlocked) return kBlocked;
     in_doubt = in_doubt || verdict == kUndecided;
     done += backward ? (strip & (cells - 1)) + 1 : cells;
   }
-  return done >= strips && !in_doubt ? kClear : kUndecided;
+  if (done < strips || in_doubt) return kUndecided;
+  clear_for = track.cells;
+  return kClear;
 }
 
 bool IsBuriedAtASample() {
@@ -276,11 +287,13 @@ uint JudgeLine() {
   if (steps > 0) {
     verdict = Sample(steps);
   } else if (wants_hit || !IsBuriedAtASample()) {
-    verdict = Walk(strips, wants_hit && backward, clear_for);
+    verdict = Follow(strips, wants_hit && backward, clear_for);
   }
   int observer = backward ? 1 : 0;
   if (wants_hit && (backward ? end_known : start_known) && z[observer] - track.margin > ground[observer]) {
-    float s = max(min(clear_for, track.cells - 1.0) - kHeadStartSlackCells, 0.0) * per_length;
+    // The last triangle is proved only with the end.
+    if (!ends_clear) clear_for = min(clear_for, track.cells - 1.0);
+    float s = max(clear_for - (is_bent ? kBentSlackCells : 0.0), 0.0) * per_length;
     head_start = verdict == kClear && ends_clear ? 1.0 : s - bending[0] * s * (1.0 - s);
   }
   if (verdict != kBlocked && edge_tile_count.x != 0 && classes != 0) {

@@ -43,11 +43,11 @@ absl::StatusOr<CullAudit> AuditCuller(Culler& culler, const World& world,
                                           lines.curvature, lines.options);
     const PlacedPoint a = Place(world, lines.from[i], lines.above_ground);
     const PlacedPoint b = Place(world, lines.to[i], lines.above_ground);
-    const float head_start =
-        StatusFromEnds(a.status, b.status).has_value() ? 0 : batch.lines.head_starts[count + i];
+    const float head_start = batch.lines.head_starts[count + i];
     audit.head_starts += head_start > 0 ? 1 : 0;
     if (!Allows(verdicts[0], exact) || !Allows(verdicts[1], exact) ||
-        !AllowsHeadStart(world, LineBetween(a.point, b.point, lines.curvature), head_start))
+        (!StatusFromEnds(a.status, b.status).has_value() &&
+         !AllowsHeadStart(world, LineBetween(a.point, b.point, lines.curvature), head_start)))
       ++audit.wrong;
   }
   return audit;
