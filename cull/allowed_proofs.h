@@ -25,7 +25,7 @@ struct AllowedProofs {
   bool may_obscure;
   // Otherwise its transmittance must be found.
   bool clear_is_answer;
-  // Otherwise its first hit must be, which no proof tells.
+  // Otherwise its first hit must be, from the culler's head start.
   bool blocked_is_answer;
   // Horizons rest on the ground between any samples.
   bool horizons;

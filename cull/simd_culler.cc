@@ -7,8 +7,8 @@
 //   4. Strips  (a lane a cell)   the clearance at every triangle edge of the spans that remain.
 //   5. Solids  in simd_solids-inl.h, for the lines that the ground does not block.
 //
-// A line that wants its hit is not dropped when it is blocked. Each proof of that cuts it short,
-// and the first doubt in what is left gives its head start.
+// A line that wants its hit is not dropped when it is blocked. Each doubt cuts it short, and what
+// is left is its head start.
 //
 // For sampled sight, the query's own samples take the place of stages 2 to 4.
 // gpu_kernels/sight/sight_cull.comp makes the same proofs, a line to a thread.

@@ -34,7 +34,7 @@ RUN apt-get update \
  && mkdir -p /usr/share/glvnd/egl_vendor.d \
  && echo '{"file_format_version": "1.0.0", "ICD": {"library_path": "libEGL_nvidia.so.0"}}' \
       > /usr/share/glvnd/egl_vendor.d/10_nvidia.json
-ENV NVIDIA_DRIVER_CAPABILITIES=graphics,utility
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,graphics,utility
 USER 10001:10001
 
 # AMD and Intel GPUs through /dev/dri, or else the CPU. It is last, and so the default.

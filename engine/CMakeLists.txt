@@ -1,10 +1,14 @@
-ridgeline_library(engine *.cc scheduler/*.cc gpu/*.cc OPTIONS ${WARM})
+# ridgeline-gpu-check links the pipeline and the culled queries alone, so their units need no GDAL.
+set(with_gdal bind_frame.cc engine.cc open_world.cc)
+ridgeline_library(engine *.cc scheduler/*.cc gpu/*.cc EXCEPT ${with_gdal} OPTIONS ${WARM})
+ridgeline_sources(ridgeline_engine ${with_gdal} OPTIONS ${COLD})
+ridgeline_sources(ridgeline_engine collision/*.cc route/*.cc sight/*.cc)
 ridgeline_sources(ridgeline_engine planning/*.cc planning/search/*.cc)
 # The option changes no value, and lets the compiler vectorise the scan of expiries.
 ridgeline_sources(ridgeline_engine scene/*.cc scene/sight/*.cc OPTIONS -fno-trapping-math)
 # Every other folder is a kind of query.
 file(GLOB queries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cc)
-list(FILTER queries EXCLUDE REGEX "^(scheduler|gpu|planning|scene|example)/")
+list(FILTER queries EXCLUDE REGEX "^(scheduler|gpu|collision|route|sight|planning|scene|example)/")
 ridgeline_sources(ridgeline_engine ${queries})
 target_link_libraries(ridgeline_engine PUBLIC
   ridgeline_cpu_exact ridgeline_gpu_kernels ridgeline_import absl::btree absl::cleanup absl::cord absl::flat_hash_set

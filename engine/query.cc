@@ -1,7 +1,6 @@
 #include "engine/query.h"
 
 #include "engine/scheduler/pipeline.h"
-#include "terrain/frames/coordinate_systems.h"
 
 namespace ridgeline {
 
@@ -9,17 +8,6 @@ const Limits& QueryContext::limits() const { return pipeline.limits(); }
 
 Reservation QueryContext::Reserve(MemoryUse use) const {
   return {pipeline.memory(), control.client, use};
-}
-
-bool QueryContext::TryToBind(Frame& frame) const { return frames->TryToBind(frame); }
-
-void QueryContext::BindOnPool(const Frame& frame, Done<Frame> done) const {
-  pipeline.Defer(
-      0, control,
-      [frames = frames, bound = frame, done = std::move(done)](absl::Status status) mutable {
-        if (status.ok()) status = frames->Bind(bound);
-        Deliver(done, status, bound);
-      });
 }
 
 }  // namespace ridgeline

@@ -30,7 +30,8 @@ class GpuCuller final : public Culler {
     RETURN_IF_ERROR(sight_.Load(world, margin, ground_bytes, options.max_texture_side));
     RETURN_IF_ERROR(pairs_.Load(world.coverage()));
     RETURN_IF_ERROR(broad_phases_.Load());
-    return context_->Check("loading the terrain");
+    RETURN_IF_ERROR(context_->Check("loading the terrain"));
+    return WarmUp();
   }
 
   std::string hardware() const override { return Describe(context_->device()); }
@@ -68,6 +69,18 @@ class GpuCuller final : public Culler {
   }
 
  private:
+  // A driver may put off compiling a kernel until it is first run, and no query should wait for
+  // that.
+  absl::Status WarmUp() {
+    const BroadPhase lone(Array<BroadPhaseBox>(1, BroadPhaseBox::Round({{0, 0, 0}, {1, 1, 1}}, 0)),
+                          1,
+                          /*sort_at_once=*/false);
+    CullBatch batch{.pairs = {.footprints = {{}}}, .broad_phases = {{{&lone, 0, 1}}}};
+    batch.lines.Resize(1);
+    batch.lines.Withdraw(0);
+    return Cull(batch);
+  }
+
   std::unique_ptr<EglContext> context_;  // First, so that it outlives the GL objects.
   SightKernel sight_;
   PairKernel pairs_;

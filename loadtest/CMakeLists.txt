@@ -4,10 +4,10 @@ ridgeline_library(cull_audit gpu_check/*_audit.cc posts.cc town_lines.cc)
 target_link_libraries(ridgeline_cull_audit PUBLIC ridgeline_cpu_exact)
 
 add_executable(ridgeline-gpu-check)
-ridgeline_sources(ridgeline-gpu-check gpu_check/main.cc OPTIONS ${COLD})
-target_link_libraries(ridgeline-gpu-check PRIVATE ridgeline_cull_audit ridgeline_gpu_kernels CLI11::CLI11)
+ridgeline_sources(ridgeline-gpu-check gpu_check/main.cc gpu_check/rates.cc OPTIONS ${COLD})
+target_link_libraries(ridgeline-gpu-check PRIVATE ridgeline_cull_audit ridgeline_engine CLI11::CLI11)
 # The old kind of search path, because it also serves libepoxy when that opens the EGL loader.
-target_link_options(ridgeline-gpu-check PRIVATE LINKER:--disable-new-dtags)
+target_link_options(ridgeline-gpu-check PRIVATE LINKER:--disable-new-dtags,--as-needed)
 set_target_properties(ridgeline-gpu-check PROPERTIES BUILD_RPATH "$ORIGIN/lib")
 
 set(results load/campaign.cc load/comparison.cc load/html_report.cc load/plot.cc load/results.cc

@@ -252,6 +252,12 @@ bool GroundTest::Follow(const Sheet& sheet, const Chord& chord, std::span<const 
   return Strips(*this, sheet, chord, later).AnyBlocks();
 }
 
+bool IsAtPost(const GridPoint& at) {
+  constexpr double kNearCells = 1e-6;
+  const auto past_whole = [](double cells) { return cells - static_cast<int>(cells); };
+  return std::max(past_whole(at.u + kNearCells), past_whole(at.v + kNearCells)) < 2 * kNearCells;
+}
+
 // The hit's fraction, if it is in the triangle that the line enters at its head start. The piece
 // and the arithmetic are those that a GroundTest would come to, with none of its branches.
 [[gnu::flatten]] std::optional<double> HitInNextTriangle(const Sheet& sheet, const SightLine& given,
@@ -289,6 +295,8 @@ bool GroundTest::Follow(const Sheet& sheet, const Chord& chord, std::span<const 
   }
   // With two, a triangle that nothing has proved lies between them.
   if (edges_passed > 1 || !(part.begin < probe && probe < part.end)) return std::nullopt;
+  // At a post three edges meet, and a walk's rounding chooses which of them ends the piece.
+  if (IsAtPost(chord.At(part.begin)) || IsAtPost(chord.At(part.end))) return std::nullopt;
 
   const GroundPiece piece = PieceOver(sheet, chord, part);
   const std::array clearances_m{HeightOf(line, piece.begin) - piece.begin_m,

@@ -83,6 +83,7 @@ class CollisionJob final : public Job {
 
   size_t queries() const override { return query_.entities.size(); }
   size_t weight() const override { return weight_; }
+  Kernel kernel() const override { return Kernel::kBroadPhase; }
   size_t bytes() const override { return step_->bytes(); }
 
   void Prepare(const Slice& slice, Workspace& workspace) override {
@@ -343,7 +344,8 @@ void Run(const QueryContext& context, const CollisionQuery& query, Done<Collisio
   auto test = [context, step = std::move(step),
                done = std::move(done)](const absl::Status& placed) mutable {
     if (!placed.ok()) return done(placed);
-    step->bodies.Gather(/*sort_at_once=*/!context.pipeline.gpu_culls_all());
+    step->bodies.Gather(
+        /*sort_at_once=*/!context.pipeline.GpuTakes(Kernel::kBroadPhase, step->bodies.size()));
     auto job = std::make_unique<CollisionJob>(context, std::move(step), done);
     if (const absl::Status fits = job->CheckCrowd(); !fits.ok()) return done(fits);
     context.pipeline.Submit(std::move(job), context.control);

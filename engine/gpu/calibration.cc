@@ -2,8 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
+#include <cmath>
+#include <latch>
+#include <memory>
 
+#include "engine/collision/collisions.h"
+#include "engine/route/costs.h"
 #include "engine/sight/lines.h"
 #include "terrain/demo/sample_lines.h"
 
@@ -11,52 +17,108 @@ namespace ridgeline {
 namespace {
 
 constexpr std::array<size_t, 4> kSizes{256, 2'048, 16'384, 131'072};
+// A leg or a body costs tens of lines, so the last size would take seconds.
+constexpr size_t kLargestDearSize = kSizes[2];
+// One at a time would charge a device for its latency, which a busy server hides.
+constexpr int kRequestsInFlight = 4;
 constexpr int kRounds = 3;
 // A race must not read a whole country from its database.
 constexpr double kSideCells = 2048;
 constexpr uint64_t kSeed = 1;
 
-double LinesPerSecond(Pipeline& pipeline, const World& world, const SightQuery& query) {
+template <typename Query>
+double RequestsPerSecond(const QueryContext& context, const Query& query) {
+  struct Flight {
+    std::latch landed{kRequestsInFlight};
+    std::atomic<int> answered = 0;
+  };
+  // Shared, since the last worker is still in the latch when the wait ends.
+  const auto flight = std::make_shared<Flight>();
   const auto start = std::chrono::steady_clock::now();
-  const bool answered = QueryContext{pipeline, world}.RunAndWait(query).ok();
+  for (int i = 0; i < kRequestsInFlight; ++i) {
+    Run(context, query, [flight](const absl::StatusOr<typename Query::Answer>& answer) {
+      flight->answered += answer.ok() ? 1 : 0;
+      flight->landed.count_down();
+    });
+  }
+  flight->landed.wait();
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  return answered ? static_cast<double>(query.from.size()) / elapsed.count() : 0;
+  return flight->answered / elapsed.count();
+}
+
+template <typename Query>
+CullerRace RaceWith(const QueryContext& context, const Query& query, size_t queries) {
+  const auto rate = [&](const GpuRouting& routing) {
+    context.pipeline.Route(routing);
+    return static_cast<double>(queries) * RequestsPerSecond(context, query);
+  };
+  CullerRace race{.queries = queries};
+  // The best round counts, so the first may warm caches and grow buffers.
+  for (int round = 0; round < kRounds; ++round) {
+    race.cpu_per_s = std::max(race.cpu_per_s, rate(GpuRouting::Never()));
+    race.gpu_per_s = std::max(race.gpu_per_s, rate(GpuRouting::Always()));
+  }
+  return race;
+}
+
+CullerRace RaceLines(const QueryContext& context, size_t lines) {
+  const LineSample sample = SampleLines(context.world, kGroundLines, lines, kSeed, kSideCells);
+  return RaceWith(
+      context,
+      SightQuery{.from = sample.from.view(), .to = sample.to.view(), .frame = Frame::Working()},
+      lines);
+}
+
+CullerRace RaceLegs(const QueryContext& context, size_t legs) {
+  const LineSample sample =
+      SampleLines(context.world, {.name = "legs", .range_m = 200}, legs, kSeed, kSideCells);
+  Points ends;
+  for (size_t i = 0; i < legs; ++i) {
+    ends.Add(sample.from.view()[i]);
+    ends.Add(sample.to.view()[i]);
+  }
+  return RaceWith(context, CostQuery{.routes = {{ends.x, ends.y, {}}}, .frame = Frame::Working()},
+                  legs);
+}
+
+CullerRace RaceBodies(const QueryContext& context, size_t bodies) {
+  constexpr double kApartM = 10;
+  constexpr double kHeightM = 2;
+  const double side_m = kApartM * std::sqrt(bodies);
+  const Points centres = SamplePoints(context.world, side_m, kHeightM, bodies, kSeed);
+  // On a small terrain they shrink, so as not to be a crush.
+  const Aabb& box = context.world.ground().box();
+  const double room_m = std::min(box.high.x - box.low.x, box.high.y - box.low.y);
+  const std::vector<double> radii_m(bodies, std::min(1.0, room_m / side_m));
+  return RaceWith(context,
+                  CollisionQuery{.entities = {.radii_m = radii_m, .start = {centres.view()}},
+                                 .frame = Frame::Working()},
+                  bodies);
 }
 
 }  // namespace
 
-std::vector<CullerRace> RaceCullers(Pipeline& pipeline, const World& world) {
-  const LineSample sample = SampleLines(world, kGroundLines, kSizes.back(), kSeed, kSideCells);
+CullerRace RaceCullers(Pipeline& pipeline, const World& world, Kernel kernel, size_t queries) {
+  const QueryContext context{pipeline, world};
+  if (kernel == Kernel::kSight) return RaceLines(context, queries);
+  return kernel == Kernel::kPairs ? RaceLegs(context, queries) : RaceBodies(context, queries);
+}
+
+std::vector<CullerRace> RaceCullers(Pipeline& pipeline, const World& world, Kernel kernel) {
   std::vector<CullerRace> races;
-  for (const size_t lines : kSizes) {
-    const SightQuery query{.from = sample.from.view().Slice(0, lines),
-                           .to = sample.to.view().Slice(0, lines),
-                           .frame = Frame::Working()};
-    CullerRace race{.lines = lines};
-    // The best round counts, so the first may warm caches and compile the kernel.
-    for (int round = 0; round < kRounds; ++round) {
-      pipeline.Route(GpuRouting::Never());
-      race.cpu_lines_per_s = std::max(race.cpu_lines_per_s, LinesPerSecond(pipeline, world, query));
-      pipeline.Route(GpuRouting::Always());
-      race.gpu_lines_per_s = std::max(race.gpu_lines_per_s, LinesPerSecond(pipeline, world, query));
-    }
-    races.push_back(race);
-    // By now the fixed costs are spread thin, and no larger batch will close such a gap.
-    if (lines >= kSizes[2] && race.gpu_lines_per_s < race.cpu_lines_per_s / 4) break;
+  for (const size_t queries : kSizes) {
+    races.push_back(RaceCullers(pipeline, world, kernel, queries));
+    // By now the fixed costs are spread thin.
+    if (queries >= kLargestDearSize && (kernel != Kernel::kSight || races.back().is_rout())) break;
   }
   return races;
 }
 
-GpuRouting RoutingFrom(std::span<const CullerRace> races) {
-  GpuRouting routing = GpuRouting::Never();
-  for (const CullerRace& race : races) {
-    if (race.gpu_lines_per_s <= race.cpu_lines_per_s) {
-      routing = GpuRouting::Never();
-    } else {
-      routing.min_queries = std::min(routing.min_queries, race.lines);
-    }
-  }
-  return routing;
+size_t BreakEven(std::span<const CullerRace> races) {
+  size_t least = SIZE_MAX;
+  for (const CullerRace& race : races)
+    least = race.gpu_per_s <= race.cpu_per_s ? SIZE_MAX : std::min(least, race.queries);
+  return least;
 }
 
 }  // namespace ridgeline

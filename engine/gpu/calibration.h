@@ -10,18 +10,25 @@
 
 namespace ridgeline {
 
-// The whole pipeline's rate with each culler, for one size of request.
+// The whole pipeline's queries a second with each culler, for one size of request.
 struct CullerRace {
-  size_t lines = 0;
-  double cpu_lines_per_s = 0;
-  double gpu_lines_per_s = 0;
+  // So far behind that neither a larger batch nor another kernel will close the gap.
+  bool is_rout() const { return gpu_per_s < cpu_per_s / 4; }
+
+  size_t queries = 0;
+  double cpu_per_s = 0;
+  double gpu_per_s = 0;
 };
 
-// Times both cullers on the world's own ground, smallest requests first. Going through the real
-// pipeline charges the GPU for its transfers, and software rendering for the cores that it takes.
-std::vector<CullerRace> RaceCullers(Pipeline& pipeline, const World& world);
+// Times both cullers on the world's own ground, with several requests in flight: sight lines, legs
+// of routes or bodies, as the kernel serves. Going through the real pipeline charges the GPU for
+// its transfers, and software rendering for the cores that it takes.
+CullerRace RaceCullers(Pipeline& pipeline, const World& world, Kernel kernel, size_t queries);
 
-// The GPU takes over from the size at and beyond which it always won.
-GpuRouting RoutingFrom(std::span<const CullerRace> races);
+// At several sizes, smallest first.
+std::vector<CullerRace> RaceCullers(Pipeline& pipeline, const World& world, Kernel kernel);
+
+// The size at and beyond which the GPU always won, or SIZE_MAX.
+size_t BreakEven(std::span<const CullerRace> races);
 
 }  // namespace ridgeline

@@ -17,6 +17,18 @@ using Seconds = std::chrono::duration<double>;
 constexpr int kLongestBackoff = 32;
 constexpr const char* kCaughtOut = "the GPU failed a spot check, and is switched off";
 
+// Empty if the GPU is to take nothing.
+std::string ShareOf(const GpuRouting& routing) {
+  std::string share;
+  for (const auto& [kernel, name] : {std::pair(Kernel::kSight, " lines"),
+                                     {Kernel::kPairs, " legs"},
+                                     {Kernel::kBroadPhase, " bodies"}}) {
+    if (const size_t least = routing.min_queries[kernel]; least != SIZE_MAX)
+      absl::StrAppend(&share, share.empty() ? "; it takes batches from " : ", ", least, name);
+  }
+  return share;
+}
+
 }  // namespace
 
 absl::Status GpuWatchdog::Start(Pipeline& pipeline) {
@@ -79,25 +91,29 @@ std::unique_ptr<GpuThread> GpuWatchdog::Race(std::unique_ptr<GpuThread> gpu) {
   };
   Pipeline track(world_, unobserved, cpu_);
   track.AdoptGpu(std::move(gpu), GpuRouting::Never());
-  const std::vector<CullerRace> races = RaceCullers(track, world_);
+  GpuRouting routing;
+  const std::vector<CullerRace> of_lines = RaceCullers(track, world_, Kernel::kSight);
+  routing.min_queries[Kernel::kSight] = BreakEven(of_lines);
+  for (const Kernel kernel : {Kernel::kPairs, Kernel::kBroadPhase}) {
+    if (!of_lines.back().is_rout())
+      routing.min_queries[kernel] = BreakEven(RaceCullers(track, world_, kernel));
+  }
   pipeline_->SwitchOff(track.switched_off());
   if (track.switched_off().gpu) {
     Note(GpuState::kSwitchedOff, kCaughtOut);
     return nullptr;
   }
-  if (!track.gpu_in_use()) {
+  if (!track.gpu_culls_all()) {
     Note(GpuState::kFailed, renderer + " failed while it was being measured");
     return nullptr;
   }
 
-  routing_ = RoutingFrom(races);
-  const bool wins = routing_->min_queries != GpuRouting::Never().min_queries;
-  why_routed_ = absl::StrFormat(
-      "measured %.1f M lines/s on the CPU and %.1f M on %s%s", races.back().cpu_lines_per_s / 1e6,
-      races.back().gpu_lines_per_s / 1e6, renderer,
-      wins ? absl::StrCat("; batches under ", routing_->min_queries, " lines stay on the CPU")
-           : "");
-  if (wins) return track.ReleaseGpu();
+  routing_ = routing;
+  const std::string share = ShareOf(routing);
+  why_routed_ = absl::StrFormat("measured %.1f M lines/s on the CPU and %.1f M on %s%s",
+                                of_lines.back().cpu_per_s / 1e6, of_lines.back().gpu_per_s / 1e6,
+                                renderer, share);
+  if (!share.empty()) return track.ReleaseGpu();
   Note(GpuState::kUnused, why_routed_);
   return nullptr;
 }

@@ -56,6 +56,7 @@ class LegJob final : public Job {
 
   size_t queries() const override { return query_.legs.size(); }
   size_t weight() const override { return weight_; }
+  Kernel kernel() const override { return Kernel::kPairs; }
   size_t bytes() const override {
     return queries() * (kBytesPerLeg + (query_.crossed != 0 ? kBytesOfCrossings : 0));
   }

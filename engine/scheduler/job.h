@@ -3,6 +3,7 @@
 // batch is written once, in pipeline.cc.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -51,6 +52,17 @@ struct Slice {
   size_t size() const { return end - begin; }
 };
 
+// What a culler mostly does for a job. A GPU may be the quicker at one and not at another.
+enum class Kernel : uint8_t { kSight, kPairs, kBroadPhase, kNone };
+
+template <typename T>
+struct PerKernel {
+  T& operator[](Kernel kernel) { return values[static_cast<size_t>(kernel)]; }
+  const T& operator[](Kernel kernel) const { return values[static_cast<size_t>(kernel)]; }
+
+  std::array<T, 4> values{};
+};
+
 // Prepare and Complete run on any worker, at once for different slices.
 class Job {
  public:
@@ -59,6 +71,7 @@ class Job {
   virtual size_t queries() const = 0;
   // As how many queries each counts in a batch, which must stay short enough to cancel.
   virtual size_t weight() const { return 1; }
+  virtual Kernel kernel() const { return Kernel::kSight; }
   // Memory that the request and its answer hold until the job ends.
   virtual size_t bytes() const = 0;
 

@@ -77,7 +77,7 @@ absl::Status JobQueue::Admit(std::unique_ptr<Job>& job, const CallControl& contr
   Lane& lane = lanes_[control.client];
   for (QueueLoad* load : {&load_, &lane.load})
     *load = {load->jobs + 1, load->queries + more.queries, load->bytes + more.bytes};
-  waiting_queries_ += more.queries;
+  waiting_queries_[job->kernel()] += more.queries;
   if (lane.waiting.empty()) {
     lane.served_s = std::max(lane.served_s, served_s_);
     busy_lanes_.push_back(&lane);
@@ -143,7 +143,7 @@ Part JobQueue::Cut(Lane& lane, const std::shared_ptr<Ticket>& ticket, size_t max
   lane.round_work -= NextTurnOf(*ticket);
   ticket->next_query += ticket->status.ok() ? taken : left;
   lane.round_work += NextTurnOf(*ticket);
-  waiting_queries_ -= ticket->next_query - begin;
+  waiting_queries_[ticket->job->kernel()] -= ticket->next_query - begin;
   ticket->open_parts += 1;
 
   Part part{ticket, {.begin = begin, .end = begin + taken}};

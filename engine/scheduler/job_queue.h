@@ -58,7 +58,7 @@ class JobQueue {
       : limits_(limits), threads_(threads), memory_(std::move(memory)) {}
 
   bool empty() const { return busy_lanes_.empty(); }
-  size_t waiting_queries() const { return waiting_queries_; }
+  const PerKernel<size_t>& waiting_queries() const { return waiting_queries_; }
   const QueueLoad& load() const { return load_; }
 
   // An error if this client's next job would wait too long for its first turn.
@@ -98,7 +98,7 @@ class JobQueue {
   std::vector<Lane*> busy_lanes_;  // in which a job is waiting
 
   QueueLoad load_;
-  size_t waiting_queries_ = 0;
+  PerKernel<size_t> waiting_queries_;
   double served_s_ = 0;  // where a lane that has been idle starts from
   std::chrono::steady_clock::time_point next_sweep_;
 };

@@ -1,6 +1,7 @@
 #include "engine/scheduler/pipeline.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "cull/sight/edited_lines.h"
@@ -165,9 +166,9 @@ void Pipeline::SwitchOff(SwitchedOff cullers) {
   if (cullers.gpu) gpu_is_off_ = gpu_failed_ = true;
 }
 
-bool Pipeline::gpu_in_use() const {
+bool Pipeline::GpuTakes(Kernel kernel, size_t queries) const {
   const MutexLock lock(mutex_);
-  return gpu_ != nullptr && !gpu_failed_ && routing_.min_queries != SIZE_MAX;
+  return gpu_ != nullptr && !gpu_failed_ && queries >= routing_.min_queries[kernel];
 }
 
 bool Pipeline::gpu_culls_all() const {
@@ -177,7 +178,8 @@ bool Pipeline::gpu_culls_all() const {
 
 size_t Pipeline::waiting_queries() const {
   const MutexLock lock(mutex_);
-  return queue_.waiting_queries();
+  const auto& waiting = queue_.waiting_queries().values;
+  return std::reduce(waiting.begin(), waiting.end());
 }
 
 QueueLoad Pipeline::load() const {
@@ -206,7 +208,7 @@ BatchReport::Duration Pipeline::RunInline(Job& job, WorkMeter* meter) {
 
 Pipeline::Next Pipeline::WhatIsNext() const {
   if (queue_.empty()) return Next::kWait;
-  if (gpu_ == nullptr || gpu_failed_ || queue_.waiting_queries() < routing_.min_queries) {
+  if (gpu_ == nullptr || gpu_failed_ || !routing_.Takes(queue_.waiting_queries())) {
     return Next::kCpuBatch;
   }
   if (gpu_batches_ < MaxGpuBatches(options_.threads)) return Next::kGpuBatch;

@@ -6,6 +6,7 @@
 // is how the GPU comes to cull one batch while the pool tests the one before.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -33,11 +34,16 @@ namespace ridgeline {
 
 // When to cull on the GPU.
 struct GpuRouting {
-  static GpuRouting Always() { return {.min_queries = 0, .exclusive = true}; }
+  static GpuRouting Always() { return {.min_queries = {}, .exclusive = true}; }
   static GpuRouting Never() { return {}; }
 
-  size_t min_queries = SIZE_MAX;  // that must be waiting
-  bool exclusive = false;         // if not, the CPU culls too whenever the GPU has its fill
+  bool Takes(const PerKernel<size_t>& waiting) const {
+    return !std::ranges::equal(waiting.values, min_queries.values, std::less());
+  }
+
+  // That must be waiting.
+  PerKernel<size_t> min_queries{{SIZE_MAX, SIZE_MAX, SIZE_MAX, SIZE_MAX}};
+  bool exclusive = false;  // if not, the CPU culls too whenever the GPU has its fill
 };
 
 struct GpuLease;
@@ -71,9 +77,9 @@ class Pipeline {
   // Waits for the batches that it has been given.
   std::unique_ptr<GpuThread> ReleaseGpu();
   void SwitchOff(SwitchedOff cullers);
-  // Whether batches go to the GPU: it is there, is routed to, and has not failed.
-  bool gpu_in_use() const;
-  // Whether it is in use, and the CPU culls no batch beside it.
+  // Whether a job of this size would go to the GPU: it is there, is routed to, and has not failed.
+  bool GpuTakes(Kernel kernel, size_t queries) const;
+  // Whether it takes every job, and the CPU culls no batch beside it.
   bool gpu_culls_all() const;
   // Whether jobs may cull for themselves: there is a CPU culler, and it has not been switched off.
   bool cpu_culls() const { return cpu_ != nullptr && !cpu_is_off_; }

@@ -22,6 +22,7 @@ class RangeJob final : public Job {
 
   size_t queries() const override { return queries_; }
   size_t weight() const override { return weight_; }
+  Kernel kernel() const override { return Kernel::kNone; }
   size_t bytes() const override { return bytes_; }
   void Prepare(const Slice& slice, Workspace& /*workspace*/) override {
     run_(slice.begin, slice.end);

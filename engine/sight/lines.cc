@@ -200,7 +200,10 @@ void Run(const QueryContext& context, const SightQuery& query, Done<SightAnswer>
     return context.pipeline.load().bytes + BytesHeld(query, /*is_sorted=*/true) <=
            context.limits().queued_bytes / 4;
   };
-  if (NamesWays(query) || !LineOrder::Pays(context.world, query) || !has_room()) {
+  // Order is for the CPU's cache, which with a GPU sees little ground unless hits are wanted.
+  const bool needs_no_order =
+      !query.want_hits && context.pipeline.GpuTakes(Kernel::kSight, query.from.size());
+  if (NamesWays(query) || needs_no_order || !LineOrder::Pays(context.world, query) || !has_room()) {
     return context.pipeline.Submit(
         std::make_unique<SightJob>(context.world, query, nullptr, std::move(done)),
         context.control);

@@ -46,6 +46,7 @@ class ProfileJob final : public Job {
 
   size_t queries() const override { return query_.from.size(); }
   size_t weight() const override { return 256 + query_.samples; }
+  Kernel kernel() const override { return Kernel::kNone; }
   size_t bytes() const override { return queries() * (1 + query_.samples) * kBytesPerRow; }
 
   void Prepare(const Slice& /*slice*/, Workspace& /*workspace*/) override {}

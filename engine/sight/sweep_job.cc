@@ -31,6 +31,7 @@ class SweepJob final : public Job {
 
   size_t queries() const override { return held_->sweep->wedges(); }
   size_t weight() const override { return 1 + plan_.size() / queries() / kCellsInALine; }
+  Kernel kernel() const override { return Kernel::kNone; }
   size_t bytes() const override { return kBytesOfWedges; }
 
   void Prepare(const Slice& slice, Workspace& workspace) override {

@@ -95,8 +95,8 @@ void main() {
   Box box = boxes[first_box + index];
   if (step_number <= 2) {
     uint bucket = BucketOf(box.level, CellOf(box.level, box.low));
-    if (step_number == 1) atomicAdd(buckets[bucket], 1u);
-    if (step_number == 2) sorted[atomicAdd(buckets[bucket], 0xFFFFFFFFu) - 1u] = box;
+    uint before = atomicAdd(buckets[bucket], step_number == 1 ? 1u : 0xFFFFFFFFu);
+    if (step_number == 2) sorted[before - 1u] = box;
   } else if (step_number == 3) {
     uint count = Search(box, 0u, 0u);
     ends[index] = count == kGaveUp ? 0u : count;

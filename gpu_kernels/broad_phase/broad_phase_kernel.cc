@@ -44,44 +44,58 @@ absl::Status BroadPhaseKernel::Dispatch(size_t slot, const BroadPhaseBatch& batc
   size_t first_range = 0;
   size_t first_pair = 0;
   for (const BroadPhaseBatch::Part& part : batch.parts) {
-    if (part.broad_phase->serial() != serial_) RETURN_IF_ERROR(BuildGrid(*part.broad_phase));
+    ASSIGN_OR_RETURN(DeviceGrid* const grid, UseGrid(*part.broad_phase));
+    grid->boxes_left -= std::min(grid->boxes_left, part.count);
     SetUniform("first_range", first_range);
     SetUniform("first_pair", first_pair);
     SetUniform("pair_room", RoomFor(part, batch, boxes));
-    RunStep(3, part.first, part.count);
+    RunStep(3, *grid, part.first, part.count);
     prefix_sum_.Dispatch(ends_, part.count);
-    RunStep(4, part.first, part.count);
+    RunStep(4, *grid, part.first, part.count);
     first_range += part.count;
     first_pair += RoomFor(part, batch, boxes);
   }
   return absl::OkStatus();
 }
 
-absl::Status BroadPhaseKernel::BuildGrid(const BroadPhase& broad_phase) {
+absl::StatusOr<BroadPhaseKernel::DeviceGrid*> BroadPhaseKernel::UseGrid(
+    const BroadPhase& broad_phase) {
   const HashGridLayout& layout = broad_phase.layout();
-  const std::span<const BroadPhaseBox> boxes = broad_phase.boxes();
-  serial_ = 0;
-  RETURN_IF_ERROR(boxes_.Upload(std::as_bytes(boxes)));
-  RETURN_IF_ERROR(sorted_.Reserve(boxes.size_bytes()));
-  // One more, which stays empty, gives the last bucket its end.
-  const size_t buckets = layout.buckets + 1;
-  RETURN_IF_ERROR(buckets_.Reserve(buckets * sizeof(uint32_t)));
-  buckets_.Clear(buckets * sizeof(uint32_t));
   glProgramUniform4uiv(program_.get(), Uniform(program_, "levels"), 3 * HashGridLayout::kLevels,
                        reinterpret_cast<const GLuint*>(layout.levels.data()));
   SetUniform("used_levels", layout.used_levels);
-  RunStep(1, 0, boxes.size());
-  prefix_sum_.Dispatch(buckets_, buckets);
-  RunStep(2, 0, boxes.size());
-  serial_ = broad_phase.serial();
+  DeviceGrid* grid = std::ranges::find(grids_, broad_phase.serial(), &DeviceGrid::serial);
+  if (grid != grids_.end()) return grid;
+  // Steps that come one at a time then share one grid's memory.
+  grid = std::ranges::find(grids_, 0, &DeviceGrid::boxes_left);
+  if (grid == grids_.end()) grid = &grids_[evictions_++ % grids_.size()];
+  RETURN_IF_ERROR(Build(broad_phase, *grid));
+  return grid;
+}
+
+absl::Status BroadPhaseKernel::Build(const BroadPhase& broad_phase, DeviceGrid& grid) {
+  const std::span<const BroadPhaseBox> boxes = broad_phase.boxes();
+  grid.serial = 0;
+  RETURN_IF_ERROR(grid.boxes.Upload(std::as_bytes(boxes)));
+  RETURN_IF_ERROR(grid.sorted.Reserve(boxes.size_bytes()));
+  // One more, which stays empty, gives the last bucket its end.
+  const size_t buckets = broad_phase.layout().buckets + 1;
+  RETURN_IF_ERROR(grid.buckets.Reserve(buckets * sizeof(uint32_t)));
+  grid.buckets.Clear(buckets * sizeof(uint32_t));
+  RunStep(1, grid, 0, boxes.size());
+  prefix_sum_.Dispatch(grid.buckets, buckets);
+  RunStep(2, grid, 0, boxes.size());
+  grid.serial = broad_phase.serial();
+  grid.boxes_left = boxes.size();
   return absl::OkStatus();
 }
 
-void BroadPhaseKernel::RunStep(int number, size_t first_box, size_t boxes) const {
+void BroadPhaseKernel::RunStep(int number, const DeviceGrid& grid, size_t first_box,
+                               size_t boxes) const {
   // Other kernels use these bindings too.
-  boxes_.BindStorage(1);
-  sorted_.BindStorage(2);
-  buckets_.BindStorage(3);
+  grid.boxes.BindStorage(1);
+  grid.sorted.BindStorage(2);
+  grid.buckets.BindStorage(3);
   glUseProgram(program_.get());
   glUniform1i(Uniform(program_, "step_number"), number);
   SetUniform("first_box", first_box);

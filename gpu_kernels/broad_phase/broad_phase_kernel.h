@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "cull/culler.h"
 #include "gpu_kernels/broad_phase/prefix_sum.h"
 #include "gpu_kernels/gl/gl_objects.h"
@@ -25,17 +25,25 @@ class BroadPhaseKernel {
     MappedBuffer rows{GL_MAP_READ_BIT};
   };
 
-  absl::Status BuildGrid(const BroadPhase& broad_phase);
-  void RunStep(int number, size_t first_box, size_t boxes) const;
+  // A broad phase stays on the device for the rest of its batches.
+  struct DeviceGrid {
+    uint64_t serial = 0;
+    size_t boxes_left = 0;  // to be paired
+    DeviceBuffer boxes;
+    DeviceBuffer sorted;
+    DeviceBuffer buckets;
+  };
+
+  // Builds it if need be, and sets its uniforms.
+  absl::StatusOr<DeviceGrid*> UseGrid(const BroadPhase& broad_phase);
+  absl::Status Build(const BroadPhase& broad_phase, DeviceGrid& grid);
+  void RunStep(int number, const DeviceGrid& grid, size_t first_box, size_t boxes) const;
   void SetUniform(const char* name, size_t value) const;
 
   GlProgram program_;
   PrefixSum prefix_sum_;
-  // The last broad phase stays on the device for the rest of its batches.
-  uint64_t serial_ = 0;
-  DeviceBuffer boxes_;
-  DeviceBuffer sorted_;
-  DeviceBuffer buckets_;
+  std::array<DeviceGrid, 4> grids_;  // as clients' steps take turns
+  size_t evictions_ = 0;
   DeviceBuffer ends_;
   std::array<Slot, Culler::kMaxInFlight> slots_;
 };

@@ -39,7 +39,7 @@ absl::StatusOr<int> ChooseDevice(std::span<const GpuDevice> devices, std::option
       "there is no usable EGL device; ", List(devices),
       ". Check that the driver's vendor file is in /usr/share/glvnd/egl_vendor.d, that this user "
       "may open /dev/dri/renderD* or /dev/nvidia*, and in a container that "
-      "NVIDIA_DRIVER_CAPABILITIES includes graphics"));
+      "NVIDIA_DRIVER_CAPABILITIES includes compute,graphics,utility"));
 }
 
 }  // namespace ridgeline

@@ -1,9 +1,10 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
 
-// Pairs swept footprints with features in three dispatches, the steps of pair_culler.cc. The map is
-// that of coverage_map.h, the drawing that of coverage_mask.h, and a swept footprint whose range is
-// never written is left unpaired.
+// Pairs swept footprints with features in the three steps of pair_culler.cc. A fourth sends the
+// answers across the bus in order, since scattered stores are slow there. The map is that of
+// coverage_map.h, the drawing that of coverage_mask.h, and a swept footprint whose range is never
+// written is left unpaired.
 
 layout(local_size_x = 64) in;
 
@@ -27,6 +28,8 @@ layout(std430, binding = 5) restrict buffer Cells {
 };
 // The entries that each cell keeps, in the places of its own; then the footprints that survive.
 layout(std430, binding = 6) restrict buffer Lists { uint lists[]; };
+// All zeros before the first step. Each footprint's range, in two words; then the pairs.
+layout(std430, binding = 7) restrict buffer Answers { uint answers[]; };
 
 layout(binding = 6) uniform usamplerBuffer tiles;
 layout(binding = 7) uniform usamplerBuffer cells;    // (coverage mask, first entry, classes)
@@ -40,6 +43,8 @@ uniform int step_number;
 const int kSide = 8;
 const float kNextLevel = 1.0 / 16.0;
 const int kMark = 0, kCount = 1, kFill = 2;
+// One thread must not hold up the device, so a footprint that takes more looks is left to the CPU.
+const uint kMaxLooks = 16384u;
 
 vec2 start, end;  // the southern one first
 float reach, per_rise;
@@ -70,6 +75,7 @@ uvec2 Draw(ivec2 cell) {
 bool Meet(uvec2 a, uvec2 b) { return (a & b) != uvec2(0u); }
 
 bool in_doubt = false;
+uint looks;
 
 // Adds to `found` the cell, if marking it, or else each of its items that the footprint may touch.
 void VisitCell(int task, int index, ivec2 at, uint classes, uint first_pair, uint most,
@@ -86,10 +92,12 @@ void VisitCell(int task, int index, ivec2 at, uint classes, uint first_pair, uin
   }
   uint kept_plus_one = touched[index].kept_plus_one;
   in_doubt = in_doubt || kept_plus_one == 0u;
+  looks += kept_plus_one;
+  if (looks > kMaxLooks) return;
   for (uint i = 1u; i < kept_plus_one; ++i) {
     uvec4 entry = texelFetch(entries, int(lists[cell.z + i - 1u]));
     if (!Meet(entry.xy, both) || (entry.w & classes) == 0u) continue;
-    if (task == kFill && found < most) pairs[first_pair + found] = entry.z;
+    if (task == kFill && found < most) answers[2u * footprint_count + first_pair + found] = entry.z;
     ++found;
   }
 }
@@ -100,6 +108,7 @@ uint Walk(int task, SweptFootprint footprint, uint first_pair, uint most) {
   start = rises ? vec2(footprint.x0, footprint.y0) : vec2(footprint.x1, footprint.y1);
   end = rises ? vec2(footprint.x1, footprint.y1) : vec2(footprint.x0, footprint.y0);
   reach = footprint.reach;
+  looks = 0u;
   uint found = 0u;
   for (int number = 0; number < 3; ++number) {
     ivec3 level = levels[number];
@@ -108,6 +117,8 @@ uint Walk(int task, SweptFootprint footprint, uint first_pair, uint most) {
     for (int row = band[0]; row <= band[1]; ++row) {
       vec2 across = Between(float(row * kSide), float((row + 1) * kSide));
       ivec2 run = RunOver(across / float(kSide), level.y * kSide);
+      looks += 1u + uint(max(run[1] - run[0], 0));
+      if (looks > kMaxLooks) return found;
       for (int column = run[0]; column <= run[1]; ++column) {
         int first = int(texelFetch(tiles, level.x + row / kSide * level.y + column / kSide).x);
         VisitCell(task, first + row % kSide * kSide + column % kSide, ivec2(column, row),
@@ -121,14 +132,23 @@ uint Walk(int task, SweptFootprint footprint, uint first_pair, uint most) {
   return found;
 }
 
+void SetRange(uint index, uint first, uint count) {
+  answers[2u * index] = first;
+  answers[2u * index + 1u] = count + 1u;
+}
+
+// Some compilers mishandle a readonly member as an argument, or an atomic in a subscript.
 void DropLoneFootprint(uint index) {
-  if (index >= footprint_count || footprints[index].classes == 0u) return;
-  uint touched_cells = Walk(kMark, footprints[index], 0u, 0u);
-  if (!LoopsStillRun()) return;
+  if (index >= footprint_count) return;
+  SweptFootprint footprint = footprints[index];
+  if (footprint.classes == 0u) return;
+  uint touched_cells = Walk(kMark, footprint, 0u, 0u);
+  if (looks > kMaxLooks || !LoopsStillRun()) return;
   if (touched_cells == 0u) {
-    ranges[index] = uvec2(0u, 1u);
+    SetRange(index, 0u, 0u);
   } else {
-    lists[entry_count + atomicAdd(survivor_count, 1u)] = index;
+    uint survivor = atomicAdd(survivor_count, 1u);
+    lists[entry_count + survivor] = index;
   }
 }
 
@@ -149,13 +169,20 @@ void KeepTouchedItems(uint index) {
 void PairSurvivor(uint survivor) {
   if (survivor >= survivor_count) return;
   uint index = lists[entry_count + survivor];
-  uint count = Walk(kCount, footprints[index], 0u, 0u);
+  SweptFootprint footprint = footprints[index];
+  uint count = Walk(kCount, footprint, 0u, 0u);
+  if (looks > kMaxLooks) return;
   // Looking before adding keeps the sum from wrapping round.
   if (count > pair_room || atomicAdd(pair_count, 0u) > pair_room) return;
   uint first = atomicAdd(pair_count, count);
   if (first > pair_room - count) return;
-  bool is_whole = Walk(kFill, footprints[index], first, count) == count;
-  if (is_whole && !in_doubt && LoopsStillRun()) ranges[index] = uvec2(first, count + 1u);
+  bool is_whole = Walk(kFill, footprint, first, count) == count;
+  if (is_whole && !in_doubt && LoopsStillRun()) SetRange(index, first, count);
+}
+
+void Send(uint index) {
+  if (index < footprint_count) ranges[index] = uvec2(answers[2u * index], answers[2u * index + 1u]);
+  if (index < min(pair_count, pair_room)) pairs[index] = answers[2u * footprint_count + index];
 }
 
 void main() {
@@ -164,4 +191,5 @@ void main() {
   if (step_number == 1) DropLoneFootprint(index);
   if (step_number == 2) KeepTouchedItems(index);
   if (step_number == 3) PairSurvivor(index);
+  if (step_number == 4) Send(index);
 }

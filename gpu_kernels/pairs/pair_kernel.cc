@@ -47,8 +47,11 @@ absl::Status PairKernel::Dispatch(size_t slot, const PairBatch& batch) {
   RETURN_IF_ERROR(ranges.Reserve(batch.size() * sizeof(PairBatch::Range)));
   RETURN_IF_ERROR(pairs.Reserve(pair_room * sizeof(uint32_t)));
   RETURN_IF_ERROR(lists_.Reserve((entries_ + batch.size()) * sizeof(uint32_t)));
+  const size_t range_bytes = batch.size() * sizeof(PairBatch::Range);
+  RETURN_IF_ERROR(answers_.Reserve(range_bytes + pair_room * sizeof(uint32_t)));
   std::ranges::copy(input, footprints.bytes().begin());
-  std::memset(ranges.bytes().data(), 0, batch.size() * sizeof(PairBatch::Range));
+  std::memset(ranges.bytes().data(), 0, range_bytes);
+  answers_.Clear(range_bytes);
   touched_.Clear(kCounterBytes + cells_ * kBytesPerTouchedCell);
 
   footprints.BindStorage(kFirstBinding);
@@ -56,12 +59,14 @@ absl::Status PairKernel::Dispatch(size_t slot, const PairBatch& batch) {
   pairs.BindStorage(kFirstBinding + 2);
   touched_.BindStorage(kFirstBinding + 3);
   lists_.BindStorage(kFirstBinding + 4);
+  answers_.BindStorage(kFirstBinding + 5);
   glUseProgram(program_.get());
   glUniform1ui(Uniform(program_, "footprint_count"), batch.size());
   glUniform1ui(Uniform(program_, "pair_room"), pair_room);
   RunStep(1, batch.size());
   RunStep(2, cells_);
   RunStep(3, batch.size());
+  RunStep(4, std::max(batch.size(), pair_room));
   return absl::OkStatus();
 }
 

@@ -35,6 +35,7 @@ class PairKernel {
   // Batches run one after another, so they share these.
   DeviceBuffer touched_;
   DeviceBuffer lists_;
+  DeviceBuffer answers_;
   std::array<Slot, Culler::kMaxInFlight> slots_;
   size_t pairs_per_footprint_ = 16;  // It grows when a batch overflows.
 };

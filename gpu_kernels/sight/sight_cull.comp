@@ -19,13 +19,13 @@ layout(binding = 0) uniform usampler2DArray posts;
 layout(binding = 1) uniform usampler2DArray fine_windows;
 layout(binding = 2) uniform usampler2DArray coarse_windows;
 layout(binding = 9) uniform usampler2D tile_table;  // each tile's layer plus one, or zero
-uniform bool has_every_tile;
+uniform int has_every_tile;  // SPIR-V has no uniform bool
 uniform int tile_bits;
 uniform ivec2 fine_shape, coarse_shape;  // (span cells, stride bits)
 
 // A dispatch takes the lines of one sheet, or all if that is -1.
 uniform int sheet;
-uniform bool is_bent;
+uniform int is_bent;
 uniform ivec2 tile_numbering;  // (first, across)
 uniform int fraction_bits;
 uniform float least_doubtful;  // of its posts' levels
@@ -68,7 +68,8 @@ float head_start = 0.0;
 vec2 Fetch(usampler2DArray map, int stride_bits, ivec2 post) {
   ivec2 tile = post >> tile_bits;
   int layer = tile_numbering.x + tile.y * tile_numbering.y + tile.x;
-  if (!has_every_tile) layer = int(texelFetch(tile_table, ivec2(layer & 1023, layer >> 10), 0).x) - 1;
+  if (has_every_tile == 0)
+    layer = int(texelFetch(tile_table, ivec2(layer & 1023, layer >> 10), 0).x) - 1;
   if (layer < 0) return vec2(kUnknownLevel);
   return vec2(texelFetch(map, ivec3((post - (tile << tile_bits)) >> stride_bits, layer), 0).xy);
 }
@@ -244,7 +245,8 @@ uint JudgeLine() {
   int steps = Word(8u) >> 16;
 
   // (skew, curl, stray)
-  vec3 bending = is_bent ? intBitsToFloat(ivec3(Word(10u), Word(11u), Word(12u))) : vec3(0.0);
+  vec3 bending =
+      is_bent != 0 ? intBitsToFloat(ivec3(Word(10u), Word(11u), Word(12u))) : vec3(0.0);
 
   track.along_u = abs(end.x - start.x) >= abs(end.y - start.y);
   start = InGridOrder(start);
@@ -293,7 +295,7 @@ uint JudgeLine() {
   if (wants_hit && (backward ? end_known : start_known) && z[observer] - track.margin > ground[observer]) {
     // The last triangle is proved only with the end.
     if (!ends_clear) clear_for = min(clear_for, track.cells - 1.0);
-    float s = max(clear_for - (is_bent ? kBentSlackCells : 0.0), 0.0) * per_length;
+    float s = max(clear_for - (is_bent != 0 ? kBentSlackCells : 0.0), 0.0) * per_length;
     head_start = verdict == kClear && ends_clear ? 1.0 : s - bending[0] * s * (1.0 - s);
   }
   if (verdict != kBlocked && edge_tile_count.x != 0 && classes != 0) {

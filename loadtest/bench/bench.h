@@ -85,6 +85,14 @@ class Site {
 // the features only the buildings.
 SightQuery AsQuery(const LineSample& sample, size_t begin, size_t end);
 
+struct MatrixSample {
+  explicit MatrixSample(const Site& site);
+  MatrixQuery AsQuery() const;
+
+  Points observers;
+  Points targets;
+};
+
 Result RunLines(Site& site, const LineShape& shape);
 Result RunSrtmLines(Site& site);
 Result RunHits(Site& site);
@@ -92,6 +100,8 @@ Result RunRays(Site& site);
 Result RunTownRays(Site& site);
 Result RunTownLines(Site& site);
 Result RunMatrix(Site& site);
+Result RunSightCeiling(Site& site, bool want_hits);
+Result RunMatrixCeiling(Site& site);
 Result RunViewshed(Site& site);
 Result RunBuildings(Site& site);
 Result RunRouteCost(Site& site);

@@ -45,26 +45,31 @@ std::vector<Workload> Workloads() {
   for (const LineShape& shape : kLineShapes) {
     workloads.push_back({shape.name, [shape](Site& site) { return RunLines(site, shape); }});
   }
-  workloads.insert(workloads.end(), {{"los-hits", RunHits},
-                                     {"rays", RunRays},
-                                     {"los-srtm", RunSrtmLines, Terrain::Kind::kSrtm},
-                                     {"matrix", RunMatrix},
-                                     {"memory", RunMemory},
-                                     {"memory-srtm", RunMemory, Terrain::Kind::kSrtm},
-                                     {"wire", RunWire},
-                                     {"latency", RunLatency},
-                                     {"scale", RunScale},
-                                     {"viewshed", RunViewshed},
-                                     {"scene", RunScene},
-                                     {"scene-moving", RunMovingScene},
-                                     {"los-town", RunTownLines, Terrain::Kind::kTown},
-                                     {"rays-town", RunTownRays, Terrain::Kind::kTown},
-                                     {"buildings", RunBuildings, Terrain::Kind::kTown},
-                                     {"route-cost", RunRouteCost, Terrain::Kind::kTown},
-                                     {"collide-town", RunCollideTown, Terrain::Kind::kTown},
-                                     {"collide-spheres", RunCollideSpheres, Terrain::Kind::kTown},
-                                     {"route-plan", RunRoutePlan, Terrain::Kind::kCountry},
-                                     {"travel-times", RunTravelTimes, Terrain::Kind::kCountry}});
+  workloads.insert(
+      workloads.end(),
+      {{"los-hits", RunHits},
+       {"rays", RunRays},
+       {"los-srtm", RunSrtmLines, Terrain::Kind::kSrtm},
+       {"matrix", RunMatrix},
+       {"ceiling-sight", [](Site& site) { return RunSightCeiling(site, /*want_hits=*/false); }},
+       {"ceiling-hits", [](Site& site) { return RunSightCeiling(site, /*want_hits=*/true); }},
+       {"ceiling-matrix", RunMatrixCeiling},
+       {"memory", RunMemory},
+       {"memory-srtm", RunMemory, Terrain::Kind::kSrtm},
+       {"wire", RunWire},
+       {"latency", RunLatency},
+       {"scale", RunScale},
+       {"viewshed", RunViewshed},
+       {"scene", RunScene},
+       {"scene-moving", RunMovingScene},
+       {"los-town", RunTownLines, Terrain::Kind::kTown},
+       {"rays-town", RunTownRays, Terrain::Kind::kTown},
+       {"buildings", RunBuildings, Terrain::Kind::kTown},
+       {"route-cost", RunRouteCost, Terrain::Kind::kTown},
+       {"collide-town", RunCollideTown, Terrain::Kind::kTown},
+       {"collide-spheres", RunCollideSpheres, Terrain::Kind::kTown},
+       {"route-plan", RunRoutePlan, Terrain::Kind::kCountry},
+       {"travel-times", RunTravelTimes, Terrain::Kind::kCountry}});
   return workloads;
 }
 

@@ -229,15 +229,26 @@ Result RunTownLines(Site& site) {
                    SampleTownLines(site.world(), site.settings().lines, site.settings().seed));
 }
 
+MatrixSample::MatrixSample(const Site& site) {
+  const Settings& settings = site.settings();
+  const auto sample = [&](uint64_t seed) {
+    return SamplePoints(site.world(), kMatrixSideM, kMatrixHeightM, settings.matrix_points, seed);
+  };
+  observers = sample(settings.seed);
+  targets = sample(~settings.seed);
+}
+
+MatrixQuery MatrixSample::AsQuery() const {
+  return {.observers = observers.view(),
+          .targets = targets.view(),
+          .frame = Frame::Working(),
+          .curvature = Curvature::FlatEarth()};
+}
+
 Result RunMatrix(Site& site) {
   const size_t count = site.settings().matrix_points;
-  const uint64_t seed = site.settings().seed;
-  const Points observers = SamplePoints(site.world(), kMatrixSideM, kMatrixHeightM, count, seed);
-  const Points targets = SamplePoints(site.world(), kMatrixSideM, kMatrixHeightM, count, ~seed);
-  const MatrixQuery query{.observers = observers.view(),
-                          .targets = targets.view(),
-                          .frame = Frame::Working(),
-                          .curvature = Curvature::FlatEarth()};
+  const MatrixSample sample(site);
+  const MatrixQuery query = sample.AsQuery();
   const std::unique_ptr<Engine> engine = site.MakeEngine();
   std::vector<uint8_t> blocked(count * count);
   Result result = RaceEmbree(site, *engine, query, [&](Form form) {

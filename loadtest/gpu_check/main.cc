@@ -2,19 +2,18 @@
 // prints its throughput. It needs neither gRPC nor GDAL.
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <chrono>
 #include <iostream>
 #include <string>
 #include <tuple>
 
 #include "absl/strings/str_format.h"
 #include "base/status_macros.h"
-#include "cull/simd_culler.h"
 #include "gpu_kernels/gl/egl_context.h"
 #include "gpu_kernels/gpu_culler.h"
 #include "loadtest/gpu_check/broad_phase_audit.h"
 #include "loadtest/gpu_check/cull_audit.h"
 #include "loadtest/gpu_check/pair_audit.h"
+#include "loadtest/gpu_check/rates.h"
 #include "loadtest/posts.h"
 #include "loadtest/town_lines.h"
 #include "terrain/demo/demo_world.h"
@@ -63,9 +62,9 @@ absl::StatusOr<bool> CheckSightKernel(const World& world, const char* world_name
     ASSIGN_OR_RETURN(const CullAudit audit, AuditCuller(*culler, world, lines));
     const double settled = static_cast<double>(audit.settled) / static_cast<double>(audit.lines);
     const bool ok = audit.wrong == 0 && settled >= least_settled;
-    std::cout << absl::StrFormat("  %-6s %-24s %8d lines, %5.1f%% settled, %d wrong  %s\n",
-                                 world_name, name, audit.lines, 100 * settled, audit.wrong,
-                                 ok ? "ok" : "FAILED");
+    std::cout << absl::StrFormat(
+        "  %-6s %-24s %8d lines, %5.1f%% settled, %d head starts, %d wrong  %s\n", world_name, name,
+        audit.lines, 100 * settled, audit.head_starts, audit.wrong, ok ? "ok" : "FAILED");
     passed = passed && ok;
     return absl::OkStatus();
   };
@@ -137,84 +136,6 @@ absl::StatusOr<bool> CheckBroadPhaseKernel(const World& world, const Settings& s
   return passed;
 }
 
-// Each round sorts a broad phase anew, and pairs it in batches of the server's size.
-absl::StatusOr<double> BoxesPerSecond(Culler& culler, size_t count, const Settings& settings) {
-  constexpr size_t kBatchBoxes = 65'536;
-  std::chrono::duration<double> elapsed{};
-  size_t boxes = 0;
-  for (CullBatch batch; boxes == 0 || elapsed.count() < settings.seconds / 2; boxes += count) {
-    const std::unique_ptr<BroadPhase> broad_phase =
-        MakeBroadPhase(Distribution::kEven, count, settings.seed);
-    const auto start = std::chrono::steady_clock::now();
-    for (size_t first = 0; first < count; first += kBatchBoxes) {
-      batch.broad_phases.parts = {{broad_phase.get(), first, std::min(kBatchBoxes, count - first)}};
-      RETURN_IF_ERROR(culler.Cull(batch));
-    }
-    elapsed += std::chrono::steady_clock::now() - start;
-  }
-  return static_cast<double>(boxes) / elapsed.count();
-}
-
-// With the device kept fed as the server feeds it, and both transfers included.
-absl::StatusOr<double> ItemsPerSecond(Culler& culler, const CullBatch& sample, double seconds) {
-  std::vector<CullBatch> batches(Culler::kMaxInFlight, sample);
-  for (CullBatch& batch : batches) RETURN_IF_ERROR(culler.Cull(batch));
-  const auto start = std::chrono::steady_clock::now();
-  const auto elapsed = [start] {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  };
-  size_t submitted = 0;
-  size_t collected = 0;
-  do {
-    while (submitted - collected < batches.size() && (submitted == 0 || elapsed() < seconds)) {
-      RETURN_IF_ERROR(culler.Submit(batches[submitted++ % batches.size()]));
-    }
-    RETURN_IF_ERROR(culler.Collect(batches[collected++ % batches.size()]));
-  } while (collected < submitted);
-  return static_cast<double>(collected * (sample.lines.size() + sample.pairs.size())) / elapsed();
-}
-
-absl::Status PrintThroughput(const World& world, const Settings& settings) {
-  const CullMargin margin = CullMargin::For(world);
-  ASSIGN_OR_RETURN(const std::unique_ptr<Culler> gpu, MakeGpuCuller(world, margin, settings.gpu));
-  SimdCuller cpu(world, margin);
-  std::cout << "\nThroughput in M lines, footprints or boxes a second, transfers included, on "
-            << gpu->hardware() << '\n';
-  const auto print_rates = [&](const std::string& name, size_t size, double gpu_rate,
-                               double cpu_rate) {
-    std::cout << absl::StrFormat("  %-10s batches of %7d: %8.1f   (one %s core: %.1f)\n", name,
-                                 size, gpu_rate / 1e6, cpu.hardware(), cpu_rate / 1e6)
-              << std::flush;
-  };
-  const auto print = [&](const std::string& name, size_t size,
-                         const CullBatch& batch) -> absl::Status {
-    ASSIGN_OR_RETURN(const double gpu_rate, ItemsPerSecond(*gpu, batch, settings.seconds));
-    ASSIGN_OR_RETURN(const double cpu_rate, ItemsPerSecond(cpu, batch, settings.seconds / 4));
-    print_rates(name, size, gpu_rate, cpu_rate);
-    return absl::OkStatus();
-  };
-  for (const LineShape& shape : kLineShapes) {
-    for (const size_t size : {size_t{4'096}, size_t{65'536}, size_t{1'048'576}}) {
-      if (size > 16 * settings.lines) continue;
-      CullBatch batch;
-      AppendLines(world, AsColumns(SampleLines(world, shape, size, settings.seed)), batch.lines);
-      RETURN_IF_ERROR(print(shape.name, size, batch));
-    }
-  }
-  for (const size_t size : {size_t{4'096}, size_t{65'536}}) {
-    if (size <= 16 * settings.lines)
-      RETURN_IF_ERROR(
-          print("pairs", size, BatchOf(world, AwkwardSweeps(world, size, settings.seed))));
-  }
-  for (const size_t size : {size_t{4'096}, size_t{1'048'576}}) {
-    if (size > 16 * settings.lines) continue;
-    ASSIGN_OR_RETURN(const double gpu_rate, BoxesPerSecond(*gpu, size, settings));
-    ASSIGN_OR_RETURN(const double cpu_rate, BoxesPerSecond(cpu, size, settings));
-    print_rates("boxes", size, gpu_rate, cpu_rate);
-  }
-  return absl::OkStatus();
-}
-
 absl::Status Run(const Settings& settings) {
   ASSIGN_OR_RETURN(const std::vector<GpuDevice> devices, ListGpuDevices());
   ASSIGN_OR_RETURN(const int chosen, ChooseDevice(devices, settings.gpu.device));
@@ -236,7 +157,8 @@ absl::Status Run(const Settings& settings) {
   if (!whole_passed || !voids_passed || !bent_passed || !pairs_passed || !broad_phases_passed) {
     return absl::InternalError("a kernel FAILED on this device; serve with --culler cpu");
   }
-  RETURN_IF_ERROR(PrintThroughput(*demo, settings));
+  RETURN_IF_ERROR(
+      PrintRates(*demo, {settings.gpu, 16 * settings.lines, settings.seconds, settings.seed}));
   std::cout << "\nAll kernels passed.\n";
   return absl::OkStatus();
 }

@@ -236,7 +236,8 @@ TEST(Programs, TheGpuCheckPassesWithoutGrpcOrGdal) {
   const Outcome check = Execute({{"ridgeline-gpu-check", "--lines", "3000", "--seconds", "0"}});
   EXPECT_EQ(check.exit_status, 0) << check.err;
   EXPECT_THAT(check.out, AllOf(HasSubstr("EGL devices"), HasSubstr("M lines, footprints or boxes"),
-                               HasSubstr("All kernels passed")));
+                               HasSubstr("Transfers"), HasSubstr("The whole pipeline"),
+                               HasSubstr("The best batch is"), HasSubstr("All kernels passed")));
   const std::string libraries =
       Execute({{"ridgeline-gpu-check"}, "", {"LD_TRACE_LOADED_OBJECTS=1"}}).out;
   EXPECT_THAT(libraries, AllOf(HasSubstr("libepoxy"), Not(HasSubstr("grpc")),
@@ -260,8 +261,9 @@ TEST(Benchmark, EveryWorkloadAgreesWithItsPeer) {
   }
   EXPECT_THAT(workloads,
               testing::ElementsAre("los-ground", "los-air", "los-high", "los-hits", "rays",
-                                   "matrix", "memory", "wire", "latency", "scale", "viewshed",
-                                   "scene", "scene-moving", "los-town", "rays-town", "buildings",
+                                   "matrix", "ceiling-sight", "ceiling-hits", "ceiling-matrix",
+                                   "memory", "wire", "latency", "scale", "viewshed", "scene",
+                                   "scene-moving", "los-town", "rays-town", "buildings",
                                    "route-cost", "collide-town", "collide-spheres", "route-plan",
                                    "travel-times", "los-srtm", "memory-srtm"));
 }

@@ -32,7 +32,9 @@ def test_clicks_give_a_sight_line_and_its_profile(page):
     assert page.figures()["Least clearance"] == "2 m"
     assert ink()
 
-    page.point_at(200, 100).click_and_hold().move_by_offset(-300, 0).release().perform()
+    # Leaflet spends the first move on starting the drag, and draws the rest in the next frame.
+    drag = page.point_at(200, 100).click_and_hold().move_by_offset(-5, 0).move_by_offset(-300, 0)
+    drag.pause(0.2).release().perform()
     page.settle()
     assert (page.text("#verdict"), page.figures()["By"]) == ("Blocked", "the ground")
     page.browser.refresh()

@@ -3,6 +3,7 @@
 
 #include <future>
 #include <random>
+#include <set>
 
 #include "cpu_exact/collision/terrain_collider.h"
 #include "cull/simd_culler.h"
@@ -132,6 +133,34 @@ TEST(BroadPhases, BothCullersFindExactlyTheBoxesThatMeet) {
         EXPECT_TRUE(audit.unpaired == 0 || kind == Distribution::kCrush) << count;
         EXPECT_TRUE(audit.pairs > 0 || count < 255) << count;
       }
+    }
+  }
+}
+
+TEST(BroadPhases, StepsThatTakeTurnsOnTheGpuKeepTheirOwnPairs) {
+  constexpr size_t kBoxes = 900;
+  const std::shared_ptr<const World> world = Hills();
+  SimdCuller cpu(*world, CullMargin::For(*world));
+  const std::unique_ptr<Culler> gpu = Must(RealGpu(world)());
+  // Fewer than the device keeps, and more.
+  for (const size_t count : {3, 6}) {
+    std::vector<std::unique_ptr<BroadPhase>> steps;
+    while (steps.size() < count)
+      steps.push_back(MakeBroadPhase(Distribution::kEven, kBoxes + 99 * steps.size(), TestSeed()));
+    CullBatch expected;
+    for (size_t first = 0; first < kBoxes; first += kBoxes / 3) {
+      for (const auto& step : steps)
+        expected.broad_phases.parts.push_back({step.get(), first, kBoxes / 3});
+    }
+    CullBatch got = expected;
+    ASSERT_TRUE(cpu.Cull(expected).ok() && gpu->Cull(got).ok());
+    EXPECT_GT(got.broad_phases.rows.size(), kBoxes);
+    for (size_t i = 0; i < got.broad_phases.size(); ++i) {
+      const auto rows_in = [i](const CullBatch& batch) {
+        const auto rows = batch.broad_phases.RowsOf(batch.broad_phases.ranges[i]);
+        return std::multiset(rows.begin(), rows.end());
+      };
+      ASSERT_EQ(rows_in(got), rows_in(expected)) << i;
     }
   }
 }

@@ -161,6 +161,21 @@ class SpotChecks : public testing::Test {
   SimdCuller cpu_{*world_, CullMargin::For(*world_)};
 };
 
+TEST_F(SpotChecks, CatchAHeadStartThatIsPastItsHit) {
+  const LineSample lines = SampleLines(*world_, kGroundLines, 200, 1);
+  CullBatch batch;
+  AppendLines(
+      *world_,
+      {.from = lines.from.view(), .to = lines.to.view(), .above_ground = false, .wants_hits = true},
+      batch.lines);
+  ASSERT_TRUE(cpu_.Cull(batch).ok());
+  EXPECT_GT(std::ranges::count_if(batch.lines.head_starts, [](float start) { return start > 0; }),
+            100);
+  EXPECT_EQ(CheckSpots(*world_, batch, 1).mismatch, "");
+  for (float& head_start : batch.lines.head_starts) head_start = (head_start + 1) / 2;
+  EXPECT_NE(CheckSpots(*world_, batch, 1).mismatch, "");
+}
+
 TEST_F(SpotChecks, AccuseNoHonestCullerEvenOfWhatGrazes) {
   const LineSample grazing =
       GrazingLines(*world_, SampleLines(*world_, kGroundLines, 2'000, 1), {}, 1);

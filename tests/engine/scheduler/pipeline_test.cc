@@ -7,6 +7,7 @@
 
 #include "cull/sight/cull_input.h"
 #include "engine/gpu/calibration.h"
+#include "terrain/demo/demo_world.h"
 #include "tests/support/gate.h"
 #include "tests/support/watched_gpu.h"
 
@@ -241,18 +242,55 @@ TEST_F(PipelineTest, OnlyLargeBatchesGoToTheGpuWhenRoutedBySize) {
        .gpu_batch_s = HUGE_VAL,
        .on_batch = [&](const BatchReport& report) { cullers.push_back(report.culler); }},
       nullptr);
-  pipeline.AdoptGpu(Must(GpuThread::Start(RealGpu(world_))), {.min_queries = 2000});
+  GpuRouting routing;
+  routing.min_queries[Kernel::kSight] = 2000;
+  pipeline.AdoptGpu(Must(GpuThread::Start(RealGpu(world_))), routing);
   for (const size_t count : {1999, 2000}) {
     Must(QueryContext{pipeline, *world_}.RunAndWait(Lines(0, count)));
   }
   EXPECT_THAT(cullers, testing::ElementsAre(CullerKind::kNone, CullerKind::kGpu));
+
+  // Each kernel has its own size.
+  const Points centres = SamplePoints(*world_, 1000, 50, 3000, TestSeed());
+  const std::vector<double> radii_m(centres.size(), 1);
+  const auto gpu_batches = [&] {
+    cullers.clear();
+    Must(QueryContext{pipeline, *world_}.RunAndWait(
+        CollisionQuery{{.radii_m = radii_m, .start = {centres.view()}}, Frame::Working()}));
+    return std::ranges::count(cullers, CullerKind::kGpu);
+  };
+  EXPECT_EQ(gpu_batches(), 0);
+  routing.min_queries[Kernel::kBroadPhase] = centres.size();
+  pipeline.Route(routing);
+  EXPECT_EQ(gpu_batches(), 1);
+}
+
+TEST(Calibration, EachKernelIsRacedWithWorkOfItsOwn) {
+  const std::shared_ptr<const World> world = MakeDemoWorld();
+  BatchReport on_gpu;
+  const auto add_up = [&](const BatchReport& report) {
+    if (report.culler != CullerKind::kGpu) return;
+    on_gpu.sight += report.sight;
+    on_gpu.footprints += report.footprints;
+    on_gpu.boxes += report.boxes;
+  };
+  Pipeline pipeline(*world, {.threads = 1, .on_batch = add_up}, nullptr);
+  pipeline.AdoptGpu(Must(GpuThread::Start(RealGpu(world))), GpuRouting::Never());
+  for (const Kernel kernel : {Kernel::kSight, Kernel::kPairs, Kernel::kBroadPhase}) {
+    on_gpu = {};
+    const CullerRace race = RaceCullers(pipeline, *world, kernel, 256);
+    EXPECT_GT(std::min(race.cpu_per_s, race.gpu_per_s), 0);
+    EXPECT_EQ(on_gpu.sight.total() > 0, kernel == Kernel::kSight);
+    EXPECT_EQ(on_gpu.footprints.total() > 0, kernel != Kernel::kSight);
+    EXPECT_EQ(on_gpu.boxes.total() > 0, kernel == Kernel::kBroadPhase);
+  }
 }
 
 TEST(Calibration, TheGpuTakesOverWhereItWinsForGood) {
   using Races = std::vector<CullerRace>;
-  EXPECT_EQ(RoutingFrom(Races{{10, 5, 1}, {100, 5, 6}, {1000, 5, 50}}).min_queries, 100);
-  EXPECT_EQ(RoutingFrom(Races{{10, 5, 6}, {100, 5, 4}, {1000, 5, 50}}).min_queries, 1000);
-  EXPECT_EQ(RoutingFrom(Races{{10, 5, 6}, {100, 5, 6}, {1000, 5, 4}}).min_queries, SIZE_MAX);
+  EXPECT_EQ(BreakEven(Races{{10, 5, 1}, {100, 5, 6}, {1000, 5, 50}}), 100);
+  EXPECT_EQ(BreakEven(Races{{10, 5, 6}, {100, 5, 4}, {1000, 5, 50}}), 1000);
+  EXPECT_EQ(BreakEven(Races{{10, 5, 6}, {100, 5, 6}, {1000, 5, 4}}), SIZE_MAX);
 }
 
 TEST_F(PipelineTest, AutoMeasuresBothCullersAndNamesTheRenderer) {

@@ -1,6 +1,7 @@
 // Clients that flood or stop reading, and the limits that keep them from harming the rest.
 #include <atomic>
 #include <list>
+#include <regex>
 #include <set>
 
 #include "ridgeline/v1/service.grpc.pb.h"
@@ -315,7 +316,7 @@ TEST(Overload, EachLimitOnASceneIsTheOneThatWasSet) {
   }
 }
 
-TEST(Overload, NothingThatAClientSaysBecomesALabel) {
+TEST(Overload, OnlyTheNamesOfClientsAndScenesBecomeLabels) {
   const Served served(Farm());
   const auto channel = PlainChannel(served.address());
   EXPECT_EQ(RawCall(channel, "/ridgeline.v1.TerrainService/Zebra").status.error_code(),
@@ -323,8 +324,11 @@ TEST(Overload, NothingThatAClientSaysBecomesALabel) {
   RawCall(channel, kCheckSight, "", {{"ridgeline-client", "Zebra"}, {"ridgeline-scene", "Zebra"}});
   const auto scene = Join(served.Connect(), "member: 'Zebra' drives_clock: true", "Zebra");
   Say(*scene, "questions {name: 'Zebra' sight {}} advance_to_s: 1");
-  EXPECT_THAT(served.Scrape(),
-              testing::AllOf(HasSubstr("NOT_FOUND"), testing::Not(HasSubstr("Zebra"))));
+  const std::string metrics = served.Scrape();
+  EXPECT_THAT(metrics, HasSubstr("NOT_FOUND"));
+  // Those two labels take a bounded number of names.
+  EXPECT_THAT(std::regex_replace(metrics, std::regex(R"(\{(client|scene)="[^"]*"\})"), ""),
+              testing::Not(HasSubstr("Zebra")));
 }
 
 }  // namespace
