@@ -34,13 +34,34 @@ endif()
 if(RIDGELINE_BENCH)
   pkg_check_modules(bullet REQUIRED IMPORTED_TARGET bullet)
   find_package(Boost CONFIG REQUIRED)
-  find_package(embree CONFIG REQUIRED)  # 3 or 4
+  find_package(embree 3 CONFIG REQUIRED)
+  ridgeline_library(bench bench/*_workload*.cc bench/bench.cc bench/main.cc
+                    EXCEPT bench/collision_workloads.cc OPTIONS ${WARM})
+  ridgeline_sources(ridgeline_bench bench/boost_peer.cc)
+  target_link_libraries(ridgeline_bench PUBLIC
+    ridgeline_client ridgeline_cull_audit ridgeline_peers ridgeline_rpc
+    Boost::headers CLI11::CLI11 GDAL::GDAL nlohmann_json::nlohmann_json)
+
   add_executable(ridgeline-bench)
-  ridgeline_sources(ridgeline-bench bench/*_peer.cc)
-  ridgeline_sources(ridgeline-bench bench/*_workload*.cc bench/bench.cc bench/main.cc OPTIONS ${WARM})
-  string(SUBSTRING ${embree_VERSION} 0 1 embree_major)
-  target_compile_definitions(ridgeline-bench PRIVATE RIDGELINE_EMBREE=${embree_major})
-  target_link_libraries(ridgeline-bench PRIVATE
-    ridgeline_allocator ridgeline_client ridgeline_cull_audit ridgeline_peers ridgeline_rpc embree
-    Boost::headers CLI11::CLI11 GDAL::GDAL nlohmann_json::nlohmann_json PkgConfig::bullet)
+  ridgeline_sources(ridgeline-bench bench/bullet_peer.cc bench/collision_workloads.cc bench/embree_peer.cc)
+  target_link_libraries(ridgeline-bench PRIVATE ridgeline_allocator ridgeline_bench embree PkgConfig::bullet)
+endif()
+
+# The same workloads beside Embree 4 and Jolt. Two Embrees cannot share a program.
+set(newest ${PROJECT_BINARY_DIR}/tools/peers)
+if(RIDGELINE_BENCH AND EXISTS ${newest}/include/Jolt)
+  find_package(Jolt CONFIG REQUIRED PATHS ${newest} NO_DEFAULT_PATH)
+  # It is Jolt's Distribution build, but its package defines these for any Release build of ours.
+  ridgeline_library(jolt_peer bench/jolt_peer.cc OPTIONS -UJPH_PROFILE_ENABLED -UJPH_DEBUG_RENDERER)
+  target_link_libraries(ridgeline_jolt_peer PRIVATE ridgeline_peers Jolt::Jolt)
+
+  add_executable(ridgeline-bench-newest EXCLUDE_FROM_ALL)
+  ridgeline_sources(ridgeline-bench-newest bench/collision_workloads.cc bench/embree_peer.cc)
+  target_compile_definitions(ridgeline-bench-newest PRIVATE RIDGELINE_NEWEST_PEERS)
+  target_compile_options(ridgeline-bench-newest PRIVATE -idirafter ${newest}/include)
+  target_link_libraries(ridgeline-bench-newest PRIVATE
+    ridgeline_allocator ridgeline_bench ridgeline_jolt_peer ${newest}/lib/libembree4.so)
+  # They need the newer C++ runtime that lies beside them, which is the one found at run time.
+  target_link_options(ridgeline-bench-newest PRIVATE LINKER:--allow-shlib-undefined,-rpath,${newest}/lib)
+  set_target_properties(ridgeline-bench-newest PROPERTIES SKIP_BUILD_RPATH ON)
 endif()

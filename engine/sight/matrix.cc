@@ -201,6 +201,12 @@ class PairJob final : public Job {
     const PlacedPoint from = sets_->observers.placed[observer];
     const PointColumns targets = sets_->targets.working.view();
     const size_t first_line = line;
+    if (wants_every_target_ && from.status == PointStatus::kOk) {
+      for (const size_t target : std::exchange(open, {})) {
+        workspace.query_of_line[line] = static_cast<uint32_t>(first_query + target);
+        workspace.to.Set(line++, targets[target]);
+      }
+    }
     for (const size_t target : open) {
       const PlacedPoint& to = sets_->targets.placed[target];
       if (const auto status = StatusFromEnds(from.status, to.status)) [[unlikely]] {
@@ -250,6 +256,11 @@ class PairJob final : public Job {
   const std::shared_ptr<const PointSets> sets_;
   const Done<MatrixAnswer> done_;
   const LineJudge judge_;
+  // The usual case, whose rows need no look at each pair.
+  const bool wants_every_target_ =
+      query_.max_range_m == HUGE_VAL && query_.views.empty() &&
+      std::ranges::all_of(sets_->targets.placed,
+                          [](const PlacedPoint& to) { return to.status == PointStatus::kOk; });
   MatrixAnswer answer_;
 };
 

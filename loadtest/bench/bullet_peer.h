@@ -12,6 +12,7 @@ namespace ridgeline::bench {
 
 class BulletPeer {
  public:
+  static constexpr const char* kName = "Bullet";
   // Its margins round a box's corners by 3 cm, and the solids' round ends are faceted.
   static constexpr double kRoundingM = 0.03 + kFacetErrorM;
 

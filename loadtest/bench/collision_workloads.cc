@@ -1,5 +1,4 @@
-// Neither peer finds collisions on more than one thread, so the ratios are of one thread against
-// one.
+// Collisions beside a game engine and FCL, one thread against one.
 #include <algorithm>
 #include <map>
 #include <numbers>
@@ -9,11 +8,18 @@
 #include "geometry/angles.h"
 #include "loadtest/bench/bench.h"
 #include "loadtest/bench/bullet_peer.h"
+#include "loadtest/bench/jolt_peer.h"
 #include "loadtest/town_lines.h"
 #include "terrain/ground/ground.h"
 
 namespace ridgeline::bench {
 namespace {
+
+#ifdef RIDGELINE_NEWEST_PEERS
+using GamePeer = JoltPeer;
+#else
+using GamePeer = BulletPeer;
+#endif
 
 constexpr size_t kLinesToAVehicle = 200;
 constexpr int kTicksInARound = 15;
@@ -75,7 +81,7 @@ std::vector<std::vector<Entity>> Drive(const World& world, size_t count, int tic
   return history;
 }
 
-// What Bullet is asked: overlaps at an instant, with features and each other.
+// What the peer is asked: overlaps at an instant, with features and each other.
 CollisionQuery AsPeersQuestion(const EntitySet& entities) {
   CollisionQuery query = entities.Query();
   query.options.ground_layers = 0;
@@ -119,10 +125,10 @@ Result RunCollideTown(Site& site) {
       Drive(site.world(), count, 1 + settings.rounds * kTicksInARound, settings.seed);
   const std::unique_ptr<Engine> engine = OneThreadEngine(site);
   const std::vector<SolidMesh> solids = MeshSolids(site.world());
-  std::optional<BulletPeer> bullet;
+  std::optional<GamePeer> peer;
   const double peer_build_s = Seconds([&] {
-    bullet.emplace(solids, ticks[0]);
-    bullet->Collide(ticks[0]);
+    peer.emplace(solids, ticks[0]);
+    peer->Collide(ticks[0]);
   });
 
   std::vector<CollisionAnswer> ours(ticks.size());
@@ -145,17 +151,17 @@ Result RunCollideTown(Site& site) {
         double seconds = 0;
         for (int i = 0; i < kTicksInARound; ++i) {
           std::vector<PeerContact> theirs;
-          seconds += Seconds([&] { theirs = bullet->Collide(ticks[++their_tick]); });
-          if (CountDisagreements(ours[their_tick], theirs, BulletPeer::kRoundingM) == 0) continue;
+          seconds += Seconds([&] { theirs = peer->Collide(ticks[++their_tick]); });
+          if (CountDisagreements(ours[their_tick], theirs, GamePeer::kRoundingM) == 0) continue;
           // Bullet can keep a contact after its bodies have parted, so a new world is asked.
           ++asked_again;
-          theirs = BulletPeer(solids, ticks[their_tick]).Collide(ticks[their_tick]);
-          disagreements += CountDisagreements(ours[their_tick], theirs, BulletPeer::kRoundingM);
+          theirs = GamePeer(solids, ticks[their_tick]).Collide(ticks[their_tick]);
+          disagreements += CountDisagreements(ours[their_tick], theirs, GamePeer::kRoundingM);
         }
         return 1e3 * seconds / kTicksInARound;
       });
   result.disagreements = disagreements;
-  result.peer = "Bullet collision world, dynamic AABB tree; one thread each";
+  result.peer = std::string(GamePeer::kName) + "; one thread each";
   result.culler = engine->culler().Summary();
   result.unit = "ms a tick";
 
@@ -191,23 +197,22 @@ Result RunCollideSpheres(Site& site) {
     const FclSpheres fcl(entities);
     return 1e3 * Seconds([&] { theirs = fcl.Collide(); });
   };
-  const auto bullet_ms = [&theirs](std::span<const Entity> entities) {
-    BulletPeer bullet({}, entities);
-    return 1e3 * Seconds([&] { theirs = bullet.Collide(entities); });
+  const auto game_peer_ms = [&theirs](std::span<const Entity> entities) {
+    GamePeer peer({}, entities);
+    return 1e3 * Seconds([&] { theirs = peer.Collide(entities); });
   };
   const double fcl_tenth_ms = fcl_ms(tenth);
-  const double bullet_tenth_ms = bullet_ms(tenth);
-  const bool fcl_is_faster = fcl_tenth_ms <= bullet_tenth_ms;
+  const double game_peer_tenth_ms = game_peer_ms(tenth);
+  const bool fcl_is_faster = fcl_tenth_ms <= game_peer_tenth_ms;
 
   const EntitySet all(spheres);
   CollisionAnswer ours;
   const int rounds = std::min(settings.rounds, kMaxSphereRounds);
   Result result = Race(
       rounds, [&] { return 1e3 * Seconds([&] { ours = Require(engine->Ask(all.Query())); }); },
-      [&] { return fcl_is_faster ? fcl_ms(spheres) : bullet_ms(spheres); });
+      [&] { return fcl_is_faster ? fcl_ms(spheres) : game_peer_ms(spheres); });
   result.disagreements = CountDisagreements(ours, theirs, fcl_is_faster ? 1e-9 : 1e-3);
-  result.peer =
-      std::string(fcl_is_faster ? "FCL" : "Bullet") + " dynamic AABB tree; one thread each";
+  result.peer = std::string(fcl_is_faster ? "FCL" : GamePeer::kName) + "; one thread each";
   result.culler = engine->culler().Summary();
   result.unit = "ms";
   const EntitySet few(tenth);
@@ -219,7 +224,7 @@ Result RunCollideSpheres(Site& site) {
                    {"ms_for_a_tenth", growth.ours},
                    {"growth_from_a_tenth", growth.ratio},
                    {"fcl_ms_for_a_tenth", fcl_tenth_ms},
-                   {"bullet_ms_for_a_tenth", bullet_tenth_ms},
+                   {"game_peer_ms_for_a_tenth", game_peer_tenth_ms},
                    {"ms_on_all_threads", MedianMs(*site.MakeEngine(), all.Query(), rounds)}};
   AddOtherCullers(site, all.Query(), ours, 1, result);
   return result;

@@ -1,6 +1,6 @@
 #include "loadtest/bench/embree_peer.h"
 
-#if RIDGELINE_EMBREE == 4
+#ifdef RIDGELINE_NEWEST_PEERS
 #include <embree4/rtcore.h>
 #else
 #include <embree3/rtcore.h>
@@ -120,7 +120,7 @@ RTCRay ToRay(const Segment& segment) {
 }
 
 // The calls that differ between Embree's versions. The fourth has no streams.
-#if RIDGELINE_EMBREE == 4
+#ifdef RIDGELINE_NEWEST_PEERS
 class Tracer {
  public:
   static constexpr bool kHasStreams = false;

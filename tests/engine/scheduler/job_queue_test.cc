@@ -153,7 +153,7 @@ TEST(JobQueue, UnwantedJobsLeaveWithoutWaitingForTheirTurn) {
   EXPECT_EQ(dropped[0].ticket->status.code(), kCancelled);
   EXPECT_EQ(dropped[1].ticket->status.code(), kDeadlineExceeded);
   EXPECT_EQ(queue->load().bytes, 0);
-  EXPECT_EQ(queue->waiting_queries(), 100 * 30'000);
+  EXPECT_EQ(queue->waiting_queries()[Kernel::kNone], 100 * 30'000);
 }
 
 TEST(JobQueue, EveryQueryIsTakenOnceAndInOrder) {
@@ -174,7 +174,8 @@ TEST(JobQueue, EveryQueryIsTakenOnceAndInOrder) {
   }
   EXPECT_EQ(taken.size(), admitted);
   for (const auto& [ticket, end] : taken) EXPECT_EQ(end, ticket->job->queries());
-  EXPECT_EQ(queue->load().jobs + queue->load().queries + queue->waiting_queries(), 0);
+  EXPECT_EQ(queue->load().jobs + queue->load().queries + queue->waiting_queries()[Kernel::kNone],
+            0);
 }
 
 void WriteAll(const Scratch& root, const std::map<std::string, std::string>& files) {
