@@ -122,28 +122,35 @@ class PairJob final : public Job {
 
   void Prepare(const Slice& slice, Workspace& workspace) override {
     workspace.query_of_line.resize(slice.first_line + slice.size());
-    workspace.from.Grow(slice.first_line + slice.size());
-    workspace.to.Grow(slice.first_line + slice.size());
     const size_t targets = query_.targets.size();
+    // Other jobs of the batch may need the ends that lie before these.
+    const size_t room = slice.first_line + std::min(slice.size(), kLinesAtOnce + targets);
+    workspace.from.Grow(room);
+    workspace.to.Grow(room);
     size_t line = slice.first_line;
     for (size_t pair = slice.begin; pair < slice.end;) {
       const size_t observer = pair / targets;
       const size_t first = pair % targets;
       const size_t end = std::min(targets, first + slice.end - pair);
       const std::span<const int32_t> open = FindOpen(observer, first, end, workspace);
+      uint32_t* queries =
+          &workspace.query_of_line[workspace.lines.size() + line - slice.first_line];
       const size_t lines =
-          PrepareRow(observer, open, observer * targets - slice.begin, line, workspace) - line;
+          PrepareRow(observer, open, observer * targets - slice.begin, queries, line, workspace) -
+          line;
       workspace.tally.culled_blocked += end - first - open.size();
       workspace.tally.by_ends += open.size() - lines;
       line += lines;
       pair += end - first;
+      if (line - slice.first_line < kLinesAtOnce && pair < slice.end) continue;
+      AppendLines(
+          world_,
+          {workspace.from.view().Slice(slice.first_line, line),
+           workspace.to.view().Slice(slice.first_line, line),
+           query_.frame.above_ground() && !NamesWays(query_), query_.curvature, query_.options},
+          workspace.lines);
+      line = slice.first_line;
     }
-    AppendLines(
-        world_,
-        {workspace.from.view().Slice(slice.first_line, line),
-         workspace.to.view().Slice(slice.first_line, line),
-         query_.frame.above_ground() && !NamesWays(query_), query_.curvature, query_.options},
-        workspace.lines);
   }
 
   void Complete(const Slice& slice, Workspace& workspace) override {
@@ -173,6 +180,9 @@ class PairJob final : public Job {
   void Finish(absl::Status status) override { Deliver(done_, status, answer_); }
 
  private:
+  // The ends of so many stay in the cache until they are converted, however large the batch.
+  static constexpr size_t kLinesAtOnce = 512;
+
   // Those of the targets [first, end) that no horizon hides from the observer.
   std::span<const int32_t> FindOpen(size_t observer, size_t first, size_t end,
                                     Workspace& workspace) const {
@@ -194,16 +204,16 @@ class PairJob final : public Job {
     return all;
   }
 
-  // Writes the ends of the pairs that need a line, from `line` on, and returns the next line. In
-  // the slice, the observer's first pair would be query `first_query`.
-  size_t PrepareRow(size_t observer, std::span<const int32_t> open, size_t first_query, size_t line,
-                    Workspace& workspace) {
+  // Writes the ends of the pairs that need a line, from `line` on, and their `queries`, and returns
+  // the next line. In the slice, the observer's first pair would be query `first_query`.
+  size_t PrepareRow(size_t observer, std::span<const int32_t> open, size_t first_query,
+                    uint32_t* queries, size_t line, Workspace& workspace) {
     const PlacedPoint from = sets_->observers.placed[observer];
     const PointColumns targets = sets_->targets.working.view();
     const size_t first_line = line;
     if (wants_every_target_ && from.status == PointStatus::kOk) {
       for (const size_t target : std::exchange(open, {})) {
-        workspace.query_of_line[line] = static_cast<uint32_t>(first_query + target);
+        queries[line - first_line] = static_cast<uint32_t>(first_query + target);
         workspace.to.Set(line++, targets[target]);
       }
     }
@@ -215,7 +225,7 @@ class PairJob final : public Job {
         }
         continue;
       }
-      workspace.query_of_line[line] = static_cast<uint32_t>(first_query + target);
+      queries[line - first_line] = static_cast<uint32_t>(first_query + target);
       workspace.to.Set(line, targets[target]);
       line += static_cast<size_t>(InView(observer, from.point, to.point));
     }

@@ -55,7 +55,9 @@ JPH::Quat RotationOf(const Entity& entity) {
 
 void AddContact(const JPH::Body& entity, ContactKind kind, const JPH::Body& other,
                 std::vector<PeerContact>& contacts) {
-  const JPH::CollideShapeSettings settings;
+  JPH::CollideShapeSettings settings;
+  // A body's middle may be inside the mesh whose wall it touches.
+  settings.mBackFaceMode = JPH::EBackFaceMode::CollideWithBackFaces;
   JPH::ClosestHitCollisionCollector<JPH::CollideShapeCollector> deepest;
   const JPH::Vec3 back = -entity.GetCenterOfMassPosition();
   JPH::CollisionDispatch::sCollideShapeVsShape(
