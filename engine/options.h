@@ -53,7 +53,7 @@ struct EngineOptions {
   // In place of the OpenGL culler. It is called on the thread that will use the result.
   std::function<absl::StatusOr<std::unique_ptr<Culler>>()> make_gpu_culler;
   PipelineOptions pipeline;
-  // Opening and measuring the GPU takes kAuto a second or so. With this the CPU serves meanwhile.
+  // Opening and measuring the GPU can take kAuto seconds. With this the CPU serves meanwhile.
   bool choose_while_serving = false;
   // Told when the culler has been chosen, and after each try of a GPU that had failed.
   std::function<void(const CullerInfo&)> on_choice = [](const CullerInfo& /*chosen*/) {};

@@ -293,8 +293,9 @@ bool IsAtPost(const GridPoint& at) {
     const double entered = std::min(origin + way * low, origin + way * high);
     edges_passed += static_cast<int>(entered > head_start - 1e-9);
   }
-  // With two, a triangle that nothing has proved lies between them.
-  if (edges_passed > 1 || !(part.begin < probe && probe < part.end)) return std::nullopt;
+  // The triangle before each must be proved, and only the one at a head start is.
+  if (edges_passed > (head_start > 0 ? 1 : 0) || !(part.begin < probe && probe < part.end))
+    return std::nullopt;
   // At a post three edges meet, and a walk's rounding chooses which of them ends the piece.
   if (IsAtPost(chord.At(part.begin)) || IsAtPost(chord.At(part.end))) return std::nullopt;
 

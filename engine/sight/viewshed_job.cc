@@ -141,6 +141,7 @@ class CellRowsJob final : public Job {
   }
 
   size_t queries() const override { return tile_.cells.rows; }
+  Kernel kernel() const override { return Kernel::kNone; }
   size_t weight() const override {
     const size_t columns = tile_.cells.columns;
     return query_.radio.has_value() ? 64 * columns : LooksAtEachCell() ? columns : 1;

@@ -76,6 +76,19 @@ TEST_P(SightCases, AVoidIsNotAHeight) {
   EXPECT_EQ(engine.Sight({20, 20, 2}, {0, 0, 2}, kFlat, WorkingFrameWith(true)), kNoData);
 }
 
+TEST_P(SightCases, ARayFromAMillimetreInsideAVoidHasNoData) {
+  Terrain terrain = Terrain::Flat(5, 5, 10, 100);
+  terrain.heights(2, 2) = kVoid;
+  const Points from = PointsOf({{29.999, 14, 101}, {30.001, 14, 101}});
+  const std::vector<double> east(2, 90);
+  const std::vector<double> down(2, -45);
+  const std::vector<double> ranges_m(2, 12);
+  EXPECT_THAT(
+      Must(On(terrain)->Ask(RayQuery{from.view(), east, down, ranges_m, Frame::Working(), kFlat}))
+          .statuses,
+      ElementsAre(RayStatus::kNoData, RayStatus::kHit));
+}
+
 TEST_P(SightCases, TheFirstStatusThatAppliesWins) {
   Terrain terrain = Terrain::Flat(9, 9, 10, 0);
   terrain.heights(2, 4) = kVoid;
