@@ -1,5 +1,6 @@
 // ridgeline-bench: runs each workload beside its peer, and prints the ratios.
 #include <CLI/CLI.hpp>
+#include <filesystem>
 #include <iostream>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -125,12 +126,12 @@ int Main(int argc, char** argv) {
   std::vector<std::string> names(workloads.size());
   std::ranges::transform(workloads, names.begin(), &Workload::name);
 
+  const std::string program = std::filesystem::path(argv[0]).filename();
   CLI::App app("Runs each workload beside its peer. A ratio above 1 means that Ridgeline is ahead.",
-               "ridgeline-bench");
-  app.set_version_flag("--version", "ridgeline-bench " RIDGELINE_VERSION);
-  app.footer(
-      "Examples:\n  ridgeline-bench\n  ridgeline-bench --data ~/ridgeline-data --only los-ground "
-      "--json");
+               program);
+  app.set_version_flag("--version", program + " " RIDGELINE_VERSION);
+  app.footer("Examples:\n  " + program + "\n  " + program +
+             " --data ~/ridgeline-data --only los-ground --json");
   app.add_option("--data", data,
                  "The folder of real terrain that the manual describes (default: the demo world)")
       ->check(CLI::ExistingDirectory);

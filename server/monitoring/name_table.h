@@ -48,7 +48,7 @@ class NameTable {
 
  private:
   struct Slot {
-    Row row;
+    Row row{};
     double weight = 0;  // in this round
     Clock::time_point used;
   };
@@ -75,7 +75,7 @@ class NameTable {
   }
 
   std::map<std::string, Slot> slots_;
-  Row other_;
+  Row other_{};
   std::string challenger_;
   double lead_ = 0;
   Clock::time_point round_ends_;

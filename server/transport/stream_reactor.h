@@ -68,19 +68,22 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
                                           ? absl::CancelledError("")
                                           : grpc_.Begin(arriving_->trace, terrain_);
     Exchange* exchange = nullptr;
+    std::unique_ptr<Exchange> dropped;
     Advance([&] {
       mutex_.AssertHeld();
       if (call.ok()) terrain_ = call->terrain;
       if (!writing_) grpc_.account().SetWaitsForClient(false);
       reading_ = nullptr;
       no_more_requests_ = !ok || !added.ok();
-      if (ending_.has_value()) arriving_ = nullptr;
+      if (ending_.has_value()) dropped = std::move(arriving_);
       is_mid_request_ = arriving_ != nullptr && !is_whole;
       if (ending_.has_value() || !is_whole) return;
       exchange = unanswered_.emplace_back(std::move(arriving_)).get();
       held_bytes_ += exchange->bytes;
       ++working_;
     });
+    // gRPC may tell of a deadline before it fails the read, or after.
+    if (dropped != nullptr && absl::IsDeadlineExceeded(added)) dropped->trace.End(added, 0);
     if (exchange == nullptr) return;
     const Respond respond = [self = this->shared_from_this(), exchange](absl::Status status,
                                                                         size_t queries) {
