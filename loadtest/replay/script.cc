@@ -84,15 +84,7 @@ Script::Script(const std::string& path, const std::string& terrain_hash)
   std::erase_if(scenes_, [](const SceneScript& scene) { return scene.empty(); });
   if (calls_.empty() && scenes_.empty()) throw cli::Failure(path, " holds no calls");
   KeepToTerrain();
-
-  std::ranges::sort(calls_, {}, &Cue::time_s);
-  std::ranges::sort(scenes_, {}, [](const SceneScript& scene) { return scene.front().time_s; });
-  const double first_s = std::min(calls_.empty() ? HUGE_VAL : calls_[0].time_s,
-                                  scenes_.empty() ? HUGE_VAL : scenes_[0][0].time_s);
-  for (Cue& cue : calls_) cue.time_s -= first_s;
-  for (SceneScript& scene : scenes_) {
-    for (Cue& cue : scene) cue.time_s -= first_s;
-  }
+  PutInOrderFromZero();
 
   if (offset < size_) {
     notes_.push_back(absl::StrCat("The recording is cut short or damaged after ", offset,
@@ -104,6 +96,17 @@ Script::Script(const std::string& path, const std::string& terrain_hash)
     notes_.push_back(absl::StrCat("The recording ended early: ", cli::Printable(*ending), "."));
   }
   if (missed > 0) notes_.push_back(absl::StrCat(missed, " calls are missing from the recording."));
+}
+
+void Script::PutInOrderFromZero() {
+  std::ranges::sort(calls_, {}, &Cue::time_s);
+  std::ranges::sort(scenes_, {}, [](const SceneScript& scene) { return scene.front().time_s; });
+  const double first_s = std::min(calls_.empty() ? HUGE_VAL : calls_[0].time_s,
+                                  scenes_.empty() ? HUGE_VAL : scenes_[0][0].time_s);
+  for (Cue& cue : calls_) cue.time_s -= first_s;
+  for (SceneScript& scene : scenes_) {
+    for (Cue& cue : scene) cue.time_s -= first_s;
+  }
 }
 
 // The server was reloaded while it recorded. A scene keeps one terrain all its life.

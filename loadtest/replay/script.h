@@ -41,6 +41,7 @@ class Script {
 
  private:
   void KeepToTerrain();
+  void PutInOrderFromZero();
 
   const std::string path_;
   uint64_t size_ = 0;

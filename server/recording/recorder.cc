@@ -100,7 +100,8 @@ void Recorder::Add(Clock::time_point began, recording::Entry entry) {
   const size_t bytes = entry.ByteSizeLong();
   const MutexLock lock(mutex_);
   waiting_.push_back(std::move(entry));
-  if ((waiting_bytes_ += bytes) >= kBytesOfAWrite) filling_.notify_one();
+  waiting_bytes_ += bytes;
+  if (waiting_bytes_ >= kBytesOfAWrite) filling_.notify_one();
 }
 
 std::optional<RecordingState> Recorder::Describe() const {
@@ -134,8 +135,8 @@ void Recorder::Run(const std::stop_token& stop) {
 }
 
 std::optional<std::string> Recorder::Write(std::vector<recording::Entry>& entries) {
-  for (recording::Entry& waiting : entries) {
-    recording::Entry entry = std::move(waiting);
+  for (size_t i = 0; i < entries.size(); ++i) {
+    recording::Entry entry = std::move(entries[i]);
     if (entry.has_ending()) return entry.ending();
     const size_t bytes = entry.ByteSizeLong();
     waiting_bytes_ -= bytes;
@@ -144,7 +145,7 @@ std::optional<std::string> Recorder::Write(std::vector<recording::Entry>& entrie
     const uint64_t missed = missed_calls_;
     entry.set_missed_calls(missed - std::exchange(told_of_missed_, missed));
     recording::AppendFramed(entry, unwritten_);
-    if (unwritten_.size() < kBytesOfAWrite && &waiting != &entries.back()) continue;
+    if (unwritten_.size() < kBytesOfAWrite && i + 1 < entries.size()) continue;
     if (const absl::Status flushed = Flush(); !flushed.ok()) return std::string(flushed.message());
   }
   return std::nullopt;

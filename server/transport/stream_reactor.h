@@ -119,7 +119,7 @@ class StreamReactor final : public grpc::ServerBidiReactor<Request, Response>,
 
   absl::Status Unfinished() const {
     if (arriving_ == nullptr) return absl::OkStatus();
-    const absl::Status cut_off = grpc_.AsSeenByClient(absl::CancelledError(""));
+    absl::Status cut_off = grpc_.AsSeenByClient(absl::CancelledError(""));
     if (absl::IsDeadlineExceeded(cut_off)) return cut_off;
     return absl::InvalidArgumentError("the stream ended after a message that had `more` set");
   }

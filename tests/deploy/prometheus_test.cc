@@ -93,7 +93,9 @@ TEST_F(Prometheus, EveryQueryOfTheDashboardHasDataFromAServerUnderLoad) {
   EXPECT_GT(queries, 30);
   EXPECT_FALSE(HasData("ridgeline_misspelt"));
   for (const std::string& series : Matches(alerts_, R"((ridgeline_\w+(\{[^}]*\})?))"))
-    EXPECT_TRUE(HasData(absl::StrReplaceAll(series, {{"%q", "'" + server.metrics_address() + "'"}}))) << series;
+    EXPECT_TRUE(
+        HasData(absl::StrReplaceAll(series, {{"%q", "'" + server.metrics_address() + "'"}})))
+        << series;
   EXPECT_THAT(Fetch(address_, "/api/v1/rules").body, HasSubstr("RidgelineWrongAnswer"));
 
   const std::string page = server.Scrape();

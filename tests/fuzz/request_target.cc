@@ -108,8 +108,12 @@ class Filler {
 };
 
 Call NewCall(const Server& server) {
-  return {
-      {std::chrono::system_clock::now() + std::chrono::seconds(1), {}, 0, std::make_shared<WorkMeter>()}, {server.world}, server.terrain};
+  return {{std::chrono::system_clock::now() + std::chrono::seconds(1),
+           {},
+           0,
+           std::make_shared<WorkMeter>()},
+          {server.world},
+          server.terrain};
 }
 
 void Judge(const absl::Status& status) {
