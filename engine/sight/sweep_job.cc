@@ -92,6 +92,8 @@ void RunSweep(const QueryContext& context, ViewshedPlan plan, Done<ViewshedPlan>
   // Lines give the same answers in next to no memory.
   if (context.pipeline.cpu_culls() && AllowedProofs(context.world, query.options).horizons &&
       !observer.is_covered() && held->memory.Grow(ViewSweep::BytesFor(plan)).ok()) {
+    // Clearing a verdict for every cell is work too, and no batch counts it.
+    const SearchTimer timer(context.control.meter.get());
     held->sweep = ViewSweep::Create(context.world.ground(),
                                     {observer.point, plan, query.target_height_m,
                                      query.radius_m.value_or(HUGE_VAL), query.curvature});
