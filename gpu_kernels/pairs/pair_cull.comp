@@ -182,7 +182,9 @@ void PairSurvivor(uint survivor) {
 
 void Send(uint index) {
   if (index < footprint_count) ranges[index] = uvec2(answers[2u * index], answers[2u * index + 1u]);
-  if (index < min(pair_count, pair_room)) pairs[index] = answers[2u * footprint_count + index];
+  uint threads = gl_NumWorkGroups.x * gl_NumWorkGroups.y * gl_WorkGroupSize.x;
+  uint used = min(pair_count, pair_room);
+  for (uint i = index; i < used; i += threads) pairs[i] = answers[2u * footprint_count + i];
 }
 
 void main() {

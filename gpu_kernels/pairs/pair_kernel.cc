@@ -19,6 +19,8 @@ static_assert(sizeof(PairBatch::SweptFootprint) == 24 && sizeof(PairBatch::Range
 
 constexpr size_t kMaxGroupsAcross = 32'768;
 constexpr size_t kMinPairRoom = 65'536;
+// A small batch uses little of its room, and must not pay for a thread to each place.
+constexpr size_t kMostPairsSentByAThread = 1'024;
 
 }  // namespace
 
@@ -66,7 +68,7 @@ absl::Status PairKernel::Dispatch(size_t slot, const PairBatch& batch) {
   RunStep(1, batch.size());
   RunStep(2, cells_);
   RunStep(3, batch.size());
-  RunStep(4, std::max(batch.size(), pair_room));
+  RunStep(4, std::max(batch.size(), pair_room / kMostPairsSentByAThread));
   return absl::OkStatus();
 }
 
