@@ -74,6 +74,12 @@ if(NOT RIDGELINE_SANITIZE)
   target_compile_definitions(ridgeline_allocator INTERFACE RIDGELINE_TCMALLOC)
 endif()
 
+# SSSE3 adds little to the portable code. Vectors of unknown size cannot be members of structs.
+add_library(ridgeline_highway INTERFACE)
+target_link_libraries(ridgeline_highway INTERFACE hwy::hwy)
+target_compile_definitions(ridgeline_highway INTERFACE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+
 # Each library uses only those above it.
 add_subdirectory(base)
 add_subdirectory(geometry)

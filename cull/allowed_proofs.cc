@@ -18,6 +18,7 @@ AllowedProofs::AllowedProofs(const World& world, const SightOptions& options, bo
   may_obscure = light_counts && (is_hazy || is_veiled);
   clear_is_answer = !may_obscure && !options.want_transmittances;
   horizons = blocked_is_answer && !sample_spacing_m.has_value();
+  panoramas = !sample_spacing_m.has_value();
   clear_lasts = !(light_counts && is_hazy);
   swept_lines = clear_lasts && !sample_spacing_m.has_value();
 }

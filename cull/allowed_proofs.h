@@ -29,6 +29,8 @@ struct AllowedProofs {
   bool blocked_is_answer;
   // Horizons rest on the ground between any samples.
   bool horizons;
+  // Panoramas give head starts, which are of no use to samples.
+  bool panoramas;
   // Whether a line that keeps over the ground and all features stays visible, whatever its length.
   bool clear_lasts;
   // The same for the lines between two clear ones, of which samples say nothing.

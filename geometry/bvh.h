@@ -28,6 +28,9 @@ class Bvh {
   struct Entry {
     PackedAabb box;
     BvhItem item;
+
+    // Most visitors want nothing else.
+    operator BvhItem() const { return item; }  // NOLINT(google-explicit-constructor)
   };
 
   class Builder {
@@ -62,7 +65,7 @@ class Bvh {
   const Vector3& origin() const { return origin_; }
   double HighestM() const;
 
-  // Calls `visit(item)` for each item whose box the search may meet, nearer ones mostly first.
+  // Calls `visit(entry)` for each item whose box the search may meet, nearer ones mostly first.
   // `distance(box)` is +∞ for a box that it misses. `visit` returns the distance beyond which the
   // search may now stop: +∞ to go on, −∞ to end it.
   template <typename Distance, typename Visit>
@@ -81,7 +84,7 @@ class Bvh {
         if (!(away < limit)) continue;
         const Entry& node = nodes[index];
         if (node.item.vertex != kBranch) {
-          if (!may_hide || !layer.Hides(node.item.index)) limit = std::min(limit, visit(node.item));
+          if (!may_hide || !layer.Hides(node.item.index)) limit = std::min(limit, visit(node));
           continue;
         }
         const uint32_t child = node.item.index;
@@ -105,8 +108,8 @@ class Bvh {
                              low.y <= box.high[1];
           return meets ? 0 : HUGE_VAL;
         },
-        [&](BvhItem item) {
-          visit(item);
+        [&](const Entry& entry) {
+          visit(entry);
           return HUGE_VAL;
         },
         scope);

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/column.h"
 #include "geometry/vector3.h"
 
 namespace ridgeline {
@@ -36,17 +37,18 @@ struct PointColumns {
 };
 
 // Columns that own their values.
-struct Points {
-  Points() = default;
+template <typename Values>
+struct BasicPoints {
+  BasicPoints() = default;
   // Missing heights become zero.
-  explicit Points(const PointColumns& columns)
+  explicit BasicPoints(const PointColumns& columns)
       : x(columns.x.begin(), columns.x.end()),
         y(columns.y.begin(), columns.y.end()),
         z(columns.z.begin(), columns.z.end()) {
-    z.resize(x.size());
+    z.resize(x.size(), 0);
   }
 
-  explicit Points(std::span<const Vector3> points) {
+  explicit BasicPoints(std::span<const Vector3> points) {
     for (const Vector3& point : points) Add(point);
   }
 
@@ -77,16 +79,20 @@ struct Points {
     for (auto* column : {&x, &y, &z}) column->resize(count);
   }
   // Overwrites points from `first` on, growing if it must.
-  void Write(size_t first, const Points& points) {
+  void Write(size_t first, const BasicPoints<std::vector<double>>& points) {
     Grow(first + points.size());
     std::ranges::copy(points.x, x.data() + first);
     std::ranges::copy(points.y, y.data() + first);
     std::ranges::copy(points.z, z.data() + first);
   }
 
-  std::vector<double> x;
-  std::vector<double> y;
-  std::vector<double> z;
+  Values x;
+  Values y;
+  Values z;
 };
+
+using Points = BasicPoints<std::vector<double>>;
+// For answers: growing leaves the new points unset.
+using AnswerPoints = BasicPoints<Column<double>>;
 
 }  // namespace ridgeline

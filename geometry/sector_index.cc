@@ -14,12 +14,10 @@ void SectorIndex::Add(std::span<const Aabb> boxes, double reach_m) {
     if (distance_m <= 1.01 * radius_m) return nearest_m2_.fill(0);
     const Vector3 ahead = std::sqrt(distance_m * distance_m - radius_m * radius_m) * away;
     const Vector3 aside = radius_m * LeftOf(away);
-    const int first = SectorOf(ahead - aside) + kSectors - 1;
-    const int count = (SectorOf(ahead + aside) + 2 * kSectors - first) % kSectors + 2;
-    for (int sector = first; sector < first + count; ++sector) {
-      double& nearest_m2 = nearest_m2_[sector % kSectors];
-      nearest_m2 = std::min(nearest_m2, (distance_m - radius_m) * (distance_m - radius_m));
-    }
+    const double near_m2 = (distance_m - radius_m) * (distance_m - radius_m);
+    ForEachSector(ahead - aside, ahead + aside, [&](int sector) {
+      nearest_m2_[sector] = std::min(nearest_m2_[sector], near_m2);
+    });
   }
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "geometry/plan.h"
+#include "geometry/sectors.h"
 
 namespace ridgeline::scene {
 
@@ -30,16 +31,8 @@ class SectorIndex {
   void FindCovered(std::span<const Vector3> points, std::vector<uint32_t>& found) const;
 
  private:
-  static constexpr int kSectors = 1'024;
-
-  // They go round in order, but are not of one width, which saves an arctangent.
-  static int SectorOf(const Vector3& direction) {
-    const double slant = direction.x / (std::abs(direction.x) + std::abs(direction.y) + 1e-300);
-    return static_cast<int>((2 + std::copysign(1 + slant, -direction.y)) * kSectors / 4) % kSectors;
-  }
-
   Vector3 viewpoint_;
-  std::array<double, kSectors> nearest_m2_{};
+  std::array<double, kBearingSectors> nearest_m2_{};
 };
 
 }  // namespace ridgeline::scene

@@ -30,7 +30,10 @@ inline int SampleSteps(const Vector3& from, const Vector3& to, const SightOption
 struct SightLine {
   Vector3 At(double t) const { return Between(from, to, t) - Vector3{0, 0, sag_m * t * (1 - t)}; }
   // Along its chord.
-  double length_m() const { return std::hypot(PlanLength(to - from), to.z - from.z); }
+  double length_m() const {
+    // Beside such a rise, whose square may overflow, no distance in plan shows.
+    return std::abs(to.z - from.z) > 1e100 ? std::abs(to.z - from.z) : Length(to - from);
+  }
   // Testers work on a line with its ends in a fixed order, so that swapping them changes no
   // arithmetic. This is whether that order is the reverse of its own.
   bool is_backward() const {

@@ -252,89 +252,23 @@ bool GroundTest::Follow(const Sheet& sheet, const Chord& chord, std::span<const 
   return Strips(*this, sheet, chord, later).AnyBlocks();
 }
 
-bool IsAtPost(const GridPoint& at) {
-  constexpr double kNearCells = 1e-6;
-  const auto past_whole = [](double cells) { return cells - static_cast<int>(cells); };
-  return std::max(past_whole(at.u + kNearCells), past_whole(at.v + kNearCells)) < 2 * kNearCells;
-}
-
-// The hit's fraction, if it is in the triangle that the line enters at its head start. The piece
-// and the arithmetic are those that a GroundTest would come to, with none of its branches.
-[[gnu::flatten]] std::optional<double> HitInNextTriangle(const Sheet& sheet, const SightLine& given,
-                                                         double head_start) {
-  // Far more than a culler's rounding, and far less than most pieces.
-  constexpr double kProbeCells = 2e-3;
-  const bool backward = given.is_backward();
-  const std::array ends{&given.from, &given.to};
-  const SightLine line{*ends[backward ? 1 : 0], *ends[backward ? 0 : 1], given.sag_m};
-  const Chord chord{sheet.map().ToGrid(line.from), sheet.map().ToGrid(line.to), {}};
-  if (!sheet.Spans(chord.from) || !sheet.Spans(chord.to)) return std::nullopt;
-  const double du = chord.to.u - chord.from.u;
-  const double dv = chord.to.v - chord.from.v;
-  // With these, t is `origin + way * t` from the observer, and the reverse.
-  const double origin = backward ? 1 : 0;
-  const double way = 1 - 2 * origin;
-  const double probe =
-      origin + way * (head_start + kProbeCells / std::max(std::abs(du), std::abs(dv)));
-  if (!(probe > 0 && probe < 1)) return std::nullopt;
-
-  const std::array starts{chord.from.u, chord.from.v, chord.from.u - chord.from.v};
-  const std::array steps{du, dv, du - dv};
-  Interval part;
-  int edges_passed = 0;  // between the head start and the probe
-  for (size_t axis = 0; axis < 3; ++axis) {
-    if (steps[axis] == 0) continue;
-    constexpr double kPositive = 2 * kMaxPostsPerSide;
-    const double side =
-        static_cast<int>(starts[axis] + probe * steps[axis] + kPositive) - kPositive;
-    const double low = (side - starts[axis]) / steps[axis];
-    const double high = (side + 1 - starts[axis]) / steps[axis];
-    part = part.Within({std::min(low, high), std::max(low, high)});
-    const double entered = std::min(origin + way * low, origin + way * high);
-    edges_passed += static_cast<int>(entered > head_start - 1e-9);
-  }
-  // The triangle before each must be proved, and only the one at a head start is.
-  if (edges_passed > (head_start > 0 ? 1 : 0) || !(part.begin < probe && probe < part.end))
-    return std::nullopt;
-  // At a post three edges meet, and a walk's rounding chooses which of them ends the piece.
-  if (IsAtPost(chord.At(part.begin)) || IsAtPost(chord.At(part.end))) return std::nullopt;
-
-  const GroundPiece piece = PieceOver(sheet, chord, part);
-  const std::array clearances_m{HeightOf(line, piece.begin) - piece.begin_m,
-                                HeightOf(line, piece.end) - piece.end_m};
-  const Clearance clearance{clearances_m[backward ? 1 : 0], clearances_m[backward ? 0 : 1],
-                            SagOver(line, part)};
-  if (!(clearance.start_m > kTouchDepthM && clearance.end_m < -kTouchDepthM)) return std::nullopt;
-  const double run = clearance.FirstZero() * (piece.end - piece.begin);
-  return origin + way * (std::array{piece.begin, piece.end}[backward ? 1 : 0] + way * run);
-}
-
 }  // namespace
 
 SightResult TestGround(const World& world, const SightLine& line) {
   return GroundTest(world.ground(), line).Run(0);
 }
 
-SightResult FinishGround(const World& world, const SightLine& line, double head_start) {
+SightResult FinishGround(const World& world, const SightLine& line, HeadStart proved) {
+  const double head_start = proved.fraction;
+  if (proved.ends_at_hit) return {SightStatus::kBlocked, {head_start}};
   if (head_start >= 1) return {};
-  const Ground& ground = world.ground();
-  if (!ground.is_composite() && ground.sheets()[0].map().is_aligned()) {
-    if (const std::optional<double> hit = HitInNextTriangle(ground.sheets()[0], line, head_start))
-      return {SightStatus::kBlocked, {*hit}};
-  }
   if (head_start == 0) return TestGround(world, line);
   // It goes back a cell, so as not to cut the piece that is hit, which would change its last bits.
+  const Ground& ground = world.ground();
   const int sheet = ground.is_composite() ? std::max(ground.Find(line.At(head_start)).sheet, 0) : 0;
   const double back =
       1.5 * ground.sheets()[sheet].map().widest_cell_m() / PlanLength(line.to - line.from);
   return GroundTest(ground, line).Run(std::max(head_start - back, 0.0));
-}
-
-bool AllowsHeadStart(const World& world, const SightLine& line, double head_start) {
-  const SightResult whole = TestGround(world, line);
-  const SightResult rest = FinishGround(world, line, head_start);
-  return whole.status == rest.status && whole.hit.fraction == rest.hit.fraction &&
-         whole.void_fraction == rest.void_fraction;
 }
 
 SightResult SampleGround(const World& world, const SightLine& line, int steps, bool find_hit) {

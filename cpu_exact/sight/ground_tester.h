@@ -7,11 +7,8 @@
 namespace ridgeline {
 
 SightResult TestGround(const World& world, const SightLine& line);
-// The same, for a line whose hit is likely to be just beyond that fraction of it, and is not
-// before.
-SightResult FinishGround(const World& world, const SightLine& line, double head_start);
-// Whether the two give the very same result.
-bool AllowsHeadStart(const World& world, const SightLine& line, double head_start);
+// The same, with less to do.
+SightResult FinishGround(const World& world, const SightLine& line, HeadStart proved);
 
 // Looks only at the ends of `steps` equal steps. The hit is where the line enters the ground in the
 // step before the first of them that is buried.

@@ -17,6 +17,15 @@ struct Hit {
   Vector3 normal{NAN, NAN, NAN};
 };
 
+// The fraction of a line, from the observer, that is proved to be over known ground.
+struct HeadStart {
+  double fraction = 0;
+  bool ends_at_hit = false;  // whether the ground blocks the line from exactly there
+  // Of the triangle that it then hits; NaN if that is so near an edge that it may be either's.
+  double rise_per_u = NAN;
+  double rise_per_v = NAN;
+};
+
 struct SightResult {
   SightStatus status = SightStatus::kVisible;  // or kBlocked, or kNoData
   Hit hit;                                     // if blocked

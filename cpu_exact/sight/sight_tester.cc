@@ -73,7 +73,7 @@ SightResult TestSight(const World& world, const SightLine& line, const SightTest
   if (grounded && !test.find_hit) return result;
   const double within = grounded ? result.hit.fraction : 1;
   if (const std::optional<Hit> solid =
-          FindSolid(world, line, test.classes, test.find_hit, within)) {
+          FindSolid(world, line, test.classes, test.find_hit, within, test.solids)) {
     return {SightStatus::kBlocked, *solid, result.void_fraction};
   }
   if (grounded) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu_exact/sight/sight_result.h"
+#include "cull/sight/solid_panorama.h"
 #include "terrain/world.h"
 
 namespace ridgeline {
@@ -11,9 +12,10 @@ struct SightTest {
   int sample_steps = 0;  // from SampleSteps
   // Without it the test stops at any blocker, and only the status means anything.
   bool find_hit = true;
-  // The fraction of the line that a culler has proved to be over known ground.
-  double head_start = 0;
+  HeadStart head_start;
   bool finds_ground_normal = true;
+  // If the line is from a panorama's eye.
+  const SolidPanorama* solids = nullptr;
 };
 
 // Swapping the line's ends never changes the status.

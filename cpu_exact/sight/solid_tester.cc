@@ -21,10 +21,16 @@ class SolidSearch {
         first_(first),
         within_(within) {}
 
-  std::optional<Hit> Run() {
-    ray_.Search(world_.index().solids, [this](BvhItem item) { return TryVolume(item); });
+  std::optional<Hit> Run(const SolidPanorama::Ahead* ahead) {
+    const auto try_volume = [this](BvhItem item) { return TryVolume(item); };
+    if (ahead != nullptr) {
+      ahead->Search(within_, try_volume);
+    } else {
+      ray_.Search(world_.index().solids, try_volume);
+    }
     if (grazed_ && Limit() > 0) TrySeam();
-    if (!world_.index().opaque.empty() && Limit() > 0) {
+    if (!world_.index().opaque.empty() && Limit() > 0 &&
+        (ahead == nullptr || ahead->HasTriangles(within_))) {
       TryUnderRoofs(ray_.FromObserver(0));
       const TriangleIntersector intersector(ray_);
       ray_.Search(world_.index().opaque, [&](BvhItem item) {
@@ -65,11 +71,14 @@ class SolidSearch {
   double TryVolume(BvhItem item) {
     if (!Counts(item.index)) return Limit();
     const Volume volume = VolumeOf(set_, item, Substance::kSolid);
-    const Intervals inside = IntervalsIn(world_, ray_, volume);
-    if (inside.empty()) return Limit();
-    const Intervals deep = IntervalsIn(world_, ray_, volume, kTouchDepthM);
-    for (const Interval& interval : inside) {
-      if (!Intersect({interval}, deep).empty()) {
+    std::optional<Intervals> deep;
+    const auto goes_deep = [&](const Interval& interval) {
+      if (IsPlainlyDeep(world_, volume, ray_.At((interval.begin + interval.end) / 2))) return true;
+      if (!deep.has_value()) deep = IntervalsIn(world_, ray_, volume, kTouchDepthM);
+      return !Intersect({interval}, *deep).empty();
+    };
+    for (const Interval& interval : IntervalsIn(world_, ray_, volume)) {
+      if (goes_deep(interval)) {
         Offer({ray_.FromObserver(ray_.NearEnd(interval)), item.index}, volume);
       } else if (IsLong(interval)) {
         grazed_ = true;
@@ -162,9 +171,12 @@ class SolidSearch {
 }  // namespace
 
 std::optional<Hit> FindSolid(const World& world, const SightLine& line, ClassMask classes,
-                             bool first, double within) {
+                             bool first, double within, const SolidPanorama* panorama) {
   if (world.index().solids.empty() && world.index().opaque.empty()) return std::nullopt;
-  return SolidSearch(world, line, classes, first, within).Run();
+  if (panorama == nullptr) return SolidSearch(world, line, classes, first, within).Run(nullptr);
+  const SolidPanorama::Ahead ahead = panorama->Along(line);
+  if (ahead.IsClear(within)) return std::nullopt;
+  return SolidSearch(world, line, classes, first, within).Run(&ahead);
 }
 
 }  // namespace ridgeline

@@ -51,6 +51,19 @@ void AddBand(const SightRay& ray, const GroundPiece& piece, double low_m, double
   add(under_top.Within({under_bottom.end, kEverywhere.end}));
 }
 
+// Calls `visit(a, b)` for the polygon's edges that may be within a few millimetres of a point.
+template <typename Visit>
+void ForEachEdgeAt(const World& world, const Feature& polygon, const Vector3& point, Visit visit) {
+  constexpr double kNearM = 4 * kTouchDepthM;
+  const Aabb near = Aabb{point, point}.GrownInPlan(kNearM);
+  world.index().ForEachEdge(
+      world.features(), polygon, [&](const Aabb& run) { return run.MeetsInPlan(near); },
+      [&](const Vector3& a, const Vector3& b) {
+        const double aside = PlanCross(b - a, point - a);
+        if (aside * aside <= kNearM * kNearM * PlanDot(b - a, b - a)) visit(a, b);
+      });
+}
+
 }  // namespace
 
 Intervals IntervalsOver(const World& world, const SightRay& ray, const Volume& volume,
@@ -95,35 +108,42 @@ Intervals IntervalsIn(const World& world, const SightRay& ray, const Volume& vol
   return inside;
 }
 
+bool IsPlainlyDeep(const World& world, const Volume& volume, const Vector3& inside) {
+  const double height_m = inside.z - volume.BaseAt(inside);
+  bool is_deep = volume.is_polygon && !volume.is_draped() &&
+                 std::min(height_m - volume.bottom_m, volume.top_m - height_m) > 2 * kTouchDepthM;
+  if (is_deep) {
+    ForEachEdgeAt(world, *volume.feature, inside,
+                  [&](const Vector3& /*a*/, const Vector3& /*b*/) { is_deep = false; });
+  }
+  return is_deep;
+}
+
 Vector3 NormalAt(const World& world, const Volume& volume, const Vector3& point) {
   double to_side_m = HUGE_VAL;
   Vector3 side;
   if (volume.is_polygon) {
-    const Aabb near = Aabb{point, point}.GrownInPlan(kTouchDepthM * 4);
-    world.index().ForEachEdge(
-        world.features(), *volume.feature, [&](const Aabb& run) { return run.MeetsInPlan(near); },
-        [&](const Vector3& a, const Vector3& b) {
-          const double distance_m = DistanceToSegment(point, a, b);
-          if (distance_m >= to_side_m) return;
-          to_side_m = distance_m;
-          side = LeftOf(PlanDirection(a - b));
-        });
+    ForEachEdgeAt(world, *volume.feature, point, [&](const Vector3& a, const Vector3& b) {
+      const double distance_m = DistanceToSegment(point, a, b);
+      if (distance_m >= to_side_m) return;
+      to_side_m = distance_m;
+      side = LeftOf(PlanDirection(a - b));
+    });
   } else {
     const Vector3 offset = OffsetFromSegment(point, volume.from, volume.to);
     to_side_m = std::abs(volume.radius_m - PlanLength(offset));
     side = PlanDirection(offset);
   }
 
-  double base_m = volume.BaseAt(point);
-  Vector3 up = Normalised({base_m - volume.BaseAt(point + Vector3{1, 0}),
-                           base_m - volume.BaseAt(point + Vector3{0, 1}), 1});
-  if (volume.is_draped()) {
-    base_m = world.ground().HeightNearest(point);
-    up = world.ground().NormalAt(point);
-  }
+  const double base_m =
+      volume.is_draped() ? world.ground().HeightNearest(point) : volume.BaseAt(point);
   const double to_top_m = std::abs(point.z - base_m - volume.top_m);
   const double to_bottom_m = std::abs(point.z - base_m - volume.bottom_m);
   if (to_side_m < std::min(to_top_m, to_bottom_m)) return Normalised(side);
+  const Vector3 up = volume.is_draped()
+                         ? world.ground().NormalAt(point)
+                         : Normalised({base_m - volume.BaseAt(point + Vector3{1, 0}),
+                                       base_m - volume.BaseAt(point + Vector3{0, 1}), 1});
   return to_top_m <= to_bottom_m ? up : Normalised(-1 * up);
 }
 

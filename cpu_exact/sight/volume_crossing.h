@@ -13,6 +13,9 @@ Intervals IntervalsOver(const World& world, const SightRay& ray, const Volume& v
 Intervals IntervalsIn(const World& world, const SightRay& ray, const Volume& volume,
                       double depth_m = 0);
 
+// A quick test, which may deny it, that a point of the volume is over a millimetre deep in it.
+bool IsPlainlyDeep(const World& world, const Volume& volume, const Vector3& inside);
+
 // The outward normal of the face that is nearest to a point on the volume's surface.
 Vector3 NormalAt(const World& world, const Volume& volume, const Vector3& point);
 

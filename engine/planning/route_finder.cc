@@ -332,7 +332,7 @@ absl::Status RouteFinder::Describe(const Route& route, PlannedRoute& planned) {
     planned.ways.push_back(leg.way);
     planned.way_ids.push_back(WayIdOf(world_.features(), leg));
   }
-  query_.frame.FromWorking(planned.points, 0, planned.points.size());
+  query_.frame.FromWorking(planned.points);
   ConvertObstructions(query_.frame, {&planned.cost, 1});
   return absl::OkStatus();
 }

@@ -10,7 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "cpu_exact/candidates.h"
 #include "cpu_exact/placement.h"
-#include "cpu_exact/sight/ground_tester.h"
+#include "cpu_exact/sight/head_starts.h"
 #include "cpu_exact/sight/sight_tester.h"
 
 namespace ridgeline {

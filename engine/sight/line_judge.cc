@@ -4,18 +4,8 @@
 
 namespace ridgeline {
 
-Judgement LineJudge::Judge(const Vector3& from, const Vector3& to, Verdict verdict,
-                           SightTally& tally, float head_start) const {
-  // These verdicts prove both ends good, which saves reading the ground under them.
-  if (!above_ground && (verdict == Verdict::kClear || verdict == Verdict::kBlocked))
-    return Judge(PlacedPoint{from, PointStatus::kOk}, {to, PointStatus::kOk}, verdict, tally,
-                 head_start);
-  return Judge(Place(world, from, above_ground), Place(world, to, above_ground), verdict, tally,
-               head_start);
-}
-
 Judgement LineJudge::Judge(const PlacedPoint& observer, const PlacedPoint& target, Verdict verdict,
-                           SightTally& tally, float head_start) const {
+                           SightTally& tally, HeadStart head_start) const {
   const bool is_covered = observer.is_covered() || target.is_covered();
   if (is_covered) verdict = Verdict::kUndecided;
   if (const auto status = StatusFromEnds(observer.status, target.status)) {
@@ -28,7 +18,8 @@ Judgement LineJudge::Judge(const PlacedPoint& observer, const PlacedPoint& targe
   Interval open;
   if (verdict == Verdict::kUndecided || (verdict != Verdict::kClear && want_hits)) {
     const SightTest test{options.classes, SampleSteps(observer.point, target.point, options),
-                         want_hits, is_covered ? 0 : head_start, /*finds_ground_normal=*/false};
+                         want_hits, is_covered ? HeadStart{} : head_start,
+                         /*finds_ground_normal=*/false};
     const CorridorSight sight =
         is_covered
             ? TestFromCorridors(world, *judgement.line, {observer.corridor, target.corridor}, test)

@@ -26,13 +26,22 @@ struct LineJudge {
   // Whether the verdict is all that there is to say, so that Judge need not be called.
   bool Suffices(Verdict verdict) const { return proofs.IsAnswer(verdict); }
 
-  // Takes the ends in the working frame, and counts the line in `tally`.
-  Judgement Judge(const Vector3& from, const Vector3& to, Verdict verdict, SightTally& tally,
-                  float head_start = 0) const;
+  // Takes a line's end in the working frame.
+  PlacedPoint Place(const Vector3& end, Verdict verdict) const {
+    // These verdicts prove both ends good, which saves reading the ground under them.
+    const bool is_good =
+        !above_ground && (verdict == Verdict::kClear || verdict == Verdict::kBlocked);
+    return is_good ? PlacedPoint{end, PointStatus::kOk}
+                   : ridgeline::Place(world, end, above_ground);
+  }
 
-  // The same, for ends that have been placed.
+  // Counts the line in `tally`.
   Judgement Judge(const PlacedPoint& observer, const PlacedPoint& target, Verdict verdict,
-                  SightTally& tally, float head_start = 0) const;
+                  SightTally& tally, HeadStart head_start = {}) const;
+  Judgement Judge(const Vector3& from, const Vector3& to, Verdict verdict,
+                  SightTally& tally) const {
+    return Judge(Place(from, verdict), Place(to, verdict), verdict, tally);
+  }
 
   const World& world;
   bool above_ground;

@@ -8,6 +8,8 @@
 
 #include "absl/strings/str_format.h"
 #include "base/status_macros.h"
+#include "cpu_exact/sight/head_starts.h"
+#include "cpu_exact/sight/plain_hits.h"
 #include "cull/sight/cull_input.h"
 #include "engine/checks.h"
 #include "engine/scheduler/pipeline.h"
@@ -46,9 +48,9 @@ class SightJob final : public Job {
     answer_.statuses.resize(query_.from.size());
     if (NamesWays(query_)) placed_.resize(query_.from.size());
     if (query_.want_hits) {
-      answer_.hits.Assign(query_.from.size(), NAN);
-      answer_.hit_distances_m.assign(query_.from.size(), NAN);
-      answer_.hit_features.assign(query_.from.size(), kNothing);
+      answer_.hits.Grow(query_.from.size());
+      answer_.hit_distances_m.resize(query_.from.size());
+      answer_.hit_features.resize(query_.from.size());
     }
     // It stays 0 for the lines that a culler proves blocked.
     if (query_.options.want_transmittances) answer_.transmittances.resize(query_.from.size());
@@ -81,6 +83,7 @@ class SightJob final : public Job {
   }
 
   void Complete(const Slice& slice, Workspace& workspace) override {
+    if (query_.want_hits) return FindHits(slice, workspace);
     const auto verdicts =
         std::span(workspace.lines.verdicts).subspan(slice.first_line, slice.size());
     // This pass has no branches; the next corrects the few lines that it gets wrong.
@@ -102,45 +105,83 @@ class SightJob final : public Job {
     if (clear + blocked == verdicts.size()) return;
 
     const LineColumns lines = WorkingLines(slice, workspace);
-    const auto number_of = [&](size_t i) {
-      return order_ == nullptr ? slice.begin + i : order_->NumberAt(slice.begin + i);
-    };
-    const std::span head_starts = std::span(workspace.lines.head_starts).subspan(slice.first_line);
-    Points hits;
-    hits.Assign(query_.want_hits ? verdicts.size() : 0, NAN);
     for (size_t i = 0; i < verdicts.size(); ++i) {
-      if (const size_t next = i + kLinesAhead; query_.want_hits && next < verdicts.size())
-        Prefetch(lines.from[next], lines.to[next], head_starts[next], number_of(next));
       if (judge_.Suffices(verdicts[i])) continue;
-      const float head_start = query_.want_hits ? head_starts[i] : 0;
-      const Judgement judgement =
-          placed_.empty()
-              ? judge_.Judge(lines.from[i], lines.to[i], verdicts[i], workspace.tally, head_start)
-              : judge_.Judge(placed_[slice.begin + i][0], placed_[slice.begin + i][1], verdicts[i],
-                             workspace.tally, head_start);
-      if (const std::optional<Vector3> hit = Record(judgement, number_of(i))) hits.Set(i, *hit);
+      const auto [observer, target] = EndsOf(slice, lines, i, verdicts[i]);
+      Record(judge_.Judge(observer, target, verdicts[i], workspace.tally),
+             NumberAt(slice.begin + i));
     }
-    if (!query_.want_hits) return;
-    query_.frame.FromWorking(hits);
-    for (size_t i = 0; i < hits.size(); ++i) answer_.hits.Set(number_of(i), hits.view()[i]);
   }
 
   void Finish(absl::Status status) override { Deliver(done_, status, answer_); }
 
  private:
-  static constexpr size_t kLinesAhead = 6;
+  static constexpr size_t kLinesAhead = 8;
 
-  // The culler read only the posts' levels, and a sorted line's answer is anywhere in its block.
-  [[gnu::always_inline]] void Prefetch(const Vector3& from, const Vector3& to, float head_start,
-                                       size_t query) {
-    __builtin_prefetch(&answer_.hit_distances_m[query], 1);
-    __builtin_prefetch(&answer_.hit_features[query], 1);
+  size_t NumberAt(size_t place) const {
+    return order_ == nullptr ? place : order_->NumberAt(place);
+  }
+
+  std::array<PlacedPoint, 2> EndsOf(const Slice& slice, const LineColumns& lines, size_t i,
+                                    Verdict verdict) const {
+    if (!placed_.empty()) return placed_[slice.begin + i];
+    return {judge_.Place(lines.from[i], verdict), judge_.Place(lines.to[i], verdict)};
+  }
+
+  // The culler read only the posts' levels.
+  [[gnu::always_inline]] void Prefetch(const Vector3& point) const {
     const Sheet& sheet = world_.ground().sheets()[0];
-    if (!sheet.map().is_aligned()) return;
-    sheet.Prefetch(sheet.map().ToGrid(Between(from, to, head_start)));
-    if (!judge_.above_ground) return;
-    sheet.Prefetch(sheet.map().ToGrid(from));
-    sheet.Prefetch(sheet.map().ToGrid(to));
+    if (sheet.map().is_aligned()) sheet.Prefetch(sheet.map().ToGrid(point));
+  }
+
+  [[gnu::flatten]] void FindHits(const Slice& slice, Workspace& workspace) {
+    const LineColumns columns = WorkingLines(slice, workspace);
+    const Verdict* verdicts = &workspace.lines.verdicts[slice.first_line];
+    const float* culled_for = &workspace.lines.head_starts[slice.first_line];
+    thread_local std::vector<std::array<PlacedPoint, 2>> ends(kLinesAdvancedAtOnce);
+    thread_local std::vector<SightLine> lines(kLinesAdvancedAtOnce);
+    thread_local std::vector<HeadStart> head_starts(kLinesAdvancedAtOnce);
+    Points hits;
+    hits.Grow(slice.size());
+    for (size_t first = 0; first < slice.size(); first += kLinesAdvancedAtOnce) {
+      const size_t count = std::min(kLinesAdvancedAtOnce, slice.size() - first);
+      for (size_t n = 0, i = first; n < count; ++n, ++i) {
+        if (judge_.above_ground && i + kLinesAhead < slice.size()) {
+          Prefetch(columns.from[i + kLinesAhead]);
+          Prefetch(columns.to[i + kLinesAhead]);
+        }
+        // A sorted line's answer is anywhere in its block.
+        const size_t query = NumberAt(slice.begin + i);
+        __builtin_prefetch(&answer_.hit_distances_m[query], 1);
+        __builtin_prefetch(&answer_.hit_features[query], 1);
+        const auto& [from, to] = ends[n] = EndsOf(slice, columns, i, verdicts[i]);
+        lines[n] = LineBetween(from.point, to.point, query_.curvature);
+        head_starts[n] = {verdicts[i] == Verdict::kClear ? 1 : culled_for[i]};
+      }
+      Advance(world_.ground(), std::span(lines).first(count), head_starts);
+      for (size_t n = 0, i = first; n < count; ++n, ++i) {
+        const auto& [from, to] = ends[n];
+        const size_t query = NumberAt(slice.begin + i);
+        std::optional<Hit> hit;
+        if (verdicts[i] == Verdict::kBlocked && hits_suffice_ &&
+            plain_.Has(lines[n], head_starts[n])) {
+          ++workspace.tally.culled_blocked;
+          answer_.statuses[query] = SightStatus::kBlocked;
+          hit = {head_starts[n].fraction};
+        } else {
+          const Judgement judgement =
+              judge_.Judge(from, to, verdicts[i], workspace.tally, head_starts[n]);
+          Record(judgement, query);
+          if (judgement.status == SightStatus::kBlocked) hit = judgement.hit;
+        }
+        answer_.hit_distances_m[query] = hit ? hit->fraction * lines[n].length_m() : NAN;
+        answer_.hit_features[query] = hit ? hit->feature : kNothing;
+        hits.Set(i, hit ? lines[n].At(hit->fraction) : Vector3{NAN, NAN, NAN});
+      }
+    }
+    query_.frame.FromWorking(hits);
+    for (size_t i = 0; i < hits.size(); ++i)
+      answer_.hits.Set(NumberAt(slice.begin + i), hits.view()[i]);
   }
 
   LineColumns WorkingLines(const Slice& slice, const Workspace& workspace) const {
@@ -154,16 +195,9 @@ class SightJob final : public Job {
             query_.want_hits};
   }
 
-  // Returns any hit that is wanted, which is yet to be taken out of the working frame.
-  std::optional<Vector3> Record(const Judgement& judgement, size_t query) {
+  void Record(const Judgement& judgement, size_t query) {
     answer_.statuses[query] = judgement.status;
     if (!answer_.transmittances.empty()) answer_.transmittances[query] = judgement.transmittance;
-    if (!query_.want_hits || judgement.status != SightStatus::kBlocked) return std::nullopt;
-    const SightLine& line = *judgement.line;
-    const Hit& hit = judgement.hit;
-    answer_.hit_distances_m[query] = hit.fraction * line.length_m();
-    answer_.hit_features[query] = hit.feature;
-    return line.At(hit.fraction);
   }
 
   const World& world_;
@@ -171,6 +205,8 @@ class SightJob final : public Job {
   const std::shared_ptr<const LineOrder> order_;
   const Done<SightAnswer> done_;
   const LineJudge judge_;
+  const PlainHits plain_{world_};
+  const bool hits_suffice_ = !query_.options.sample_spacing_m.has_value();
   // If the query names ways. Its lines are then culled with absolute heights.
   std::vector<std::array<PlacedPoint, 2>> placed_;
   SightAnswer answer_;

@@ -24,9 +24,9 @@ struct SightQuery {
 struct SightAnswer {
   std::vector<SightStatus> statuses;
   // Empty unless asked for, and NaN where the line is not blocked.
-  Points hits;
-  std::vector<double> hit_distances_m;
-  std::vector<uint32_t> hit_features;
+  AnswerPoints hits;
+  Column<double> hit_distances_m;
+  Column<uint32_t> hit_features;
   std::vector<double> transmittances;  // empty unless asked for
 };
 

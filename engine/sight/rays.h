@@ -38,10 +38,10 @@ enum class RayStatus : uint8_t {
 // Values are NaN where there is no hit.
 struct RayAnswer {
   std::vector<RayStatus> statuses;
-  Points hits;
-  std::vector<double> hit_distances_m;
-  Points normals;
-  std::vector<uint32_t> hit_features;
+  AnswerPoints hits;
+  Column<double> hit_distances_m;
+  AnswerPoints normals;
+  Column<uint32_t> hit_features;
   std::vector<double> transmittances;  // empty unless asked for
 };
 

@@ -39,7 +39,7 @@ Result RaceForHits(Site& site, const Query& query, const LineSample& lines) {
   result.culler = engine->culler().Summary();
   result.unit = "ns/line";
 
-  const std::vector<double> distances_m = Require(engine->Ask(query)).hit_distances_m;
+  const Column<double> distances_m = Require(engine->Ask(query)).hit_distances_m;
   for (size_t i = 0; i < count; ++i) {
     const double length_m = Length(to[i] - from[i]);
     const double ours = std::isnan(distances_m[i]) ? 1 : distances_m[i] / length_m;

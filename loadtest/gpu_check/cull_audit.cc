@@ -6,7 +6,7 @@
 
 #include "base/status_macros.h"
 #include "cpu_exact/placement.h"
-#include "cpu_exact/sight/ground_tester.h"
+#include "cpu_exact/sight/head_starts.h"
 #include "cpu_exact/sight/sight_tester.h"
 
 namespace ridgeline {

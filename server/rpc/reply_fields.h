@@ -52,8 +52,8 @@ inline v1::ContactKind ToWire(ContactKind kind) {
   return static_cast<v1::ContactKind>(static_cast<int>(kind) + 1);
 }
 
-template <typename Number>
-void WriteColumn(const std::vector<Number>& values,
+template <typename Number, typename Allocator>
+void WriteColumn(const std::vector<Number, Allocator>& values,
                  google::protobuf::RepeatedField<Number>* column) {
   column->Assign(values.begin(), values.end());
 }
@@ -105,7 +105,7 @@ inline void AddId(const World& world, uint32_t feature,
                                                     : world.features().ClassOf(feature)));
 }
 
-inline void WriteIds(const World& world, const std::vector<uint32_t>& features,
+inline void WriteIds(const World& world, std::span<const uint32_t> features,
                      google::protobuf::RepeatedField<int>* classes,
                      google::protobuf::RepeatedPtrField<std::string>* ids) {
   ids->Reserve(static_cast<int>(features.size()));

@@ -5,12 +5,10 @@
 namespace ridgeline {
 
 uint32_t SeaAt(const World& world, const Vector3& point) {
-  // More than the rounding of heights, and of outlines that have been joined.
-  constexpr double kSlackM = 0.01;
   const std::optional<double> level_m = SeaLevelOf(world);
-  if (!level_m.has_value() || std::abs(point.z - *level_m) > kSlackM) return kNoFeature;
+  if (!level_m.has_value() || std::abs(point.z - *level_m) > kSeaSlackM) return kNoFeature;
   const FeatureSet& set = world.features();
-  const Aabb near = Aabb{point, point}.GrownInPlan(kSlackM);
+  const Aabb near = Aabb{point, point}.GrownInPlan(kSeaSlackM);
   uint32_t found = kNoFeature;
   world.index().plans.SearchInPlan(near, [&](BvhItem item) {
     const Feature& sea = set[item.index];
@@ -19,7 +17,7 @@ uint32_t SeaAt(const World& world, const Vector3& point) {
     world.index().ForEachEdge(
         set, sea, [&](const Aabb& run) { return !is_there && run.MeetsInPlan(near); },
         [&](const Vector3& a, const Vector3& b) {
-          is_there = is_there || DistanceToSegment(point, a, b) <= kSlackM;
+          is_there = is_there || DistanceToSegment(point, a, b) <= kSeaSlackM;
         });
     if (is_there) found = std::min(found, item.index);
   });

@@ -10,6 +10,9 @@
 
 namespace ridgeline {
 
+// More than the rounding of heights, and of outlines that have been joined.
+inline constexpr double kSeaSlackM = 0.01;
+
 inline std::optional<double> SeaLevelOf(const World& world) {
   const FeatureSet& set = world.features();
   if (set.size() == 0 || !set[0].has(Feature::kSea)) return std::nullopt;

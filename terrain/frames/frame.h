@@ -64,7 +64,8 @@ struct Frame {
   }
 
   // Only points [begin, end).
-  void FromWorking(Points& points, size_t begin, size_t end) const {
+  template <typename Values>
+  void FromWorking(BasicPoints<Values>& points, size_t begin, size_t end) const {
     if (!converts()) return;
     Points part(points.view().Slice(begin, end));
     converter->FromWorking(part);

@@ -132,11 +132,7 @@ std::string_view Sheet::FileAt(const GridPoint& point) const {
 Vector3 Sheet::NormalAt(double u, double v) const {
   Facet facet = FacetAt(NudgeOffRing(u, columns()), NudgeOffRing(v, rows()));
   if (facet.is_void()) facet = FacetAt(u, v);
-  const auto [east, north] = map_.StepsAt(map_.ToWorking({u, v}));
-  const auto fall = [&facet](const GridPoint& step) {
-    return -(facet.rise_per_u * step.u + facet.rise_per_v * step.v);
-  };
-  return Normalised({fall(east), fall(north), 1});
+  return facet.Normal(map_.StepsAt(map_.ToWorking({u, v})));
 }
 
 }  // namespace ridgeline

@@ -35,6 +35,13 @@ struct Facet {
   double HeightAt(double u, double v) const {
     return north_west_m + (u - column) * rise_per_u + (v - row) * rise_per_v;
   }
+  // Upward, in the working frame. It takes what a metre east and a metre north add to u and v.
+  Vector3 Normal(const std::array<GridPoint, 2>& steps) const {
+    const auto fall = [this](const GridPoint& step) {
+      return -(rise_per_u * step.u + rise_per_v * step.v);
+    };
+    return Normalised({fall(steps[0]), fall(steps[1]), 1});
+  }
 
   int column = 0;
   int row = 0;
