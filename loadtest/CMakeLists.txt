@@ -47,9 +47,9 @@ if(RIDGELINE_BENCH)
   target_link_libraries(ridgeline-bench PRIVATE ridgeline_allocator ridgeline_bench embree PkgConfig::bullet)
 endif()
 
-# The same workloads beside Embree 4 and Jolt. Two Embrees cannot share a program.
+# The same workloads beside Embree 4, Jolt and coal. Two Embrees cannot share a program.
 set(newest ${PROJECT_BINARY_DIR}/tools/peers)
-if(RIDGELINE_BENCH AND EXISTS ${newest}/include/Jolt)
+if(RIDGELINE_BENCH AND EXISTS ${newest}/include/coal)
   find_package(Jolt CONFIG REQUIRED PATHS ${newest} NO_DEFAULT_PATH)
   # It is Jolt's Distribution build, but its package defines these for any Release build of ours.
   ridgeline_library(jolt_peer bench/jolt_peer.cc OPTIONS -UJPH_PROFILE_ENABLED -UJPH_DEBUG_RENDERER)
@@ -57,10 +57,12 @@ if(RIDGELINE_BENCH AND EXISTS ${newest}/include/Jolt)
 
   add_executable(ridgeline-bench-newest EXCLUDE_FROM_ALL)
   ridgeline_sources(ridgeline-bench-newest bench/collision_workloads.cc bench/embree_peer.cc)
+  ridgeline_sources(ridgeline-bench-newest bench/coal_peer.cc)
   target_compile_definitions(ridgeline-bench-newest PRIVATE RIDGELINE_NEWEST_PEERS)
   target_compile_options(ridgeline-bench-newest PRIVATE -idirafter ${newest}/include)
   target_link_libraries(ridgeline-bench-newest PRIVATE
-    ridgeline_allocator ridgeline_bench ridgeline_jolt_peer ${newest}/lib/libembree4.so)
+    ridgeline_allocator ridgeline_bench ridgeline_jolt_peer Eigen3::Eigen
+    ${newest}/lib/libcoal.so ${newest}/lib/libembree4.so)
   # They need the newer C++ runtime that lies beside them, which is the one found at run time.
   target_link_options(ridgeline-bench-newest PRIVATE LINKER:--allow-shlib-undefined,-rpath,${newest}/lib)
   set_target_properties(ridgeline-bench-newest PROPERTIES SKIP_BUILD_RPATH ON)

@@ -22,6 +22,8 @@ struct PeerContact {
 // Spheres that stand still.
 class FclSpheres {
  public:
+  static constexpr const char* kName = "FCL";
+
   explicit FclSpheres(std::span<const Entity> spheres);
   ~FclSpheres();
 

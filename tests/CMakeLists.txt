@@ -36,9 +36,7 @@ ridgeline_tests(terrain_tests SOURCES base/*.cc terrain/*.cc terrain/*/*.cc)
 
 ridgeline_tests(sight_tests
   SOURCES cull/*.cc gpu_kernels/*.cc engine/sight/*.cc
-  LIBRARIES hwy::hwy)
-# To list the instruction sets that the culler was built for.
-target_compile_definitions(sight_tests PRIVATE $<TARGET_PROPERTY:ridgeline_cull,COMPILE_DEFINITIONS>)
+  LIBRARIES ridgeline_highway)
 
 # With real data, one of these plans two thousand routes.
 ridgeline_tests(route_tests SOURCES engine/route/*.cc engine/planning/*.cc PROPERTIES TIMEOUT 600)

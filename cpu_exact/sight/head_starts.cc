@@ -35,6 +35,9 @@ constexpr double kProbeCells = 2e-3;
 
 HWY_INLINE Doubles All(double value) { return hn::Set(kDoubles, value); }
 HWY_INLINE Doubles OffWhole(Doubles cells) { return hn::Abs(cells - hn::Round(cells)); }
+HWY_INLINE Flags IsAtEdge(Doubles u, Doubles v) {
+  return hn::Min(hn::Min(OffWhole(u), OffWhole(v)), OffWhole(u - v)) < All(2 * kRimCells);
+}
 
 class TriangleSteps {
  public:
@@ -146,7 +149,7 @@ class TriangleSteps {
       begin = hn::Max(begin, hn::Min(low, high));
       end = hn::Min(end, hn::Max(low, high));
       const Doubles entered = hn::Min(FromObserver(i, low), FromObserver(i, high));
-      edges_passed += hn::IfThenElseZero(entered > head_start - All(1e-9), All(1));
+      edges_passed += hn::IfThenElseZero(entered > hn::Max(head_start - All(1e-9), All(0)), All(1));
     };
     cut(u, du);
     cut(v, dv);
@@ -162,9 +165,10 @@ class TriangleSteps {
     return {Get(kU, i) + t * Get(kDu, i), Get(kV, i) + t * Get(kDv, i)};
   }
 
-  HWY_INLINE Flags IsAtPost(size_t i, Doubles t) const {
+  HWY_INLINE Flags PassesPost(size_t i, Doubles t) const {
     const auto [u, v] = GridAt(i, t);
-    return hn::Max(OffWhole(u), OffWhole(v)) < All(kRimCells);
+    return hn::And(hn::Max(OffWhole(u), OffWhole(v)) < All(kRimCells),
+                   hn::And(t > All(0), t < All(1)));
   }
 
   HWY_INLINE void FindTriangles(size_t i) {
@@ -174,8 +178,9 @@ class TriangleSteps {
     // The terrain's edge cuts the cells of the ring.
     const Flags is_inside = hn::And(hn::And(u >= All(1), u < All(sheet_.columns())),
                                     hn::And(v >= All(1), v < All(sheet_.rows())));
-    // At a post three edges meet, and a walk's rounding chooses which of them ends the piece.
-    const Flags is_plain = hn::AndNot(hn::Or(IsAtPost(i, begin), IsAtPost(i, end)), is_inside);
+    // At a post, or along an edge, a walk's rounding chooses where the piece ends.
+    const Flags is_plain = hn::AndNot(
+        hn::Or(hn::Or(PassesPost(i, begin), PassesPost(i, end)), IsAtEdge(u, v)), is_inside);
     const Doubles column = hn::IfThenElse(is_plain, hn::Floor(u), All(0));
     const Doubles row = hn::IfThenElse(is_plain, hn::Floor(v), All(0));
     Put(kBegin, i, hn::IfThenElse(is_plain, begin, All(NAN)));
@@ -236,9 +241,7 @@ class TriangleSteps {
     Put(kOutcome, i,
         hn::IfThenElse(hits, All(kHits), hn::IfThenElse(passes, All(kPasses), All(kUnsure))));
     const auto [u, v] = GridAt(i, reached);
-    const Flags is_at_edge =
-        hn::Min(hn::Min(OffWhole(u), OffWhole(v)), OffWhole(u - v)) < All(2 * kRimCells);
-    Put(kRisePerU, i, hn::IfThenElse(is_at_edge, All(NAN), rise_per_u));
+    Put(kRisePerU, i, hn::IfThenElse(IsAtEdge(u, v), All(NAN), rise_per_u));
     Put(kRisePerV, i, rise_per_v);
   }
 

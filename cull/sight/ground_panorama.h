@@ -52,7 +52,8 @@ class GroundPanorama {
 
  private:
   static constexpr int kSectors = 128;  // in a face
-  static constexpr size_t kStride = 4 * kSectors;
+  // Not a power of two, which would put all of a sector in one set of the cache.
+  static constexpr size_t kStride = 4 * kSectors + 16;
 
   class Face;
 

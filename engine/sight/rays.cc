@@ -153,8 +153,11 @@ class RayJob final : public Job {
     rays.solids = is_trusted && scan.solids.has_value() ? &*scan.solids : nullptr;
     for (size_t i = 0; i < rays.count; ++i) {
       const SightLine& line = rays.lines[i];
-      const double head_start =
-          is_trusted && !std::isnan(line.to.x) ? scan.ground->HeadStartOf(line) : 0;
+      if (std::isnan(line.to.x)) {
+        rays.head_starts[i] = {1};
+        continue;
+      }
+      const double head_start = is_trusted ? scan.ground->HeadStartOf(line) : 0;
       const bool is_clear = head_start == 1 && plain_.MeetsNoSolid(line, 1, rays.solids);
       rays.head_starts[i] = {head_start};
       rays.verdicts[i] = is_clear ? Verdict::kClear : Verdict::kUndecided;

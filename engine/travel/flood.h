@@ -42,6 +42,9 @@ class Flood {
       : roadmap_(roadmap), evaluator_(evaluator), bounds_(bounds) {}
   virtual ~Flood() = default;
 
+  // Before it first begins: it will be asked the way through no gates but those that it is given
+  // here, and so may pass over other nodes.
+  virtual void WatchOnly(std::span<const Gate> /*gates*/) {}
   // It forgets all that it had found.
   virtual void Begin(std::span<const Gate> gates) = 0;
   // Takes up to that many steps.

@@ -54,8 +54,8 @@ class TimeTable {
          origin = shared_.next_row++) {
       RETURN_IF_ERROR(CheckWanted(context_.control));
       absl::Status status = FillRow(origin);
-      // What earlier floods left behind must not be why this one runs out of memory.
-      if (Evaluator::IsOverBudget(status) && rows_on_plain_ > 1) {
+      // What was laid out for other floods must not be why this one runs out of memory.
+      if (Evaluator::IsOverBudget(status) && holds_more_than_a_row_) {
         Forget();
         status = FillRow(origin);
       }
@@ -103,7 +103,8 @@ class TimeTable {
   void Forget() {
     flood_.reset();
     plain_.reset();
-    rows_on_plain_ = 0;
+    holds_more_than_a_row_ = false;
+    is_short_of_room_ = true;
     for (auto* ends : {&origins_, &others_}) {
       for (End& end : *ends) end = {end.waypoint, end.status};
     }
@@ -120,6 +121,13 @@ class TimeTable {
                                  context_, query_.frame, query_.options, query_.search,
                                  RoutingCells(context_.world, query_.search, start, area), pause_));
     flood_ = plain_->MakeFlood({is_backward_});
+    // With all its ends known, a flood over a network can pass over the nodes between.
+    if (!plain_->is_network() || is_short_of_room_) return absl::OkStatus();
+    holds_more_than_a_row_ = true;
+    for (End& to : others_) {
+      RETURN_IF_ERROR(Join(to, is_backward_));
+      flood_->WatchOnly(to.gates);
+    }
     return absl::OkStatus();
   }
 
@@ -135,8 +143,8 @@ class TimeTable {
   absl::Status FillRow(size_t origin) {
     End& from = origins_[origin];
     if (from.status == RouteStatus::kOk && IsFlooded(from)) {
+      holds_more_than_a_row_ = plain_ != nullptr;
       if (plain_ == nullptr) RETURN_IF_ERROR(LayOut(from.waypoint.place));
-      ++rows_on_plain_;
       plain_->evaluator().BeginRoute(query_.search.max_nodes, context_.limits().search_bytes);
       RETURN_IF_ERROR(Join(from, !is_backward_));
       flood_->Begin(from.gates);
@@ -244,7 +252,8 @@ class TimeTable {
 
   std::unique_ptr<FloodPlain> plain_;
   std::unique_ptr<Flood> flood_;
-  size_t rows_on_plain_ = 0;
+  bool holds_more_than_a_row_ = false;
+  bool is_short_of_room_ = false;
   std::optional<RouteFinder> finder_;
 };
 

@@ -25,6 +25,10 @@ WayFlood::WayFlood(Roadmap& roadmap, Evaluator& evaluator, const Bounds& bounds,
   }
 }
 
+void WayFlood::WatchOnly(std::span<const Gate> gates) {
+  for (const Gate& gate : gates) watched_.insert(gate.node);
+}
+
 void WayFlood::Begin(std::span<const Gate> gates) {
   Forget();
   labels_.clear();
@@ -50,8 +54,7 @@ absl::Status WayFlood::Spread(size_t steps) {
     --steps;
     label.older = std::exchange(newest_[label.node], number);
     RETURN_IF_ERROR(Visit(label.node));
-    if (newest_.size() < roadmap_.node_limit()) newest_.resize(roadmap_.node_limit(), kNone);
-    Expand(number);
+    RETURN_IF_ERROR(Expand(number));
   }
   return evaluator_.CheckMemory(roadmap_.bytes() + bytes());
 }
@@ -67,17 +70,56 @@ bool WayFlood::IsWanted(const Label& label) const {
   return true;
 }
 
-void WayFlood::Expand(uint32_t number) {
+bool WayFlood::FindLinks(Node node, std::vector<Roadmap::Link>& links) const {
+  links.clear();
+  int ways_out = 0;
+  roadmap_.ForEachLink(node, [&](const Roadmap::Link& link) {
+    ways_out += link.costs_s[0] != HUGE_VALF ? 1 : 0;
+    if (link.costs_s[outward()] != HUGE_VALF) links.push_back(link);
+  });
+  return ways_out == 1;
+}
+
+absl::StatusOr<WayFlood::Chain> WayFlood::TraceChain(Node from, Node node, uint32_t way) {
+  // A ring with no junction would have no end.
+  constexpr int kMostLinks = 256;
+  Chain chain{.end = node, .before_end = from};
+  std::vector<Roadmap::Link> links;
+  for (int i = 0; i < kMostLinks && !watched_.contains(chain.end); ++i) {
+    RETURN_IF_ERROR(Visit(chain.end));
+    const bool is_dead_end = FindLinks(chain.end, links);
+    const size_t u_turns = std::erase_if(links, [&](const Roadmap::Link& link) {
+      return link.to == chain.before_end && link.way == way;
+    });
+    if (links.size() != 1 || links[0].way != way || (is_dead_end && u_turns > 0)) break;
+    const float cost_s = links[0].costs_s[outward()];
+    const double length_m = PlanLength(roadmap_.PlaceOf(links[0].to) - roadmap_.PlaceOf(chain.end));
+    chain = {chain.whole.After(cost_s, cost_s - links[0].penalties_s[outward()], length_m),
+             links[0].to, chain.end};
+  }
+  return chain;
+}
+
+// Most nodes are only bends, and a table's floods all pass the same ones.
+absl::Status WayFlood::RunOn(Label& label, uint32_t way) {
+  const std::tuple leg(label.from, label.node, way);
+  auto found = chains_.find(leg);
+  if (found == chains_.end()) {
+    ASSIGN_OR_RETURN(const Chain traced, TraceChain(label.from, label.node, way));
+    found = chains_.emplace(leg, traced).first;
+  }
+  const auto& [whole, end, before_end] = found->second;
+  label.arrival = label.arrival.After(whole.cost_s, whole.time_s, whole.length_m);
+  label.node = end;
+  label.from = before_end;
+  return absl::OkStatus();
+}
+
+absl::Status WayFlood::Expand(uint32_t number) {
   const Label label = labels_[number];
   const uint32_t way = turns_[label.turn].way;
   const size_t side = outward();
-  links_.clear();
-  int ways_out = 0;
-  roadmap_.ForEachLink(label.node, [&](const Roadmap::Link& link) {
-    ways_out += link.costs_s[0] != HUGE_VALF ? 1 : 0;
-    if (link.costs_s[side] != HUGE_VALF) links_.push_back(link);
-  });
-  const bool is_dead_end = ways_out == 1;
+  const bool is_dead_end = FindLinks(label.node, links_);
   const auto is_u_turn = [&](const Roadmap::Link& link) {
     return link.to == label.from && link.way == way;
   };
@@ -106,10 +148,15 @@ void WayFlood::Expand(uint32_t number) {
            label.turn, HasRules(link.way) ? kMostTurnsInARule : std::max(watched_for - 1, 0),
            via_ways_.contains(link.way) ? way : kNoFeature});
     }
+    // Just after a choice, it may turn back.
+    if (!watched_.empty() && !(heeds_turns_ && after.follows_choice))
+      RETURN_IF_ERROR(RunOn(after, link.way));
+    if (newest_.size() < roadmap_.node_limit()) newest_.resize(roadmap_.node_limit(), kNone);
     if (!IsWanted(after)) continue;
     Push(label.arrival, after.arrival, labels_.size());
     labels_.push_back(after);
   }
+  return absl::OkStatus();
 }
 
 Arrival WayFlood::Through(const Gate& gate) const {

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <functional>
+#include <tuple>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "engine/travel/flood.h"
 
@@ -17,12 +19,13 @@ class WayFlood final : public Flood {
 
   WayFlood(Roadmap& roadmap, Evaluator& evaluator, const Bounds& bounds, OnLeg on_leg = nullptr);
 
+  void WatchOnly(std::span<const Gate> gates) override;
   void Begin(std::span<const Gate> gates) override;
   absl::Status Spread(size_t steps) override;
   Arrival Through(const Gate& gate) const override;
   size_t bytes() const override {
     return labels_.capacity() * sizeof(Label) + turns_.capacity() * sizeof(Turn) +
-           newest_.capacity() * sizeof(uint32_t);
+           newest_.capacity() * sizeof(uint32_t) + chains_.capacity() * sizeof(Chains::value_type);
   }
 
  private:
@@ -44,9 +47,20 @@ class WayFlood final : public Flood {
     int watched_for;                 // further turns, since a way with restrictions
     uint32_t via_from = kNoFeature;  // the way before, if a restriction goes through this one
   };
+  // From the end of a leg, on along its way to the next node that matters.
+  struct Chain {
+    Arrival whole = kDeparture;
+    Node end;
+    Node before_end;
+  };
+  using Chains = absl::flat_hash_map<std::tuple<Node, Node, uint32_t>, Chain>;
 
   bool IsWanted(const Label& label) const;
-  void Expand(uint32_t number);
+  // Leaves in `links` those that can be taken, and says whether the node is a dead end.
+  bool FindLinks(Node node, std::vector<Roadmap::Link>& links) const;
+  absl::Status Expand(uint32_t number);
+  absl::Status RunOn(Label& label, uint32_t way);
+  absl::StatusOr<Chain> TraceChain(Node from, Node node, uint32_t way);
   Leg LegOf(const Label& label) const;
   Leg InTravel(Node near, Node far, uint32_t way) const;
   bool HasRules(uint32_t way) const { return !set_.rules.TurnsFrom(way).empty(); }
@@ -60,6 +74,8 @@ class WayFlood final : public Flood {
   std::vector<Turn> turns_;
   std::vector<uint32_t> newest_;  // by node, of its settled labels
   std::vector<Roadmap::Link> links_;
+  absl::flat_hash_set<Node> watched_;  // empty if all are
+  Chains chains_;                      // by the leg: its two nodes and its way
 };
 
 }  // namespace ridgeline

@@ -95,7 +95,7 @@ struct MatrixSample {
 
 Result RunLines(Site& site, const LineShape& shape);
 Result RunSrtmLines(Site& site);
-Result RunHits(Site& site);
+Result RunHits(Site& site, const LineShape& shape);
 Result RunRays(Site& site);
 Result RunTownRays(Site& site);
 Result RunTownLines(Site& site);

@@ -8,6 +8,7 @@
 #include "geometry/angles.h"
 #include "loadtest/bench/bench.h"
 #include "loadtest/bench/bullet_peer.h"
+#include "loadtest/bench/coal_peer.h"
 #include "loadtest/bench/jolt_peer.h"
 #include "loadtest/town_lines.h"
 #include "terrain/ground/ground.h"
@@ -17,8 +18,10 @@ namespace {
 
 #ifdef RIDGELINE_NEWEST_PEERS
 using GamePeer = JoltPeer;
+using SpherePeer = CoalSpheres;
 #else
 using GamePeer = BulletPeer;
+using SpherePeer = FclSpheres;
 #endif
 
 constexpr size_t kLinesToAVehicle = 200;
@@ -179,6 +182,15 @@ Result RunCollideTown(Site& site) {
       {"ticks_asked_of_a_new_peer", asked_again},
       {"ms_on_all_threads", MedianMs(*pool, AsPeersQuestion(last), kTicksInARound)},
       {"ms_swept_with_ground", MedianMs(*pool, EntitySet(swept).Query(), kTicksInARound)}};
+#ifdef RIDGELINE_NEWEST_PEERS
+  // Bullet's search has one thread.
+  size_t tick = 0;
+  const Result threaded = Race(
+      settings.rounds * kTicksInARound,
+      [&] { return MedianMs(*pool, AsPeersQuestion(EntitySet(ticks[++tick])), 1); },
+      [&] { return 1e3 * Seconds([&] { peer->Collide(ticks[tick], settings.threads); }); });
+  result.beside.emplace_back("ratio_on_all_threads", threaded.ratio);
+#endif
   AddOtherCullers(site, AsPeersQuestion(last), ours.back(), kTicksInARound, result);
   return result;
 }
@@ -193,26 +205,27 @@ Result RunCollideSpheres(Site& site) {
 
   // Making their objects is not timed. The slower peer is run on the tenth alone.
   std::vector<PeerContact> theirs;
-  const auto fcl_ms = [&theirs](std::span<const Entity> entities) {
-    const FclSpheres fcl(entities);
-    return 1e3 * Seconds([&] { theirs = fcl.Collide(); });
+  const auto sphere_peer_ms = [&theirs](std::span<const Entity> entities) {
+    const SpherePeer peer(entities);
+    return 1e3 * Seconds([&] { theirs = peer.Collide(); });
   };
   const auto game_peer_ms = [&theirs](std::span<const Entity> entities) {
     GamePeer peer({}, entities);
     return 1e3 * Seconds([&] { theirs = peer.Collide(entities); });
   };
-  const double fcl_tenth_ms = fcl_ms(tenth);
+  const double sphere_peer_tenth_ms = sphere_peer_ms(tenth);
   const double game_peer_tenth_ms = game_peer_ms(tenth);
-  const bool fcl_is_faster = fcl_tenth_ms <= game_peer_tenth_ms;
+  const bool sphere_peer_is_faster = sphere_peer_tenth_ms <= game_peer_tenth_ms;
 
   const EntitySet all(spheres);
   CollisionAnswer ours;
   const int rounds = std::min(settings.rounds, kMaxSphereRounds);
   Result result = Race(
       rounds, [&] { return 1e3 * Seconds([&] { ours = Require(engine->Ask(all.Query())); }); },
-      [&] { return fcl_is_faster ? fcl_ms(spheres) : game_peer_ms(spheres); });
-  result.disagreements = CountDisagreements(ours, theirs, fcl_is_faster ? 1e-9 : 1e-3);
-  result.peer = std::string(fcl_is_faster ? "FCL" : GamePeer::kName) + "; one thread each";
+      [&] { return sphere_peer_is_faster ? sphere_peer_ms(spheres) : game_peer_ms(spheres); });
+  result.disagreements = CountDisagreements(ours, theirs, sphere_peer_is_faster ? 1e-9 : 1e-3);
+  result.peer = std::string(sphere_peer_is_faster ? SpherePeer::kName : GamePeer::kName) +
+                "; one thread each";
   result.culler = engine->culler().Summary();
   result.unit = "ms";
   const EntitySet few(tenth);
@@ -223,7 +236,7 @@ Result RunCollideSpheres(Site& site) {
                    {"contacts", ours.contacts.size()},
                    {"ms_for_a_tenth", growth.ours},
                    {"growth_from_a_tenth", growth.ratio},
-                   {"fcl_ms_for_a_tenth", fcl_tenth_ms},
+                   {"sphere_peer_ms_for_a_tenth", sphere_peer_tenth_ms},
                    {"game_peer_ms_for_a_tenth", game_peer_tenth_ms},
                    {"ms_on_all_threads", MedianMs(*site.MakeEngine(), all.Query(), rounds)}};
   AddOtherCullers(site, all.Query(), ours, 1, result);

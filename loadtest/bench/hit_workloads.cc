@@ -95,9 +95,9 @@ constexpr size_t kPlacesToTry = 256;
 
 }  // namespace
 
-Result RunHits(Site& site) {
+Result RunHits(Site& site, const LineShape& shape) {
   const size_t count = site.settings().lines;
-  const LineSample sample = SampleLines(site.world(), kGroundLines, count, site.settings().seed);
+  const LineSample sample = SampleLines(site.world(), shape, count, site.settings().seed);
   SightQuery query = AsQuery(sample, 0, count);
   query.want_hits = true;
   return RaceForHits(site, query, sample);

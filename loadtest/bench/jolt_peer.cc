@@ -18,6 +18,8 @@
 #include <mutex>
 #include <numbers>
 
+#include "loadtest/bench/threads.h"
+
 namespace ridgeline::bench {
 namespace {
 
@@ -72,6 +74,8 @@ void AddContact(const JPH::Body& entity, ContactKind kind, const JPH::Body& othe
 
 }  // namespace
 
+using Near = JPH::AllHitCollisionCollector<JPH::CollideShapeBodyCollector>;
+
 // Bodies in a tree of their own, so that rebuilding the entities' leaves the solids' alone.
 class BodyTree {
  public:
@@ -106,10 +110,10 @@ class BodyTree {
   }
 
   template <typename Visit>
-  void ForEachNear(const JPH::Body& body, Visit visit) {
-    near_.Reset();
-    system_.GetBroadPhaseQuery().CollideAABox(body.GetWorldSpaceBounds(), near_);
-    for (const JPH::BodyID id : near_.mHits) visit(*bodies_[id.GetIndex()]);
+  void ForEachNear(const JPH::Body& body, Near& near, Visit visit) const {
+    near.Reset();
+    system_.GetBroadPhaseQuery().CollideAABox(body.GetWorldSpaceBounds(), near);
+    for (const JPH::BodyID id : near.mHits) visit(*bodies_[id.GetIndex()]);
   }
 
  private:
@@ -120,7 +124,6 @@ class BodyTree {
   JPH::ObjectLayerPairFilter any_pair_;
   JPH::PhysicsSystem system_;
   std::vector<JPH::Body*> bodies_;
-  JPH::AllHitCollisionCollector<JPH::CollideShapeBodyCollector> near_;
 };
 
 struct JoltPeer::State {
@@ -154,21 +157,31 @@ JoltPeer::JoltPeer(std::span<const SolidMesh> solids, std::span<const Entity> en
 
 JoltPeer::~JoltPeer() = default;
 
-std::vector<PeerContact> JoltPeer::Collide(std::span<const Entity> entities) {
+std::vector<PeerContact> JoltPeer::Collide(std::span<const Entity> entities, int threads) {
   for (size_t i = 0; i < entities.size(); ++i)
     state_->entities.Move(i, ToJolt(entities[i].from - state_->origin), RotationOf(entities[i]));
   state_->entities.Rebuild();
 
   std::vector<PeerContact> contacts;
-  for (const JPH::Body* body : state_->entities.bodies()) {
-    state_->solids.ForEachNear(*body, [&](const JPH::Body& solid) {
-      AddContact(*body, ContactKind::kFeature, solid, contacts);
-    });
-    state_->entities.ForEachNear(*body, [&](const JPH::Body& other) {
-      if (other.GetUserData() > body->GetUserData())
-        AddContact(*body, ContactKind::kEntity, other, contacts);
-    });
-  }
+  std::mutex mutex;
+  const auto search = [&](size_t begin, size_t end) {
+    Near near;
+    std::vector<PeerContact> own;
+    for (const JPH::Body* body : std::span(state_->entities.bodies()).subspan(begin, end - begin)) {
+      state_->solids.ForEachNear(*body, near, [&](const JPH::Body& solid) {
+        AddContact(*body, ContactKind::kFeature, solid, own);
+      });
+      state_->entities.ForEachNear(*body, near, [&](const JPH::Body& other) {
+        if (other.GetUserData() > body->GetUserData())
+          AddContact(*body, ContactKind::kEntity, other, own);
+      });
+    }
+    const std::scoped_lock lock(mutex);
+    contacts.insert(contacts.end(), own.begin(), own.end());
+  };
+  constexpr size_t kBodiesAtOnce = 128;
+  threads == 1 ? search(0, entities.size())
+               : InParallel(threads, entities.size(), kBodiesAtOnce, search);
   return contacts;
 }
 

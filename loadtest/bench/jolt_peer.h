@@ -21,7 +21,7 @@ class JoltPeer {
   ~JoltPeer();
 
   // Puts the entities at their starts, and gives each pair that overlaps, in no order.
-  std::vector<PeerContact> Collide(std::span<const Entity> entities);
+  std::vector<PeerContact> Collide(std::span<const Entity> entities, int threads = 1);
 
  private:
   struct State;

@@ -48,7 +48,8 @@ std::vector<Workload> Workloads() {
   }
   workloads.insert(
       workloads.end(),
-      {{"los-hits", RunHits},
+      {{"los-hits", [](Site& site) { return RunHits(site, kGroundLines); }},
+       {"los-air-hits", [](Site& site) { return RunHits(site, kAirLines); }},
        {"rays", RunRays},
        {"los-srtm", RunSrtmLines, Terrain::Kind::kSrtm},
        {"matrix", RunMatrix},

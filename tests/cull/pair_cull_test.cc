@@ -36,6 +36,21 @@ TEST_P(PairCull, NoPairIsLostAndFewAreSpare) {
   }
 }
 
+// A thread that ran on would have a card's driver reset it.
+TEST(PairKernel, AFootprintThatIsTooMuchForOneGpuThreadIsLeftToTheIndex) {
+  const auto world = Terrain::Flat(101, 101, 1e3, 0)
+                         .MakeWorld({Building("a", {Rectangle(10, 10, 20, 20)}, 5),
+                                     Building("m", {Rectangle(5e4, 5e4, 5.001e4, 5.001e4)}, 5),
+                                     Building("b", {Rectangle(9e4, 9e4, 9.001e4, 9.001e4)}, 5)});
+  const std::vector<Sweep> sweeps{{{5e4, 5e4}, {5e4, 5.001e4}, 1}, {{3e4, 3e4}, {6e4, 6e4}, 5e3}};
+  SimdCuller cpu(*world, CullMargin::For(*world));
+  EXPECT_EQ(Must(AuditPairs(cpu, *world, sweeps)).unpaired, 0);
+  const PairAudit audit = Must(AuditPairs(*Must(RealGpu(world)()), *world, sweeps));
+  EXPECT_EQ(audit.unpaired, 1);
+  EXPECT_EQ(audit.touching, 1);
+  EXPECT_EQ(audit.lost, 0);
+}
+
 // Pixels are 16 m there, and a float's last place is a sixteenth of a metre.
 TEST_P(PairCull, NoPairIsLostFarFromTheOriginOrOnCoarseLevels) {
   std::vector<FeatureDraft> drafts{

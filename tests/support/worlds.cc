@@ -107,7 +107,7 @@ Points PointsOf(const std::vector<Vector3>& points) {
   return columns;
 }
 
-bool SameBits(const std::vector<double>& a, const std::vector<double>& b) {
+bool SameBits(std::span<const double> a, std::span<const double> b) {
   return std::ranges::equal(std::as_bytes(std::span(a)), std::as_bytes(std::span(b)));
 }
 

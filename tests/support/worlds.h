@@ -9,6 +9,7 @@
 #include <memory>
 #include <mutex>
 #include <ostream>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -92,7 +93,7 @@ CullerFactory RealGpu(const std::shared_ptr<const World>& world);
 Points PointsOf(const std::vector<Vector3>& points);
 
 // Unlike ==, it takes a NaN to equal itself.
-bool SameBits(const std::vector<double>& a, const std::vector<double>& b);
+bool SameBits(std::span<const double> a, std::span<const double> b);
 
 inline SightQuery AbsoluteQuery(const LineSample& lines, Curvature curvature = {}) {
   return {.from = lines.from.view(),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <functional>
 #include <memory>
 #include <utility>
 
@@ -32,6 +33,7 @@ struct SweptPair {
 // What one slice works with.
 struct Worklist {
   std::vector<uint32_t> due;
+  std::vector<uint32_t> clear;
   std::vector<uint32_t> hidden;
   std::vector<MovingPoint> hidden_ends;
   std::vector<float> fractions;
@@ -89,7 +91,7 @@ class RecheckJob final : public PairJob {
     AppendEnds(slice, lines, workspace);
   }
 
-  void Complete(const Slice& slice, Workspace& workspace) override {
+  [[gnu::flatten]] void Complete(const Slice& slice, Workspace& workspace) override {
     Worklist& worklist = worklists_[slice.begin];
     for (size_t i = 0; i < worklist.lines.size(); ++i)
       Settle(worklist.lines[i],
@@ -169,27 +171,42 @@ class RecheckJob final : public PairJob {
     for (const uint32_t slot : others.dirty()) expiries.Hasten(slot, ExpiryQueue::kAtOnce);
   }
 
-  void LookOver(Row row, Worklist& worklist) const {
+  // With no branch, since which pairs are clear is as good as random.
+  void PartByVerdict(Row row, Worklist& worklist) const {
+    worklist.clear.resize(worklist.due.size());
+    worklist.hidden.resize(worklist.due.size());
+    size_t clear = 0;
+    for (size_t i = 0; i < worklist.due.size(); ++i) {
+      worklist.clear[clear] = worklist.hidden[i - clear] = worklist.due[i];
+      clear += static_cast<size_t>(state_.clear.Has(row.With(worklist.due[i])));
+    }
+    worklist.clear.resize(clear);
+    worklist.hidden.resize(worklist.due.size() - clear);
+  }
+
+  [[gnu::flatten]] void LookOver(Row row, Worklist& worklist) const {
     const Endpoint& own = SetOf(row)[row.slot];
     const EndpointSet& others = Facing(row);
-    worklist.hidden.clear();
-    worklist.hidden_ends.clear();
-    for (const uint32_t slot : worklist.due) {
+    const auto is_open = [&](uint32_t slot) {
       const Endpoint& other = others[slot];
-      if (!AnswersFor(row, own, other)) continue;
-      const Endpoint& observer = row.observes ? own : other;
-      const Endpoint& target = row.observes ? other : own;
-      if (const std::optional<double> away_s = forecast_.OutOfRangeFor(observer, target)) {
-        Keep(row, slot, false, *away_s, worklist);
-      } else if (state_.clear.Has(row.With(slot))) {
-        const double life_s = forecast_.ClearFor(observer, target);
-        if (life_s > 0 || !TrySweptLine(row, slot, worklist))
-          KeepOrTest(row, slot, true, life_s, worklist);
-      } else {
-        worklist.hidden.push_back(slot);
-        worklist.hidden_ends.push_back(other.point);
-      }
+      if (!AnswersFor(row, own, other)) return false;
+      const std::optional<double> away_s =
+          row.observes ? forecast_.OutOfRangeFor(own, other) : forecast_.OutOfRangeFor(other, own);
+      if (away_s.has_value()) Keep(row, slot, false, *away_s, worklist);
+      return !away_s.has_value();
+    };
+    std::erase_if(worklist.due, std::not_fn(is_open));
+    PartByVerdict(row, worklist);
+    for (const uint32_t slot : worklist.clear) {
+      const Endpoint& other = others[slot];
+      const double life_s = !own.is_aloft  ? 0
+                            : row.observes ? forecast_.ClearFor(own, other)
+                                           : forecast_.ClearFor(other, own);
+      if (life_s > 0 || !TrySweptLine(row, slot, worklist))
+        KeepOrTest(row, slot, true, life_s, worklist);
     }
+    worklist.hidden_ends.clear();
+    for (const uint32_t slot : worklist.hidden) worklist.hidden_ends.push_back(others[slot].point);
     worklist.fractions.resize(worklist.hidden.size());
     forecast_.lines().Aim(own.point, worklist.hidden_ends, worklist.fractions);
     for (size_t i = 0; i < worklist.hidden.size(); ++i) {

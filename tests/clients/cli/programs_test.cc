@@ -260,12 +260,12 @@ TEST(Benchmark, EveryWorkloadAgreesWithItsPeer) {
     EXPECT_TRUE(result.at("peer").is_string() && result.at("ratio").is_number());
   }
   EXPECT_THAT(workloads,
-              testing::ElementsAre("los-ground", "los-air", "los-high", "los-hits", "rays",
-                                   "matrix", "ceiling-sight", "ceiling-hits", "ceiling-matrix",
-                                   "memory", "wire", "latency", "scale", "viewshed", "scene",
-                                   "scene-moving", "los-town", "rays-town", "buildings",
-                                   "route-cost", "collide-town", "collide-spheres", "route-plan",
-                                   "travel-times", "los-srtm", "memory-srtm"));
+              testing::ElementsAre("los-ground", "los-air", "los-high", "los-hits", "los-air-hits",
+                                   "rays", "matrix", "ceiling-sight", "ceiling-hits",
+                                   "ceiling-matrix", "memory", "wire", "latency", "scale",
+                                   "viewshed", "scene", "scene-moving", "los-town", "rays-town",
+                                   "buildings", "route-cost", "collide-town", "collide-spheres",
+                                   "route-plan", "travel-times", "los-srtm", "memory-srtm"));
 }
 #endif
 

@@ -143,7 +143,7 @@ TEST_P(AwkwardTowns, AMatrixWithDetailsAgreesWithItsLines) {
   const SightAnswer lines =
       Must(none_->Ask(SightQuery{pairs.from.view(), pairs.to.view(), {}, {}, true, options}));
   EXPECT_EQ(matrix.statuses, lines.statuses);
-  EXPECT_EQ(matrix.hit_features, lines.hit_features);
+  EXPECT_THAT(matrix.hit_features, testing::ElementsAreArray(lines.hit_features));
   EXPECT_TRUE(SameBits(matrix.transmittances, lines.transmittances));
   EXPECT_THAT(matrix.statuses, testing::IsSupersetOf({SightStatus::kVisible, SightStatus::kObscured,
                                                       SightStatus::kBlocked}));

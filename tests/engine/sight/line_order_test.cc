@@ -61,7 +61,7 @@ TEST_F(LineOrderTest, SortingChangesNoHit) {
   const auto hits_from = [&](size_t begin) {
     SightQuery query = Query(begin);
     query.want_hits = true;
-    const std::vector<double> all = Must(engine->Ask(query)).hits.x;
+    const Column<double> all = Must(engine->Ask(query)).hits.x;
     return std::vector(all.end() - 9'000, all.end());
   };
   EXPECT_TRUE(SameBits(hits_from(0), hits_from(kLines - 9'000)));
