@@ -108,8 +108,8 @@ class Bvh {
                              low.y <= box.high[1];
           return meets ? 0 : HUGE_VAL;
         },
-        [&](const Entry& entry) {
-          visit(entry);
+        [&](BvhItem item) {
+          visit(item);
           return HUGE_VAL;
         },
         scope);

@@ -170,4 +170,15 @@ LegCost LegMeter::Finish() const {
   return cost;
 }
 
+// Inlined together, most of their work is seen to be needless.
+[[gnu::flatten]] LegCost LegMeter::OverBareGround(double length_m,
+                                                  std::initializer_list<GroundPiece> pieces) {
+  Begin(length_m, /*names_way=*/false);
+  zone_end_ = HUGE_VAL;
+  surface_ = back_surface_ = Surface::kGround;
+  for (const GroundPiece& piece : pieces)
+    GoInZone(piece.begin, piece.end, piece.end_m - piece.begin_m);
+  return Finish();
+}
+
 }  // namespace ridgeline

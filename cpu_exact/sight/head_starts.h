@@ -12,7 +12,8 @@ namespace ridgeline {
 inline constexpr size_t kLinesAdvancedAtOnce = 256;
 
 // Takes each head start on through the next few triangles: to the hit that TestGround would find,
-// to the last bit, or else as far as the line is plainly over them.
+// to the last bit, or else as far as the line is plainly over them. On ground of several sheets it
+// does nothing.
 void Advance(const Ground& ground, std::span<const SightLine> lines,
              std::span<HeadStart> head_starts);
 

@@ -24,8 +24,9 @@ class PlainHits {
     return !has_solids_ || (solids != nullptr && solids->Along(line).IsClear(within));
   }
 
-  bool Has(const SightLine& line, const HeadStart& found,
-           const SolidPanorama* solids = nullptr) const {
+  // Whether the line's first hit is one of them.
+  bool Include(const SightLine& line, const HeadStart& found,
+               const SolidPanorama* solids = nullptr) const {
     return found.ends_at_hit && is_all_bare_ && MeetsNoSolid(line, found.fraction, solids) &&
            std::abs(line.At(found.fraction).z - sea_level_m_) > kSeaSlackM;
   }

@@ -18,7 +18,6 @@ constexpr size_t kStripsOfEdges = 12;
 constexpr double kMostPostsPerLine = 16;
 // Higher than any line, and finite when it is divided by the least distance.
 constexpr float kDoubtedLevel = 1e30F;
-constexpr double kHairCells = 1e-7;
 
 // How far a line may be from where it is taken to be, along either axis, after so many cells.
 double DriftAfter(const SheetMap& map, double cells) {
@@ -174,8 +173,8 @@ class GroundPanorama::Face {
   const int direction_;
   const double along_;
   const double across_;
-  const int row_behind_;           // or under the eye
-  int first_post_ = 0;             // across, of the three below
+  const int row_behind_;           // the last row of posts that is not ahead of the eye
+  int first_post_ = 0;             // the post, across the face, at which these rows begin
   std::vector<float> near_, far_;  // the levels on a strip's two sides
   std::vector<float> cells_;       // the greatest climb to each
 };

@@ -35,7 +35,7 @@ class GroundPanorama {
     const double dv = step.x * east_.v + step.y * north_.v;
     const bool along_v = std::abs(du) < std::abs(dv);
     const double major = along_v ? dv : du;
-    if (std::abs(major) < 1e-9) return 0;
+    if (std::abs(major) < 1'000 * kHairCells) return 0;
     const double per_run = 1 / std::abs(major);
     const int face = 2 * static_cast<int>(along_v) + static_cast<int>(major < 0);
     const int sector =
@@ -54,6 +54,9 @@ class GroundPanorama {
   static constexpr int kSectors = 128;  // in a face
   // Not a power of two, which would put all of a sector in one set of the cache.
   static constexpr size_t kStride = 4 * kSectors + 16;
+
+  // Nothing is drawn this near to the eye, so nothing is proved of a line that ends near there.
+  static constexpr double kHairCells = 1e-7;
 
   class Face;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "geometry/plan_line.h"
 #include "terrain/features/volume.h"
 
 namespace ridgeline {
@@ -119,17 +120,27 @@ std::optional<SolidPanorama> SolidPanorama::Of(const World& world, const Vector3
                                                double reach_m, ClassMask classes, size_t lines) {
   const FeatureSet& set = world.features();
   const FeatureIndex& index = world.index();
-  const Aabb area = Aabb{eye, eye}.GrownInPlan(reach_m + kPanoramaPadM);
+  const PlanLine at_eye(eye, eye);
   Builder builder(world, eye);
-  const auto is_too_much = [&] { return builder.work() * sizeof(Solid) > lines * kBytesPerLine; };
-  const auto counts = [&](uint32_t feature) {
-    return !is_too_much() && (MaskOf(set[feature].feature_class) & classes) != 0;
+  size_t looks = 0;
+  const auto is_too_much = [&] {
+    return (looks + builder.work()) * sizeof(Solid) > lines * kBytesPerLine;
   };
-  index.solids.SearchInPlan(area, [&](const Bvh::Entry& solid) {
+  const auto search = [&](const Bvh& tree, auto add) {
+    tree.Search(at_eye.Nearness(tree, reach_m + kPanoramaPadM), [&](const Bvh::Entry& entry) {
+      ++looks;
+      add(entry);
+      return is_too_much() ? -HUGE_VAL : HUGE_VAL;
+    });
+  };
+  const auto counts = [&](uint32_t feature) {
+    return (MaskOf(set[feature].feature_class) & classes) != 0;
+  };
+  search(index.solids, [&](const Bvh::Entry& solid) {
     if (counts(solid.item.index))
       builder.AddSolid(solid.item, index.solids.origin().z + solid.box.high[2]);
   });
-  index.opaque.SearchInPlan(area, [&](BvhItem item) {
+  search(index.opaque, [&](BvhItem item) {
     const Triangle& triangle = set.triangles[item.index];
     if (counts(triangle.feature)) builder.AddTriangle(set.CornersOf(triangle));
   });

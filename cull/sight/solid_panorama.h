@@ -17,7 +17,8 @@ namespace ridgeline {
 
 class SolidPanorama {
  public:
-  // Of something in one sector. A line that climbs more steeply, in metres a metre, passes over it.
+  // How near a thing comes within one sector, and the climb, in metres a metre, above which a line
+  // passes over it.
   struct Extent {
     float near_m = HUGE_VALF;
     float climb = -HUGE_VALF;

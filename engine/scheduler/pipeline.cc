@@ -318,7 +318,8 @@ void Pipeline::CullOnCpu(Workspace& workspace, BatchReport& report) {
 // Leaves in the workspace only those of the culler's answers that jobs may rely on.
 void Pipeline::VerifyCulling(Workspace& workspace, BatchReport& report) {
   SpotCheck& own = workspace.own_check;
-  if (!own.mismatch.empty()) report.culler = CullerKind::kCpu;
+  if (!own.mismatch.empty() || (own.checked > 0 && workspace.empty()))
+    report.culler = CullerKind::kCpu;
   if (report.culler == CullerKind::kNone) return;
   const bool on_gpu = report.culler == CullerKind::kGpu;
   ReopenEditedLines(workspace.lines);

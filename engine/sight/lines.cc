@@ -129,59 +129,81 @@ class SightJob final : public Job {
   }
 
   // The culler read only the posts' levels.
-  [[gnu::always_inline]] void Prefetch(const Vector3& point) const {
+  [[gnu::always_inline]] void PrefetchGround(const Vector3& point) const {
     const Sheet& sheet = world_.ground().sheets()[0];
     if (sheet.map().is_aligned()) sheet.Prefetch(sheet.map().ToGrid(point));
   }
 
+  // A sorted line's answer is anywhere in its block.
+  [[gnu::always_inline]] void PrefetchAnswer(size_t query) const {
+    for (const Column<double>* column :
+         {&answer_.hits.x, &answer_.hits.y, &answer_.hits.z, &answer_.hit_distances_m})
+      __builtin_prefetch(&(*column)[query], 1);
+    __builtin_prefetch(&answer_.hit_features[query], 1);
+    __builtin_prefetch(&answer_.statuses[query], 1);
+  }
+
+  // Some lines whose hits are found together.
+  struct HitLines {
+    std::array<std::array<PlacedPoint, 2>, kLinesAdvancedAtOnce> ends;
+    std::array<SightLine, kLinesAdvancedAtOnce> lines;
+    std::array<HeadStart, kLinesAdvancedAtOnce> head_starts;
+    Points hits;
+  };
+
   [[gnu::flatten]] void FindHits(const Slice& slice, Workspace& workspace) {
     const LineColumns columns = WorkingLines(slice, workspace);
     const Verdict* verdicts = &workspace.lines.verdicts[slice.first_line];
-    const float* culled_for = &workspace.lines.head_starts[slice.first_line];
-    thread_local std::vector<std::array<PlacedPoint, 2>> ends(kLinesAdvancedAtOnce);
-    thread_local std::vector<SightLine> lines(kLinesAdvancedAtOnce);
-    thread_local std::vector<HeadStart> head_starts(kLinesAdvancedAtOnce);
-    Points hits;
-    hits.Grow(slice.size());
+    const float* cullers_head_starts = &workspace.lines.head_starts[slice.first_line];
+    thread_local const auto room = std::make_unique<HitLines>();
+    auto& [ends, lines, head_starts, hits] = *room;
     for (size_t first = 0; first < slice.size(); first += kLinesAdvancedAtOnce) {
       const size_t count = std::min(kLinesAdvancedAtOnce, slice.size() - first);
       for (size_t n = 0, i = first; n < count; ++n, ++i) {
         if (judge_.above_ground && i + kLinesAhead < slice.size()) {
-          Prefetch(columns.from[i + kLinesAhead]);
-          Prefetch(columns.to[i + kLinesAhead]);
+          PrefetchGround(columns.from[i + kLinesAhead]);
+          PrefetchGround(columns.to[i + kLinesAhead]);
         }
-        // A sorted line's answer is anywhere in its block.
-        const size_t query = NumberAt(slice.begin + i);
-        __builtin_prefetch(&answer_.hit_distances_m[query], 1);
-        __builtin_prefetch(&answer_.hit_features[query], 1);
-        const auto& [from, to] = ends[n] = EndsOf(slice, columns, i, verdicts[i]);
-        lines[n] = LineBetween(from.point, to.point, query_.curvature);
-        head_starts[n] = {verdicts[i] == Verdict::kClear ? 1 : culled_for[i]};
+        ends[n] = EndsOf(slice, columns, i, verdicts[i]);
+        lines[n] = LineBetween(ends[n][0].point, ends[n][1].point, query_.curvature);
+        const bool is_settled = verdicts[i] == Verdict::kClear ||
+                                std::min(ends[n][0].status, ends[n][1].status) != PointStatus::kOk;
+        head_starts[n] = {is_settled ? 1 : cullers_head_starts[i]};
       }
       Advance(world_.ground(), std::span(lines).first(count), head_starts);
+      hits.Assign(count, NAN);
       for (size_t n = 0, i = first; n < count; ++n, ++i) {
-        const auto& [from, to] = ends[n];
+        if (i + kLinesAhead < slice.size()) PrefetchAnswer(NumberAt(slice.begin + i + kLinesAhead));
         const size_t query = NumberAt(slice.begin + i);
-        std::optional<Hit> hit;
-        if (verdicts[i] == Verdict::kBlocked && hits_suffice_ &&
-            plain_.Has(lines[n], head_starts[n])) {
-          ++workspace.tally.culled_blocked;
-          answer_.statuses[query] = SightStatus::kBlocked;
-          hit = {head_starts[n].fraction};
-        } else {
-          const Judgement judgement =
-              judge_.Judge(from, to, verdicts[i], workspace.tally, head_starts[n]);
-          Record(judgement, query);
-          if (judgement.status == SightStatus::kBlocked) hit = judgement.hit;
-        }
+        const std::optional<Hit> hit = JudgeHit(*room, n, verdicts[i], query, workspace.tally);
         answer_.hit_distances_m[query] = hit ? hit->fraction * lines[n].length_m() : NAN;
         answer_.hit_features[query] = hit ? hit->feature : kNothing;
-        hits.Set(i, hit ? lines[n].At(hit->fraction) : Vector3{NAN, NAN, NAN});
+        if (hit) hits.Set(n, lines[n].At(hit->fraction));
       }
+      query_.frame.FromWorking(hits);
+      for (size_t n = 0; n < count; ++n)
+        answer_.hits.Set(NumberAt(slice.begin + first + n), hits.view()[n]);
     }
-    query_.frame.FromWorking(hits);
-    for (size_t i = 0; i < hits.size(); ++i)
-      answer_.hits.Set(NumberAt(slice.begin + i), hits.view()[i]);
+  }
+
+  // Records the status.
+  std::optional<Hit> JudgeHit(const HitLines& some, size_t n, Verdict verdict, size_t query,
+                              SightTally& tally) {
+    const HeadStart& found = some.head_starts[n];
+    if (verdict == Verdict::kBlocked && !is_sampled_ && plain_.Include(some.lines[n], found)) {
+      ++tally.culled_blocked;
+      answer_.statuses[query] = SightStatus::kBlocked;
+      return Hit{found.fraction};
+    }
+    if (judge_.Suffices(verdict)) {
+      ++tally.culled_clear;
+      answer_.statuses[query] = SightStatus::kVisible;
+      return std::nullopt;
+    }
+    const Judgement judgement =
+        judge_.Judge(some.ends[n][0], some.ends[n][1], verdict, tally, found);
+    Record(judgement, query);
+    return judgement.status == SightStatus::kBlocked ? std::optional(judgement.hit) : std::nullopt;
   }
 
   LineColumns WorkingLines(const Slice& slice, const Workspace& workspace) const {
@@ -206,7 +228,7 @@ class SightJob final : public Job {
   const Done<SightAnswer> done_;
   const LineJudge judge_;
   const PlainHits plain_{world_};
-  const bool hits_suffice_ = !query_.options.sample_spacing_m.has_value();
+  const bool is_sampled_ = query_.options.sample_spacing_m.has_value();
   // If the query names ways. Its lines are then culled with absolute heights.
   std::vector<std::array<PlacedPoint, 2>> placed_;
   SightAnswer answer_;

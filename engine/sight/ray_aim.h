@@ -1,4 +1,4 @@
-// A ray is the sight line to where its range, or the terrain, ends.
+// A RayAimer makes a sight line of each ray: to where its range, or the terrain, ends.
 #pragma once
 
 #include <algorithm>

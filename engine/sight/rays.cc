@@ -139,8 +139,8 @@ class RayJob final : public Job {
       rays.lines[i] =
           LineBetween(workspace.from.view()[line], workspace.to.view()[line], query_.curvature);
       rays.verdicts[i] = workspace.lines.verdicts[line];
-      rays.head_starts[i] = {
-          rays.verdicts[i] == Verdict::kClear ? 1 : workspace.lines.head_starts[line]};
+      const bool is_settled = rays.verdicts[i] == Verdict::kClear || std::isnan(rays.lines[i].to.x);
+      rays.head_starts[i] = {is_settled ? 1 : workspace.lines.head_starts[line]};
     }
   }
 
@@ -148,7 +148,7 @@ class RayJob final : public Job {
     RayAimer aimer(ground_, query_);
     for (size_t i = 0; i < rays.count; ++i)
       answer_.statuses[rays.first + i] = aimer.Aim(rays.first + i, scan.origin, rays.lines[i]);
-    // A spot check may have found them out.
+    // Panoramas are switched off with the culler, if a spot check finds either wrong.
     const bool is_trusted = pipeline_.cpu_culls();
     rays.solids = is_trusted && scan.solids.has_value() ? &*scan.solids : nullptr;
     for (size_t i = 0; i < rays.count; ++i) {
@@ -178,7 +178,7 @@ class RayJob final : public Job {
       tally.Count(rays.verdicts[i]);
       if (rays.verdicts[i] == Verdict::kClear && !query_.options.want_transmittances) continue;
       const HeadStart& found = rays.head_starts[i];
-      if (hits_suffice_ && plain_.Has(rays.lines[i], found, rays.solids)) {
+      if (hits_suffice_ && plain_.Include(rays.lines[i], found, rays.solids)) {
         const Vector3 hit = rays.lines[i].At(found.fraction);
         answer_.statuses[rays.first + i] = RayStatus::kHit;
         Record(rays.first + i, {rays.lines[i].from, hit}, plain_.NormalOf(found, hit), kNoFeature);
@@ -265,6 +265,10 @@ void Run(const QueryContext& context, const RayQuery& query, Done<RayAnswer> don
   if (context.pipeline.cpu_culls() && !context.pipeline.gpu_culls_all() &&
       AllowedProofs(context.world, query.options).panoramas)
     *scans = Scan::FindAll(query);
+  // Panoramas must not be why a request is refused.
+  if (!scans->empty() &&
+      context.pipeline.load().bytes + BytesHeld(query, *scans) > context.limits().queued_bytes / 2)
+    scans->clear();
   auto follow = [context, query, scans, done = std::move(done)](const absl::Status& surveyed) {
     if (!surveyed.ok()) return done(surveyed);
     std::erase_if(*scans, [](const Scan& scan) { return !scan.ground.has_value(); });

@@ -31,9 +31,12 @@ void GroundFlood::Begin(std::span<const Gate> gates) {
   for (const Gate& gate : gates) Offer(gate.node, kDeparture, kDeparture.After(gate));
 }
 
-absl::Status GroundFlood::Spread(size_t steps) {
+[[gnu::flatten]] absl::Status GroundFlood::Spread(size_t steps) {
   while (steps > 0 && !has_ended()) {
-    const Node node = frontier_.Pop();
+    const Node node = frontier_.Pop([this](Node soon) {
+      __builtin_prefetch(&labels_[soon]);
+      roadmap_.Prefetch(soon);
+    });
     if (labels_[node].is_settled) continue;
     --steps;
     RETURN_IF_ERROR(Visit(node));

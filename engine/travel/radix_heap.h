@@ -28,11 +28,17 @@ class RadixHeap {
     ++size_;
   }
 
-  uint32_t Pop() {
+  // `soon(item)` is told of some of the next few, so that it can fetch what they will need.
+  template <typename Soon>
+  uint32_t Pop(Soon soon) {
+    constexpr size_t kFew = 12;
     if (buckets_[0].empty()) {
       std::vector<Entry>& least = *std::ranges::find_if_not(buckets_, &std::vector<Entry>::empty);
       last_ = std::ranges::min(least, {}, &Entry::key).key;
       for (const Entry entry : least) Put(entry);
+      if (least.size() <= kFew && least.size() > 2) {
+        for (const Entry entry : least) soon(entry.item);
+      }
       least.clear();
     }
     const uint32_t item = buckets_[0].back().item;

@@ -55,7 +55,7 @@ class TimeTable {
       RETURN_IF_ERROR(CheckWanted(context_.control));
       absl::Status status = FillRow(origin);
       // What was laid out for other floods must not be why this one runs out of memory.
-      if (Evaluator::IsOverBudget(status) && holds_more_than_a_row_) {
+      if (Evaluator::IsOverBudget(status) && serves_other_rows_) {
         Forget();
         status = FillRow(origin);
       }
@@ -103,7 +103,7 @@ class TimeTable {
   void Forget() {
     flood_.reset();
     plain_.reset();
-    holds_more_than_a_row_ = false;
+    serves_other_rows_ = false;
     is_short_of_room_ = true;
     for (auto* ends : {&origins_, &others_}) {
       for (End& end : *ends) end = {end.waypoint, end.status};
@@ -123,7 +123,7 @@ class TimeTable {
     flood_ = plain_->MakeFlood({is_backward_});
     // With all its ends known, a flood over a network can pass over the nodes between.
     if (!plain_->is_network() || is_short_of_room_) return absl::OkStatus();
-    holds_more_than_a_row_ = true;
+    serves_other_rows_ = true;
     for (End& to : others_) {
       RETURN_IF_ERROR(Join(to, is_backward_));
       flood_->WatchOnly(to.gates);
@@ -143,7 +143,7 @@ class TimeTable {
   absl::Status FillRow(size_t origin) {
     End& from = origins_[origin];
     if (from.status == RouteStatus::kOk && IsFlooded(from)) {
-      holds_more_than_a_row_ = plain_ != nullptr;
+      serves_other_rows_ = plain_ != nullptr;
       if (plain_ == nullptr) RETURN_IF_ERROR(LayOut(from.waypoint.place));
       plain_->evaluator().BeginRoute(query_.search.max_nodes, context_.limits().search_bytes);
       RETURN_IF_ERROR(Join(from, !is_backward_));
@@ -252,7 +252,7 @@ class TimeTable {
 
   std::unique_ptr<FloodPlain> plain_;
   std::unique_ptr<Flood> flood_;
-  bool holds_more_than_a_row_ = false;
+  bool serves_other_rows_ = false;
   bool is_short_of_room_ = false;
   std::optional<RouteFinder> finder_;
 };

@@ -48,7 +48,7 @@ void WayFlood::Begin(std::span<const Gate> gates) {
 
 absl::Status WayFlood::Spread(size_t steps) {
   while (steps > 0 && !has_ended()) {
-    const uint32_t number = frontier_.Pop();
+    const uint32_t number = frontier_.Pop([](uint32_t /*soon*/) {});
     Label& label = labels_[number];
     if (!IsWanted(label)) continue;
     --steps;
@@ -82,11 +82,11 @@ bool WayFlood::FindLinks(Node node, std::vector<Roadmap::Link>& links) const {
 
 absl::StatusOr<WayFlood::Chain> WayFlood::TraceChain(Node from, Node node, uint32_t way) {
   // A ring with no junction would have no end.
-  constexpr int kMostLinks = 256;
-  Chain chain{.end = node, .before_end = from};
+  constexpr uint32_t kMostLinks = 256;
+  Chain chain{node, from, static_cast<uint32_t>(chain_links_.size())};
   std::vector<Roadmap::Link> links;
-  for (int i = 0; i < kMostLinks && !watched_.contains(chain.end); ++i) {
-    RETURN_IF_ERROR(Visit(chain.end));
+  while (chain.links < kMostLinks && !watched_.contains(chain.end)) {
+    if (!roadmap_.IsOpen(chain.end)) RETURN_IF_ERROR(roadmap_.Open(chain.end, bytes()));
     const bool is_dead_end = FindLinks(chain.end, links);
     const size_t u_turns = std::erase_if(links, [&](const Roadmap::Link& link) {
       return link.to == chain.before_end && link.way == way;
@@ -94,8 +94,8 @@ absl::StatusOr<WayFlood::Chain> WayFlood::TraceChain(Node from, Node node, uint3
     if (links.size() != 1 || links[0].way != way || (is_dead_end && u_turns > 0)) break;
     const float cost_s = links[0].costs_s[outward()];
     const double length_m = PlanLength(roadmap_.PlaceOf(links[0].to) - roadmap_.PlaceOf(chain.end));
-    chain = {chain.whole.After(cost_s, cost_s - links[0].penalties_s[outward()], length_m),
-             links[0].to, chain.end};
+    chain_links_.push_back({cost_s, cost_s - links[0].penalties_s[outward()], length_m});
+    chain = {links[0].to, chain.end, chain.first_link, chain.links + 1};
   }
   return chain;
 }
@@ -108,8 +108,12 @@ absl::Status WayFlood::RunOn(Label& label, uint32_t way) {
     ASSIGN_OR_RETURN(const Chain traced, TraceChain(label.from, label.node, way));
     found = chains_.emplace(leg, traced).first;
   }
-  const auto& [whole, end, before_end] = found->second;
-  label.arrival = label.arrival.After(whole.cost_s, whole.time_s, whole.length_m);
+  const auto& [end, before_end, first_link, links] = found->second;
+  // One by one, so that the sums round as they would with no chain.
+  for (const ChainLink& link : std::span(chain_links_).subspan(first_link, links)) {
+    RETURN_IF_ERROR(evaluator_.CountNode());
+    label.arrival = label.arrival.After(link.cost_s, link.time_s, link.length_m);
+  }
   label.node = end;
   label.from = before_end;
   return absl::OkStatus();

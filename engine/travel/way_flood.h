@@ -25,7 +25,8 @@ class WayFlood final : public Flood {
   Arrival Through(const Gate& gate) const override;
   size_t bytes() const override {
     return labels_.capacity() * sizeof(Label) + turns_.capacity() * sizeof(Turn) +
-           newest_.capacity() * sizeof(uint32_t) + chains_.capacity() * sizeof(Chains::value_type);
+           newest_.capacity() * sizeof(uint32_t) + chains_.capacity() * sizeof(Chains::value_type) +
+           chain_links_.capacity() * sizeof(ChainLink);
   }
 
  private:
@@ -49,9 +50,15 @@ class WayFlood final : public Flood {
   };
   // From the end of a leg, on along its way to the next node that matters.
   struct Chain {
-    Arrival whole = kDeparture;
     Node end;
     Node before_end;
+    uint32_t first_link;
+    uint32_t links = 0;
+  };
+  struct ChainLink {
+    float cost_s;
+    float time_s;
+    double length_m;
   };
   using Chains = absl::flat_hash_map<std::tuple<Node, Node, uint32_t>, Chain>;
 
@@ -76,6 +83,7 @@ class WayFlood final : public Flood {
   std::vector<Roadmap::Link> links_;
   absl::flat_hash_set<Node> watched_;  // empty if all are
   Chains chains_;                      // by the leg: its two nodes and its way
+  std::vector<ChainLink> chain_links_;
 };
 
 }  // namespace ridgeline

@@ -70,6 +70,16 @@ class Roadmap {
   // Costs the links of the node's tile. `search_bytes` is the memory held beside the roadmap's.
   absl::Status Open(Node node, size_t search_bytes);
 
+  // GCC drops a call that only prefetches, unless it is inlined.
+  [[gnu::always_inline]] void Prefetch(Node node) const {
+    const Tile& tile = TileOf(node);
+    __builtin_prefetch(&tile.heights_m[node % kCells]);
+    __builtin_prefetch(&tile.block[4]);
+    if (node - tile.first >= tile.moves.size()) return;
+    __builtin_prefetch(&tile.moves[node - tile.first].front());
+    __builtin_prefetch(&tile.moves[node - tile.first].back());
+  }
+
   // Calls `visit(link)` for the links of a node that is open.
   template <typename Visit>
   void ForEachLink(Node node, Visit visit) const {

@@ -115,16 +115,13 @@ class Roadmap::Linker {
         for (int column = std::min(-east, 0); column < kSide + std::max(-east, 0); ++column) {
           const double from_m = HeightAt(column, row);
           const double to_m = HeightAt(column + east, row + south);
-          meter.Begin(length_m, /*names_way=*/false);
-          if (east >= 0) {
-            meter.Go({0, 1, from_m, to_m});
-          } else {
-            const double middle_m =
-                (double{HeightAt(column - 1, row)} + HeightAt(column, row + 1)) / 2;
-            meter.Go({0, 0.5, from_m, middle_m});
-            meter.Go({0.5, 1, middle_m, to_m});
-          }
-          const Link link = LinkOf(meter.Finish(), 0, kNoFeature);
+          const double middle_m =
+              east >= 0 ? 0 : (double{HeightAt(column - 1, row)} + HeightAt(column, row + 1)) / 2;
+          const Link link = LinkOf(
+              east >= 0 ? meter.OverBareGround(length_m, {{0, 1, from_m, to_m}})
+                        : meter.OverBareGround(
+                              length_m, {{0, 0.5, from_m, middle_m}, {0.5, 1, middle_m, to_m}}),
+              0, kNoFeature);
           set(column, row, step, link.costs_s);
           set(column + east, row + south, step ^ 4, Reversed(link, 0).costs_s);
         }

@@ -159,6 +159,27 @@ TEST(Scans, NorWithAnyInstructionSet) {
   }
 }
 
+TEST(Scans, ARayThatFallsAHairFromARowOfPostsHits) {
+  ScanRays rays;
+  for (size_t i = 0; i < Scan::kLeastRays; ++i) rays.Add({300 - 2.5e-6, 310, 2}, 90, -89.99999, 10);
+  TestEngine engine(Terrain::Flat(21, 21, 30, 0).MakeWorld(), CullerMode::kCpu);
+  EXPECT_THAT(Must(engine->Ask(rays.Query())).hit_distances_m,
+              testing::Each(testing::DoubleNear(2, 1e-6)));
+  size_t spot_checks = 0;
+  for (const BatchReport& report : engine.reports()) spot_checks += report.spot_checks;
+  EXPECT_GT(spot_checks, 0);
+}
+
+TEST(Scans, AreNeverWhyARequestIsRefused) {
+  const auto world = Hills();
+  Dice dice(TestSeed());
+  const ScanRays rays = ScansOver(*world, 2, dice);
+  PipelineOptions options{.threads = 1};
+  options.limits.queued_bytes = 300 * rays.origins.size();
+  TestEngine engine(world, CullerMode::kCpu, options);
+  ExpectPlainAnswers(*world, rays.Query(), Must(engine->Ask(rays.Query())));
+}
+
 TEST(Scans, LeaveFewRaysToBeWalked) {
   const auto world = Hills();
   ScanRays rays;
