@@ -74,7 +74,7 @@ class Roadmap {
   [[gnu::always_inline]] void Prefetch(Node node) const {
     const Tile& tile = TileOf(node);
     __builtin_prefetch(&tile.heights_m[node % kCells]);
-    __builtin_prefetch(&tile.block[4]);
+    __builtin_prefetch(&tile.block);
     if (node - tile.first >= tile.moves.size()) return;
     __builtin_prefetch(&tile.moves[node - tile.first].front());
     __builtin_prefetch(&tile.moves[node - tile.first].back());
