@@ -19,10 +19,11 @@ sanitize() {
   build_for_addresses all
   # Tests on real data are very slow so, and run only if RIDGELINE_DATA names it.
   RIDGELINE_DATA=${RIDGELINE_DATA:-/nonexistent} run_tests build/asan "$@"
-  build_sanitized tsan thread engine_tests route_tests embedded-simulator
+  build_sanitized tsan thread engine_tests route_tests sight_tests embedded-simulator
   # ThreadSanitizer cannot start where addresses are as random as newer kernels make them.
   setarch --addr-no-randomize build/tsan/tests/engine_tests --gtest_brief=1
   setarch --addr-no-randomize build/tsan/tests/route_tests --gtest_brief=1 --gtest_filter='PlannerTest.*'
+  setarch --addr-no-randomize build/tsan/tests/sight_tests --gtest_brief=1 --gtest_filter='Scans.*'
 }
 
 # Takes the seconds for each target, and perhaps their names.
