@@ -188,7 +188,13 @@ Result RunCollideTown(Site& site) {
   const Result threaded = Race(
       settings.rounds * kTicksInARound,
       [&] { return MedianMs(*pool, AsPeersQuestion(EntitySet(ticks[++tick])), 1); },
-      [&] { return 1e3 * Seconds([&] { peer->Collide(ticks[tick], settings.threads); }); });
+      [&] {
+        std::vector<PeerContact> theirs;
+        const double seconds =
+            Seconds([&] { theirs = peer->Collide(ticks[tick], settings.threads); });
+        result.disagreements += CountDisagreements(ours[tick], theirs, GamePeer::kRoundingM);
+        return 1e3 * seconds;
+      });
   result.beside.emplace_back("ratio_on_all_threads", threaded.ratio);
 #endif
   AddOtherCullers(site, AsPeersQuestion(last), ours.back(), kTicksInARound, result);

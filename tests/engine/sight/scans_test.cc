@@ -217,5 +217,32 @@ TEST(Scans, ASpotCheckCatchesThemOut) {
   EXPECT_THAT(mismatches, testing::HasSubstr("a panorama missed the first hit"));
 }
 
+TEST(Scans, AndTheRaysAreThenFollowedWithoutThem) {
+  const auto world = Hills();
+  Dice dice(TestSeed());
+  const ScanRays rays = ScansOver(*world, 4, dice);
+  const RayQuery query = rays.Query(Curvature(1e4));
+  const auto ask = [&](CullerMode mode, double share) {
+    const auto engine = Must(Engine::Create(
+        world, {.culler = mode, .pipeline = {.threads = 1, .spot_check_share = share}}));
+    return Must(engine->ContextFor(*world).RunAndWait(query)).hit_distances_m;
+  };
+  const Column<double> exact = ask(CullerMode::kNone, 0);
+  EXPECT_FALSE(SameBits(ask(CullerMode::kCpu, 0), exact));
+  EXPECT_TRUE(SameBits(ask(CullerMode::kCpu, 1), exact));
+}
+
+TEST(Scans, ASpotCheckCatchesAPanoramaThatLacksASolid) {
+  const auto world = Terrain::Flat(21, 21, 10, 0).MakeWorld({Wreck("w", {120, 100}, 6, 3)});
+  ScanRays rays;
+  for (size_t i = 0; i < Scan::kLeastRays; ++i) rays.Add({100, 100, 2}, 90, 0, 50);
+  const RayQuery query = rays.Query();
+  Scan scan = Scan::FindAll(query).at(0);
+  scan.Survey(*world, query);
+  EXPECT_EQ(scan.Check(*world, query, 0), "");
+  scan.solids = SolidPanorama::Of(*world, scan.origin.placed.point, 50, /*classes=*/0, scan.end);
+  EXPECT_THAT(scan.Check(*world, query, 0), testing::HasSubstr("a panorama missed"));
+}
+
 }  // namespace
 }  // namespace ridgeline
