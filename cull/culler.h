@@ -9,18 +9,25 @@
 #include "absl/status/statusor.h"
 #include "cull/broad_phase/broad_phase_batch.h"
 #include "cull/pairs/pair_batch.h"
+#include "cull/sight/matrix_batch.h"
 #include "cull/sight/sight_batch.h"
 
 namespace ridgeline {
 
 struct CullBatch {
   bool empty() const {
-    return lines.size() == 0 && pairs.size() == 0 && broad_phases.parts.empty();
+    return lines.size() == 0 && matrices.parts.empty() && pairs.size() == 0 &&
+           broad_phases.parts.empty();
   }
 
   SightBatch lines;
+  MatrixBatch matrices;
   PairBatch pairs;
   BroadPhaseBatch broad_phases;
+  // Set by a culler that holds only a part of the ground.
+  bool is_partly_culled = false;
+  // Which of a device's buffers it holds, until it is unpacked.
+  int slot = -1;
 };
 
 // Settles the lines that it can prove clear or blocked, pairs each swept footprint with the
@@ -28,32 +35,38 @@ struct CullBatch {
 // answers: a verdict is always the one that the exact tester would give, and what is paired misses
 // nothing.
 //
-// Culling has two steps so that a device can work on one batch while the next is handed over:
+// Culling has steps, so that a device can work on some batches while others are handed over:
 //
-//   culler.Submit(first);
-//   culler.Submit(second);
-//   culler.Collect(first);   // first now has its verdicts and pairs
-//   culler.Collect(second);
+//   Pack ──▶ Submit ──▶ Collect ──▶ Unpack
+//
+// The outer two copy to and from memory that the device can reach. Any threads may do that at
+// once, as one could not keep a card busy.
 class Culler {
  public:
-  // Batches that may be submitted and not yet collected.
-  static constexpr int kMaxInFlight = 2;
+  // Batches that may be between the first step and the last.
+  static constexpr int kMaxInFlight = 32;
 
   virtual ~Culler() = default;
 
   // What does the work: an instruction set or a GL renderer.
   virtual std::string hardware() const = 0;
 
+  // Submit does whatever this has not.
+  virtual void Pack(CullBatch& /*batch*/) {}
   virtual absl::Status Submit(CullBatch& batch) = 0;
   // Waits for the oldest batch in flight, which must be `batch`.
   virtual absl::Status Collect(CullBatch& batch) = 0;
+  // Gives a batch that has been collected its verdicts and pairs.
+  virtual void Unpack(CullBatch& /*batch*/) {}
 
   // Takes up the lines that another culler has left for want of room. It need not.
-  virtual void CullUndecided(SightBatch& /*lines*/) {}
+  virtual void CullUndecided(CullBatch& /*batch*/) {}
 
   absl::Status Cull(CullBatch& batch) {
-    const absl::Status submitted = Submit(batch);
-    return submitted.ok() ? Collect(batch) : submitted;
+    absl::Status status = Submit(batch);
+    if (status.ok()) status = Collect(batch);
+    if (status.ok()) Unpack(batch);
+    return status;
   }
 };
 

@@ -23,6 +23,7 @@
 
 #include "cull/broad_phase/broad_phase_culler.h"
 #include "cull/pairs/pair_culler.h"
+#include "cull/sight/matrix_culler.h"
 
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
@@ -470,7 +471,18 @@ HWY_EXPORT(InstructionSet);
 
 std::string SimdCuller::hardware() const { return HWY_DYNAMIC_DISPATCH(InstructionSet)(); }
 
-void SimdCuller::CullUndecided(SightBatch& lines) {
+void SimdCuller::CullUndecided(CullBatch& batch) {
+  CullUndecided(batch.lines);
+  CullUndecided(batch.matrices);
+}
+
+void SimdCuller::CullUndecided(MatrixBatch& matrices) const {
+  CullMatrices(world_, matrices, [this](SightBatch& lines) {
+    HWY_DYNAMIC_DISPATCH(CullSight)(world_, 0, margin_, lines);
+  });
+}
+
+void SimdCuller::CullUndecided(SightBatch& lines) const {
   size_t next = 0;
   for (const auto& [world, first, end] : lines.edited) {
     if (!world->ground().is_patched()) continue;
@@ -522,6 +534,8 @@ absl::Status SimdCuller::Submit(CullBatch& batch) {
   } else if (lines.size() > 0) {
     HWY_DYNAMIC_DISPATCH(CullSight)(world_, 0, margin_, lines);
   }
+  batch.matrices.ForgetVerdicts();
+  CullUndecided(batch.matrices);
   if (batch.pairs.size() > 0) CullPairs(world_.coverage(), batch.pairs);
   CullBroadPhases(batch.broad_phases);
   return absl::OkStatus();

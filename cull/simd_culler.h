@@ -18,9 +18,11 @@ class SimdCuller final : public Culler {
   std::string hardware() const override;
   absl::Status Submit(CullBatch& batch) override;
   absl::Status Collect(CullBatch& /*batch*/) override { return absl::OkStatus(); }
-  void CullUndecided(SightBatch& lines) override;
+  void CullUndecided(CullBatch& batch) override;
 
  private:
+  void CullUndecided(SightBatch& lines) const;
+  void CullUndecided(MatrixBatch& matrices) const;
   static void CullUndecidedIn(const World& world, const CullMargin& margin, size_t begin,
                               size_t end, SightBatch& lines);
 

@@ -21,7 +21,8 @@ struct GpuOptions {
 };
 
 // Uploads the world's maps and builds the kernels. `world` must outlive it. The culler owns a GL
-// context: use and destroy it on the thread that made it, and keep no second one there.
+// context: but for Pack and Unpack, use and destroy it on the thread that made it, and keep no
+// second one there.
 absl::StatusOr<std::unique_ptr<Culler>> MakeGpuCuller(const World& world, const CullMargin& margin,
                                                       const GpuOptions& options = {});
 

@@ -19,8 +19,7 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Lines beyond this height are left to the exact stage, which keeps the kernels' floats finite.
-constexpr double kFarthestHeightM = 1e9;
+constexpr double kFarthestHeightM = SightBatch::kFarthestHeightM;
 
 // Converts a vector of lines at a time, for one sheet, which with kBent bends them.
 template <typename Doubles, bool kBent>

@@ -28,6 +28,8 @@ class SightBatch {
   static constexpr int32_t kClassBits = kWantsHit - 1;
   // In grid cells, along the longer axis. Shorter lines are left undecided.
   static constexpr float kShortestCells = 1.0F / 64;
+  // So are lines beyond this height, which keeps the kernels' floats finite.
+  static constexpr double kFarthestHeightM = 1e9;
   // Taken off a head start on a bent sheet, where the fraction of a line at a place is approximate.
   static constexpr float kBentSlackCells = 0.25F;
 
@@ -73,8 +75,6 @@ class SightBatch {
   // Only for a line that wants its hit, whatever its verdict: the fraction of it from its start
   // that is proved to be over known ground. It mostly ends where the triangle that is hit begins.
   std::vector<float> head_starts;
-  // Set by a culler that holds only a part of the ground.
-  bool is_partly_culled = false;
 
   // Lines that are in an edited world. They are culled on its ground, but among the imported
   // solids, and so their verdicts must be looked over.

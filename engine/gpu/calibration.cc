@@ -11,6 +11,7 @@
 #include "engine/collision/collisions.h"
 #include "engine/route/costs.h"
 #include "engine/sight/lines.h"
+#include "engine/sight/matrix.h"
 #include "terrain/demo/sample_lines.h"
 
 namespace ridgeline {
@@ -69,6 +70,24 @@ CullerRace RaceLines(const QueryContext& context, size_t lines) {
       lines);
 }
 
+CullerRace RaceMatrix(const QueryContext& context, size_t words) {
+  constexpr double kSideM = 10'000;
+  // In whole words.
+  const size_t row_words = std::max<size_t>(std::sqrt(words / SightMatrix::kWordBits), 1);
+  const auto sample = [&](size_t count, uint64_t seed) {
+    const double side_m =
+        std::min(kSideM, kSideCells * context.world.ground().sheets()[0].map().least_cell_m());
+    return SamplePoints(context.world, side_m, kGroundLines.from_height_m, count, seed);
+  };
+  const Points observers = sample((words + row_words - 1) / row_words, kSeed);
+  const Points targets = sample(row_words * SightMatrix::kWordBits, ~kSeed);
+  return RaceWith(
+      context,
+      MatrixQuery{
+          .observers = observers.view(), .targets = targets.view(), .frame = Frame::Working()},
+      words);
+}
+
 CullerRace RaceLegs(const QueryContext& context, size_t legs) {
   const LineSample sample =
       SampleLines(context.world, {.name = "legs", .range_m = 200}, legs, kSeed, kSideCells);
@@ -101,15 +120,17 @@ CullerRace RaceBodies(const QueryContext& context, size_t bodies) {
 CullerRace RaceCullers(Pipeline& pipeline, const World& world, Kernel kernel, size_t queries) {
   const QueryContext context{pipeline, world};
   if (kernel == Kernel::kSight) return RaceLines(context, queries);
+  if (kernel == Kernel::kMatrix) return RaceMatrix(context, queries);
   return kernel == Kernel::kPairs ? RaceLegs(context, queries) : RaceBodies(context, queries);
 }
 
 std::vector<CullerRace> RaceCullers(Pipeline& pipeline, const World& world, Kernel kernel) {
+  const bool is_dear = kernel == Kernel::kPairs || kernel == Kernel::kBroadPhase;
   std::vector<CullerRace> races;
   for (const size_t queries : kSizes) {
     races.push_back(RaceCullers(pipeline, world, kernel, queries));
     // By now the fixed costs are spread thin.
-    if (queries >= kLargestDearSize && (kernel != Kernel::kSight || races.back().is_rout())) break;
+    if (queries >= kLargestDearSize && (is_dear || races.back().is_rout())) break;
   }
   return races;
 }

@@ -20,9 +20,9 @@ struct CullerRace {
   double gpu_per_s = 0;
 };
 
-// Times both cullers on the world's own ground, with several requests in flight: sight lines, legs
-// of routes or bodies, as the kernel serves. Going through the real pipeline charges the GPU for
-// its transfers, and software rendering for the cores that it takes.
+// Times both cullers on the world's own ground, with several requests in flight: sight lines, words
+// of a matrix, legs of routes or bodies, as the kernel serves. Going through the real pipeline
+// charges the GPU for its transfers, and software rendering for the cores that it takes.
 CullerRace RaceCullers(Pipeline& pipeline, const World& world, Kernel kernel, size_t queries);
 
 // At several sizes, smallest first.

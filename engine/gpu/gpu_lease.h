@@ -21,7 +21,8 @@ struct GpuLease : CullBatch {
 
   // Reads nothing that a culler writes.
   void CopyQuestionsTo(CullBatch& owner) const {
-    owner = {.pairs = {pairs.footprints, pairs.max_pairs},
+    owner = {.matrices = {matrices.parts},
+             .pairs = {pairs.footprints, pairs.max_pairs},
              .broad_phases = {broad_phases.parts, broad_phases.max_pairs}};
     owner.lines.Resize(lines.size());
     SightBatch::ForEachColumn([&](auto column) { owner.lines.*column = lines.*column; });

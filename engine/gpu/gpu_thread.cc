@@ -32,6 +32,7 @@ class GpuThread::SharedState {
     absl::StatusOr<std::unique_ptr<Culler>> culler;
     InDriver(lock, [&] { culler = make_culler(); });
     opened_ = culler.ok() ? absl::StatusOr<std::string>((*culler)->hardware()) : culler.status();
+    if (culler.ok()) culler_ = culler->get();
     changed_.notify_all();
     while (culler.ok() && health_.ok()) {
       changed_.wait(lock, [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
@@ -40,6 +41,8 @@ class GpuThread::SharedState {
       if (batches_.empty()) break;
       Step(lock, **culler);
     }
+    // Even after a failure, other threads may be packing or unpacking.
+    changed_.wait(lock, [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return is_closing_; });
     InDriver(lock, [&] { culler = nullptr; });
     if (is_hung_) --left_behind;
     has_ended_ = true;
@@ -79,6 +82,9 @@ class GpuThread::SharedState {
     return is_hung_ ? health_ : *opened_;
   }
 
+  // From its opening until Close.
+  Culler& culler() const { return *culler_; }
+
   // Returns whether the thread has ended.
   bool Close() {
     MutexLock lock(mutex_);
@@ -107,7 +113,7 @@ class GpuThread::SharedState {
   }
 
   void Step(Lock& lock, Culler& culler) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    const bool submits = submitted_ < std::min<size_t>(batches_.size(), Culler::kMaxInFlight);
+    const bool submits = submitted_ < batches_.size();
     const std::shared_ptr<CullBatch> batch = batches_[submits ? submitted_ : 0].batch;
     absl::Status status;
     InDriver(lock, [&] { status = submits ? culler.Submit(*batch) : culler.Collect(*batch); });
@@ -132,6 +138,7 @@ class GpuThread::SharedState {
     lock.lock();
   }
 
+  Culler* culler_ = nullptr;
   Mutex mutex_;
   std::condition_variable changed_;
   std::optional<absl::StatusOr<std::string>> opened_ ABSL_GUARDED_BY(mutex_);  // its hardware
@@ -167,7 +174,10 @@ int GpuThread::threads_left_behind() { return left_behind; }
 void GpuThread::Cull(std::shared_ptr<CullBatch> batch, Done done) {
   // Once `done` has run, another thread may destroy this.
   const std::shared_ptr<SharedState> state = state_;
+  state->culler().Pack(*batch);
   state->Add(std::move(batch), std::move(done));
 }
+
+void GpuThread::Unpack(CullBatch& batch) { state_->culler().Unpack(batch); }
 
 }  // namespace ridgeline

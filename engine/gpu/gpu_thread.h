@@ -1,5 +1,5 @@
-// GpuThread: the one thread that owns the GPU culler and its context. It keeps the device fed: a
-// batch is submitted while the one before it is still being culled.
+// GpuThread: the one thread that owns the GPU culler and its context. It submits every batch that
+// is waiting before it waits for one.
 //
 // A call into a driver cannot be interrupted. If one hangs, a watchdog fails the batches and the
 // thread is left behind, holding all that it could still touch.
@@ -33,8 +33,11 @@ class GpuThread {
 
   const std::string& hardware() const { return hardware_; }
 
-  // After one failure, every later batch fails too, without touching the device.
+  // Packs the batch on the caller's thread. After one failure, every later batch fails too.
   void Cull(std::shared_ptr<CullBatch> batch, Done done);
+  // On any thread, for each batch that was done without an error. No more than Culler::kMaxInFlight
+  // may be between these two calls.
+  void Unpack(CullBatch& batch);
 
  private:
   class SharedState;

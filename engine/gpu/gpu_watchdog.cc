@@ -21,10 +21,13 @@ constexpr const char* kCaughtOut = "the GPU failed a spot check, and is switched
 std::string ShareOf(const GpuRouting& routing) {
   std::string share;
   for (const auto& [kernel, name] : {std::pair(Kernel::kSight, " lines"),
+                                     {Kernel::kMatrix, " pairs of a matrix"},
                                      {Kernel::kPairs, " legs"},
                                      {Kernel::kBroadPhase, " bodies"}}) {
-    if (const size_t least = routing.min_queries[kernel]; least != SIZE_MAX)
-      absl::StrAppend(&share, share.empty() ? "; it takes batches from " : ", ", least, name);
+    const size_t least = routing.min_queries[kernel];
+    if (least == SIZE_MAX) continue;
+    absl::StrAppend(&share, share.empty() ? "; it takes batches from " : ", ",
+                    least * (kernel == Kernel::kMatrix ? SightMatrix::kWordBits : 1), name);
   }
   return share;
 }
@@ -94,8 +97,8 @@ std::unique_ptr<GpuThread> GpuWatchdog::Race(std::unique_ptr<GpuThread> gpu) {
   GpuRouting routing;
   const std::vector<CullerRace> of_lines = RaceCullers(track, world_, Kernel::kSight);
   routing.min_queries[Kernel::kSight] = BreakEven(of_lines);
-  for (const Kernel kernel : {Kernel::kPairs, Kernel::kBroadPhase}) {
-    if (!of_lines.back().is_rout())
+  for (const Kernel kernel : {Kernel::kMatrix, Kernel::kPairs, Kernel::kBroadPhase}) {
+    if (!of_lines.back().is_rout() && (kernel != Kernel::kMatrix || SightMatrix::Suits(world_)))
       routing.min_queries[kernel] = BreakEven(RaceCullers(track, world_, kernel));
   }
   pipeline_->SwitchOff(track.switched_off());

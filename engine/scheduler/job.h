@@ -32,8 +32,8 @@ struct Workspace : CullBatch {
   std::vector<int32_t> scratch;
   // Of what jobs have culled for themselves, on the CPU, while preparing.
   SpotCheck own_check;
-  // What the broad phases point into. A GPU that has hung may wake and read it after the job has
-  // ended.
+  // What the matrices and broad phases point into. A GPU that has hung may wake and read it after
+  // the job has ended.
   std::vector<std::shared_ptr<const void>> owners;
   SightTally tally;
   PairingTally footprint_tally;
@@ -46,6 +46,7 @@ struct Slice {
   size_t end = 0;
   size_t first_line = 0;
   size_t end_line = 0;
+  size_t first_word = 0;
   size_t first_footprint = 0;
   size_t first_box = 0;
 
@@ -53,14 +54,14 @@ struct Slice {
 };
 
 // What a culler mostly does for a job. A GPU may be the quicker at one and not at another.
-enum class Kernel : uint8_t { kSight, kPairs, kBroadPhase, kNone };
+enum class Kernel : uint8_t { kSight, kMatrix, kPairs, kBroadPhase, kNone };
 
 template <typename T>
 struct PerKernel {
   T& operator[](Kernel kernel) { return values[static_cast<size_t>(kernel)]; }
   const T& operator[](Kernel kernel) const { return values[static_cast<size_t>(kernel)]; }
 
-  std::array<T, 4> values{};
+  std::array<T, 5> values{};
 };
 
 // Prepare and Complete run on any worker, at once for different slices.
@@ -75,7 +76,8 @@ class Job {
   // Memory that the request and its answer hold until the job ends.
   virtual size_t bytes() const = 0;
 
-  // Appends the slice's lines, swept footprints or boxes, if it has any, to the workspace.
+  // Appends the slice's lines, words of a matrix, swept footprints or boxes, if it has any, to the
+  // workspace.
   virtual void Prepare(const Slice& slice, Workspace& workspace) = 0;
   // Reads their verdicts or pairs, and tests exactly what is left undecided.
   virtual void Complete(const Slice& slice, Workspace& workspace) = 0;

@@ -41,6 +41,10 @@ double JobQueue::Lane::SecondsFor(size_t work) const {
          (recent_work + kTrustInUsual);
 }
 
+Kernel JobQueue::NextKernel() const {
+  return std::ranges::min(busy_lanes_, {}, &Lane::served_s)->waiting.front()->job->kernel();
+}
+
 absl::Status JobQueue::CheckWait(const CallControl& control) const {
   const auto found = lanes_.find(control.client);
   if (found == lanes_.end() || found->second.load.jobs < kFewRequests) return absl::OkStatus();
@@ -96,18 +100,19 @@ void JobQueue::Take(const BatchShape& shape, std::vector<Part>& parts) {
   // They make a batch of their own, so that their memory is free at once.
   if (!parts.empty()) return;
 
+  const Kernel kernel = NextKernel();
   size_t room = shape.work;
   auto untaken = busy_lanes_.begin();
   do {
     std::iter_swap(untaken,
                    std::ranges::min_element(untaken, busy_lanes_.end(), {}, &Lane::served_s));
     if (untaken == busy_lanes_.begin()) served_s_ = std::max(served_s_, (*untaken)->served_s);
-    TakeFrom(**untaken, shape, room, parts);
+    TakeFrom(**untaken, shape, kernel, room, parts);
   } while (shape.mixes_clients && room > 0 && ++untaken != busy_lanes_.end());
   std::erase_if(busy_lanes_, [](const Lane* lane) { return lane->waiting.empty(); });
 }
 
-void JobQueue::TakeFrom(Lane& lane, const BatchShape& shape, size_t& room,
+void JobQueue::TakeFrom(Lane& lane, const BatchShape& shape, Kernel kernel, size_t& room,
                         std::vector<Part>& parts) {
   // Every worker may take a batch before the first has been measured, so those are short.
   const bool is_wary = lane.recent_work == 0 && !shape.mixes_clients;
@@ -115,7 +120,7 @@ void JobQueue::TakeFrom(Lane& lane, const BatchShape& shape, size_t& room,
       std::min(shape.seconds / (is_wary ? kDearSecondsPerWork : lane.SecondsFor(1)),
                static_cast<double>(room));
   size_t left = std::min(room, std::max(kMinBatchWork, static_cast<size_t>(in_time)));
-  while (left > 0 && !lane.waiting.empty()) {
+  while (left > 0 && !lane.waiting.empty() && lane.waiting.front()->job->kernel() == kernel) {
     const std::shared_ptr<Ticket> ticket = std::move(lane.waiting.front());
     lane.waiting.pop_front();
     ticket->status = CheckWanted(ticket->control);

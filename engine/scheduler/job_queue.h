@@ -61,13 +61,16 @@ class JobQueue {
   const PerKernel<size_t>& waiting_queries() const { return waiting_queries_; }
   const QueueLoad& load() const { return load_; }
 
+  // Of the next batch. The queue must not be empty.
+  Kernel NextKernel() const;
+
   // An error if this client's next job would wait too long for its first turn.
   absl::Status CheckWait(const CallControl& control) const;
   // Takes the job only if it returns OK.
   absl::Status Admit(std::unique_ptr<Job>& job, const CallControl& control);
 
-  // Fills `parts`, which must be empty, with one batch. Jobs that are no longer wanted leave the
-  // queue here.
+  // Fills `parts`, which must be empty, with one batch of one kernel's jobs. Jobs that are no
+  // longer wanted leave the queue here.
   void Take(const BatchShape& shape, std::vector<Part>& parts);
 
   // Returns true if that was the last of its job, which the caller must then finish.
@@ -87,7 +90,8 @@ class JobQueue {
     double recent_work = 0;
   };
 
-  void TakeFrom(Lane& lane, const BatchShape& shape, size_t& room, std::vector<Part>& parts);
+  void TakeFrom(Lane& lane, const BatchShape& shape, Kernel kernel, size_t& room,
+                std::vector<Part>& parts);
   Part Cut(Lane& lane, const std::shared_ptr<Ticket>& ticket, size_t max_queries);
   void DropUnwanted(std::vector<Part>& parts);
 

@@ -14,9 +14,9 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Batches that may be between the queue and completion by way of the GPU: those on the device, and
-// one for each worker to prepare or test. More workers than this could not keep up with the bus.
-int MaxGpuBatches(int threads) { return Culler::kMaxInFlight + std::min(threads, 16); }
+// Batches that may be between the queue and completion by way of the GPU: for each worker, one on
+// the device and one to prepare or test.
+int MaxGpuBatches(int threads) { return std::min(2 * threads + 1, Culler::kMaxInFlight); }
 
 template <typename Stage>
 void Time(BatchReport::Duration& total, Stage stage) {
@@ -34,6 +34,7 @@ void Charge(WorkMeter* meter, const BatchReport& batch, double share) {
 
 void Reset(Workspace& workspace, size_t max_pairs) {
   workspace.lines.Resize(0);
+  workspace.matrices.parts.clear();
   workspace.pairs.footprints.clear();
   workspace.broad_phases.parts.clear();
   workspace.pairs.max_pairs = max_pairs;
@@ -46,12 +47,14 @@ void Reset(Workspace& workspace, size_t max_pairs) {
 
 void ForgetAnswers(CullBatch& batch) {
   batch.lines.ForgetVerdicts();
+  batch.matrices.ForgetVerdicts();
   batch.pairs.ForgetPairs();
   batch.broad_phases.ForgetPairs();
 }
 
 void PrepareSlice(Job& job, Slice& slice, Workspace& workspace) {
   slice.first_line = workspace.lines.size();
+  slice.first_word = workspace.matrices.size();
   slice.first_footprint = workspace.pairs.size();
   slice.first_box = workspace.broad_phases.size();
   if (slice.size() > 0) job.Prepare(slice, workspace);
@@ -208,9 +211,9 @@ BatchReport::Duration Pipeline::RunInline(Job& job, WorkMeter* meter) {
 
 Pipeline::Next Pipeline::WhatIsNext() const {
   if (queue_.empty()) return Next::kWait;
-  if (gpu_ == nullptr || gpu_failed_ || !routing_.Takes(queue_.waiting_queries())) {
-    return Next::kCpuBatch;
-  }
+  if (gpu_ == nullptr || gpu_failed_) return Next::kCpuBatch;
+  const Kernel kernel = queue_.NextKernel();
+  if (queue_.waiting_queries()[kernel] < routing_.min_queries[kernel]) return Next::kCpuBatch;
   if (gpu_batches_ < MaxGpuBatches(options_.threads)) return Next::kGpuBatch;
   return routing_.exclusive ? Next::kWait : Next::kCpuBatch;
 }
@@ -249,8 +252,8 @@ void Pipeline::Work() {
     }
     if (batch->report.culler != CullerKind::kGpu) {
       CullOnCpu(batch->workspace, batch->report);
-    } else if (batch->workspace.lines.is_partly_culled && cpu_culls()) {
-      Time(batch->report.cull, [&] { cpu_->CullUndecided(batch->workspace.lines); });
+    } else if (batch->workspace.is_partly_culled && cpu_culls()) {
+      Time(batch->report.cull, [&] { cpu_->CullUndecided(batch->workspace); });
     }
     Complete(std::move(batch));
   }
@@ -299,8 +302,9 @@ void Pipeline::SendToGpu(std::unique_ptr<Batch> batch) {
 
 void Pipeline::TakeBackFromGpu(Batch& batch) {
   const std::shared_ptr<GpuLease> lease = std::move(batch.lease);
-  batch.report.gpu_status.ok() ? lease->GiveBack(batch.workspace)
-                               : lease->CopyQuestionsTo(batch.workspace);
+  if (!batch.report.gpu_status.ok()) return lease->CopyQuestionsTo(batch.workspace);
+  lease->GiveBack(batch.workspace);
+  Time(batch.report.cull, [&] { batch.gpu->Unpack(batch.workspace); });
 }
 
 void Pipeline::CullOnCpu(Workspace& workspace, BatchReport& report) {

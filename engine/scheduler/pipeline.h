@@ -34,15 +34,13 @@ namespace ridgeline {
 
 // When to cull on the GPU.
 struct GpuRouting {
-  static GpuRouting Always() { return {.min_queries = {}, .exclusive = true}; }
+  static GpuRouting Always() {
+    return {.min_queries = {{0, 0, 0, 0, SIZE_MAX}}, .exclusive = true};
+  }
   static GpuRouting Never() { return {}; }
 
-  bool Takes(const PerKernel<size_t>& waiting) const {
-    return !std::ranges::equal(waiting.values, min_queries.values, std::less());
-  }
-
   // That must be waiting.
-  PerKernel<size_t> min_queries{{SIZE_MAX, SIZE_MAX, SIZE_MAX, SIZE_MAX}};
+  PerKernel<size_t> min_queries{{SIZE_MAX, SIZE_MAX, SIZE_MAX, SIZE_MAX, SIZE_MAX}};
   bool exclusive = false;  // if not, the CPU culls too whenever the GPU has its fill
 };
 

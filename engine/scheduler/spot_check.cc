@@ -57,6 +57,43 @@ std::string CheckLine(const World& world, const SightBatch& lines, size_t i) {
                          above_ground ? "above the ground" : "at absolute heights");
 }
 
+std::string CheckPair(const World& world, const SightMatrix& matrix, const MatrixEnd& from,
+                      const MatrixEnd& to, bool is_clear) {
+  const uint64_t failed_reads = world.failed_reads();
+  const Vector3 step = to.point() - from.point();
+  if (!is_clear && PlanDot(step, step) > matrix.max_range_m * matrix.max_range_m) return "";
+  const PlacedPoint a = Place(world, from.point(), /*above_ground=*/false);
+  const PlacedPoint b = Place(world, to.point(), /*above_ground=*/false);
+  const std::optional<SightStatus> by_ends = StatusFromEnds(a.status, b.status);
+  const SightStatus exact = by_ends.has_value()
+                                ? *by_ends
+                                : TestSight(world, LineBetween(a.point, b.point, matrix.curvature),
+                                            {.classes = matrix.classes, .find_hit = false})
+                                      .status;
+  if (Allows(is_clear ? Verdict::kClear : Verdict::kBlockedOrBuried, exact) ||
+      world.failed_reads() != failed_reads)
+    return "";
+  return absl::StrFormat(
+      "it called %s the pair (%.4f, %.4f, %.4f) and (%.4f, %.4f, %.4f), at absolute heights",
+      is_clear ? "clear" : "blocked", from.x, from.y, from.z, to.x, to.y, to.z);
+}
+
+void CheckMatrices(const World& world, const MatrixBatch& batch, double share, SpotCheck& result) {
+  const MatrixBatch::Verdicts* verdicts = batch.verdicts.data();
+  for (const MatrixBatch::Part& part : batch.parts) {
+    ForSome(part.count * SightMatrix::kWordBits, share, [&](size_t pair) {
+      const size_t word = pair / SightMatrix::kWordBits;
+      const size_t bit = pair % SightMatrix::kWordBits;
+      const auto [hidden, clear] = verdicts[word];
+      if (((hidden | clear) >> bit & 1) == 0) return;
+      result.Note(CheckPair(world, *part.matrix, part.matrix->ObserverOf(part.first + word),
+                            part.matrix->TargetsOf(part.first + word)[bit],
+                            (clear >> bit & 1) != 0));
+    });
+    verdicts += part.count;
+  }
+}
+
 bool Fits(PairBatch::Range range, size_t listed) {
   return size_t{range.first} + range.count_plus_one - 1 <= listed || range.count_plus_one == 1;
 }
@@ -131,6 +168,7 @@ SpotCheck CheckSpots(const World& world, const CullBatch& batch, double share) {
     const World* edited = batch.lines.EditOf(i);
     result.Note(CheckLine(edited != nullptr ? *edited : world, batch.lines, i));
   });
+  CheckMatrices(world, batch.matrices, share, result);
   ForSome(batch.pairs.size(), share, [&](size_t i) {
     if (batch.pairs.ranges[i].is_paired()) result.Note(CheckFootprint(world, batch.pairs, i));
   });

@@ -30,8 +30,8 @@ absl::Status BroadPhaseKernel::Load() {
   return prefix_sum_.Load();
 }
 
-absl::Status BroadPhaseKernel::Dispatch(size_t slot, const BroadPhaseBatch& batch) {
-  auto& [ranges, rows] = slots_[slot];
+absl::Status BroadPhaseKernel::Dispatch(const BroadPhaseBatch& batch, Buffers& buffers) {
+  auto& [ranges, rows] = buffers;
   const size_t boxes = batch.size();
   RETURN_IF_ERROR(ranges.Reserve(boxes * sizeof(PairBatch::Range)));
   RETURN_IF_ERROR(rows.Reserve(std::min(boxes * kRoomPerBox, batch.max_pairs) * sizeof(uint32_t)));
@@ -110,11 +110,10 @@ void BroadPhaseKernel::SetUniform(const char* name, size_t value) const {
 }
 
 // Closes up the gaps between the parts' shares.
-void BroadPhaseKernel::Read(size_t slot, BroadPhaseBatch& batch) const {
-  const auto* ranges =
-      reinterpret_cast<const PairBatch::Range*>(slots_[slot].ranges.bytes().data());
-  const auto* rows = reinterpret_cast<const uint32_t*>(slots_[slot].rows.bytes().data());
-  const size_t room = slots_[slot].rows.bytes().size() / sizeof(uint32_t);
+void BroadPhaseKernel::Unpack(const Buffers& done, BroadPhaseBatch& batch) {
+  const auto* ranges = reinterpret_cast<const PairBatch::Range*>(done.ranges.bytes().data());
+  const auto* rows = reinterpret_cast<const uint32_t*>(done.rows.bytes().data());
+  const size_t room = done.rows.bytes().size() / sizeof(uint32_t);
   batch.ranges.assign(ranges, ranges + batch.size());
   batch.rows.clear();
   for (PairBatch::Range& range : batch.ranges) {

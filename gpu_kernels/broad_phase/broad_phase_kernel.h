@@ -1,4 +1,4 @@
-// A BroadPhaseKernel runs broad_phase_cull.comp. A slot holds the buffers of one batch in flight.
+// A BroadPhaseKernel runs broad_phase_cull.comp, in a Culler's steps.
 #pragma once
 
 #include <array>
@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "absl/status/statusor.h"
-#include "cull/culler.h"
+#include "cull/broad_phase/broad_phase_batch.h"
 #include "gpu_kernels/broad_phase/prefix_sum.h"
 #include "gpu_kernels/gl/gl_objects.h"
 
@@ -14,17 +14,17 @@ namespace ridgeline {
 
 class BroadPhaseKernel {
  public:
-  absl::Status Load();
-  absl::Status Dispatch(size_t slot, const BroadPhaseBatch& batch);
-  // Once the device has finished.
-  void Read(size_t slot, BroadPhaseBatch& batch) const;
-
- private:
-  struct Slot {
+  // Of one batch in flight.
+  struct Buffers {
     MappedBuffer ranges{GL_MAP_READ_BIT | GL_MAP_WRITE_BIT};
     MappedBuffer rows{GL_MAP_READ_BIT};
   };
 
+  absl::Status Load();
+  absl::Status Dispatch(const BroadPhaseBatch& batch, Buffers& buffers);
+  static void Unpack(const Buffers& done, BroadPhaseBatch& batch);
+
+ private:
   // A broad phase stays on the device for the rest of its batches.
   struct DeviceGrid {
     uint64_t serial = 0;
@@ -45,7 +45,6 @@ class BroadPhaseKernel {
   std::array<DeviceGrid, 4> grids_;  // as clients' steps take turns
   size_t evictions_ = 0;
   DeviceBuffer ends_;
-  std::array<Slot, Culler::kMaxInFlight> slots_;
 };
 
 }  // namespace ridgeline

@@ -58,6 +58,11 @@ void DeviceBuffer::Clear(size_t bytes) const {
                             GL_RED_INTEGER, GL_UNSIGNED_INT, nullptr);
 }
 
+void DeviceBuffer::CopyTo(const DeviceBuffer& other, size_t bytes) const {
+  glCopyNamedBufferSubData(buffer_.get(), other.buffer_.get(), 0, 0,
+                           static_cast<GLsizeiptr>(bytes));
+}
+
 absl::Status MappedBuffer::Reserve(size_t bytes) {
   if (!bytes_.empty() && bytes <= bytes_.size()) return absl::OkStatus();
   bytes_ = {};

@@ -55,6 +55,7 @@ class DeviceBuffer {
   // For a buffer that is never reserved in any other way.
   absl::Status Upload(std::span<const std::byte> bytes);
   void Clear(size_t bytes) const;
+  void CopyTo(const DeviceBuffer& other, size_t bytes) const;
   void BindStorage(GLuint binding) const {
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, binding, buffer_.get());
   }
@@ -75,6 +76,7 @@ class MappedBuffer : private DeviceBuffer {
   absl::Status Reserve(size_t bytes);
   std::span<std::byte> bytes() const { return bytes_; }
   using DeviceBuffer::BindStorage;
+  using DeviceBuffer::CopyTo;
 
  private:
   GLbitfield access_;

@@ -40,8 +40,8 @@ absl::Status PairKernel::Load(const CoverageMap& map) {
   return touched_.Reserve(kCounterBytes + cells_ * kBytesPerTouchedCell);
 }
 
-absl::Status PairKernel::Dispatch(size_t slot, const PairBatch& batch) {
-  auto& [footprints, ranges, pairs, pair_room] = slots_[slot];
+absl::Status PairKernel::Dispatch(const PairBatch& batch, Buffers& buffers) {
+  auto& [footprints, ranges, pairs, pair_room] = buffers;
   pair_room =
       std::min(batch.max_pairs, std::max(kMinPairRoom, batch.size() * pairs_per_footprint_));
   const std::span<const std::byte> input = std::as_bytes(std::span(batch.footprints));
@@ -80,8 +80,7 @@ void PairKernel::RunStep(int number, size_t threads) const {
   glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT);
 }
 
-void PairKernel::Read(size_t slot, PairBatch& batch) {
-  const Slot& done = slots_[slot];
+void PairKernel::Unpack(const Buffers& done, PairBatch& batch) {
   const auto* ranges = reinterpret_cast<const PairBatch::Range*>(done.ranges.bytes().data());
   batch.ranges.assign(ranges, ranges + batch.size());
   size_t used = 0;

@@ -1,11 +1,12 @@
-// A PairKernel runs pair_cull.comp. A slot holds the buffers of one batch in flight.
+// A PairKernel runs pair_cull.comp, in a Culler's steps.
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 
 #include "absl/status/status.h"
-#include "cull/culler.h"
+#include "cull/pairs/pair_batch.h"
 #include "gpu_kernels/gl/gl_objects.h"
 #include "terrain/indexes/coverage_map.h"
 
@@ -13,19 +14,19 @@ namespace ridgeline {
 
 class PairKernel {
  public:
-  absl::Status Load(const CoverageMap& map);
-  absl::Status Dispatch(size_t slot, const PairBatch& batch);
-  // Once the device has finished.
-  void Read(size_t slot, PairBatch& batch);
-
- private:
-  struct Slot {
+  // Of one batch in flight.
+  struct Buffers {
     MappedBuffer footprints{GL_MAP_WRITE_BIT};
     MappedBuffer ranges{GL_MAP_READ_BIT | GL_MAP_WRITE_BIT};
     MappedBuffer pairs{GL_MAP_READ_BIT};
     size_t pair_room = 0;
   };
 
+  absl::Status Load(const CoverageMap& map);
+  absl::Status Dispatch(const PairBatch& batch, Buffers& buffers);
+  void Unpack(const Buffers& done, PairBatch& batch);
+
+ private:
   void RunStep(int number, size_t threads) const;
 
   GlProgram program_;
@@ -36,8 +37,7 @@ class PairKernel {
   DeviceBuffer touched_;
   DeviceBuffer lists_;
   DeviceBuffer answers_;
-  std::array<Slot, Culler::kMaxInFlight> slots_;
-  size_t pairs_per_footprint_ = 16;  // It grows when a batch overflows.
+  std::atomic<size_t> pairs_per_footprint_ = 16;  // It grows when a batch overflows.
 };
 
 }  // namespace ridgeline

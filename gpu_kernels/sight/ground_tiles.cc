@@ -6,14 +6,13 @@
 namespace ridgeline {
 namespace {
 
-// These mirror sight_cull.comp.
+// These mirror line_cull.glsl.
 constexpr GLuint kTileTableUnit = 9;
 constexpr int kTileTableWidth = 1024;
 
 // Small tiles waste little along a sheet's edges; they grow only if there would be too many.
 constexpr int kPreferredTileSide = 256;
 constexpr std::array kStrideBits{0, BoundMaps::kFineStrideBits, BoundMaps::kCoarseStrideBits};
-// So that no batch waits long enough for the GPU to seem hung.
 constexpr size_t kMaxUploadBytesPerBatch = size_t{16} << 20;
 
 size_t BytesOfTile(int bits) {
@@ -113,18 +112,27 @@ void GroundTiles::Upload(int sheet, int column, int row) {
                       GL_RED_INTEGER, GL_UNSIGNED_SHORT, &entry);
 }
 
-// Under the lines' ends, which in any real batch leaves few gaps between them.
+void GroundTiles::UploadAt(int sheet, int64_t u_units, int64_t v_units) {
+  if (u_units == 0) return;  // It is withdrawn.
+  const int bits = FractionBits(world_->ground().sheets()[sheet].bounds()) + tile_bits_;
+  Upload(sheet, static_cast<int>(u_units >> bits), static_cast<int>(v_units >> bits));
+}
+
+void GroundTiles::BeginBatch() {
+  const auto more = static_cast<int>(kMaxUploadBytesPerBatch / BytesOfTile(tile_bits_));
+  allowed_layers_ = std::min(layers_, used_layers_ + 1 + more);
+}
+
 void GroundTiles::UploadUnder(const SightBatch& batch) {
-  const int most =
-      std::min(layers_, used_layers_ + 1 +
-                            static_cast<int>(kMaxUploadBytesPerBatch / BytesOfTile(tile_bits_)));
-  for (size_t i = 0; i < batch.size() && used_layers_ < most; ++i) {
-    if (batch.from_u[i] == 0) continue;
-    const int bits = FractionBits(world_->ground().sheets()[batch.sheet[i]].bounds()) + tile_bits_;
-    const auto tile_of = [bits](int64_t units) { return static_cast<int>(units >> bits); };
-    Upload(batch.sheet[i], tile_of(batch.from_u[i]), tile_of(batch.from_v[i]));
-    Upload(batch.sheet[i], tile_of(batch.to_u[i]), tile_of(batch.to_v[i]));
+  for (size_t i = 0; i < batch.size() && used_layers_ < allowed_layers_; ++i) {
+    UploadAt(batch.sheet[i], batch.from_u[i], batch.from_v[i]);
+    UploadAt(batch.sheet[i], batch.to_u[i], batch.to_v[i]);
   }
+}
+
+void GroundTiles::UploadUnder(std::span<const MatrixEnd> ends) {
+  for (size_t i = 0; i < ends.size() && used_layers_ < allowed_layers_; ++i)
+    UploadAt(0, ends[i].grid_units[0], ends[i].grid_units[1]);
 }
 
 }  // namespace ridgeline

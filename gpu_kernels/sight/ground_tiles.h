@@ -6,8 +6,10 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <vector>
 
+#include "cull/sight/matrix_batch.h"
 #include "cull/sight/sight_batch.h"
 #include "gpu_kernels/gl/gl_objects.h"
 #include "terrain/world.h"
@@ -18,7 +20,11 @@ class GroundTiles {
  public:
   // `world` must outlive it.
   void Load(const World& world, size_t max_bytes, int max_texture_side);
+  // So that no batch waits long enough for the GPU to seem hung, each may upload only so much.
+  void BeginBatch();
+  // Under the lines' ends, which in any real batch leaves few gaps between them.
   void UploadUnder(const SightBatch& batch);
+  void UploadUnder(std::span<const MatrixEnd> ends);
 
   // Whether each tile's layer is its number, so that the table need not be read.
   bool is_whole() const { return is_whole_; }
@@ -34,11 +40,13 @@ class GroundTiles {
  private:
   int NumberTiles();
   void Upload(int sheet, int column, int row);
+  void UploadAt(int sheet, int64_t u_units, int64_t v_units);
 
   const World* world_ = nullptr;
   int tile_bits_ = 0;
   int layers_ = 0;
   int used_layers_ = 0;
+  int allowed_layers_ = 0;
   bool is_whole_ = false;
   std::vector<Numbering> numberings_;
   std::vector<bool> is_uploaded_;

@@ -1,42 +1,41 @@
-// A SightKernel runs sight_cull.comp. A slot holds the buffers of one batch in flight.
+// A SightKernel runs sight_cull.comp, in a Culler's steps.
 #pragma once
 
-#include <array>
-#include <cstddef>
+#include <vector>
 
 #include "absl/status/status.h"
-#include "cull/culler.h"
-#include "cull/margin.h"
+#include "cull/sight/sight_batch.h"
 #include "gpu_kernels/gl/gl_objects.h"
-#include "gpu_kernels/sight/ground_tiles.h"
-#include "terrain/world.h"
+#include "gpu_kernels/sight/sight_maps.h"
 
 namespace ridgeline {
 
 class SightKernel {
  public:
-  absl::Status Load(const World& world, const CullMargin& margin, size_t ground_bytes,
-                    int max_texture_side);
-  absl::Status Dispatch(size_t slot, const SightBatch& batch);
-  // Once the device has finished.
-  void Read(size_t slot, SightBatch& batch) const;
-
- private:
-  struct Slot {
+  // Of one batch in flight.
+  struct Buffers {
     MappedBuffer lines{GL_MAP_WRITE_BIT};
     MappedBuffer verdicts{GL_MAP_READ_BIT | GL_MAP_WRITE_BIT};
+    std::vector<bool> has_lines;  // for each sheet
+    bool is_packed = false;
   };
 
-  absl::Status LoadEdges(const EdgeMap& map, const CullMargin& margin);
+  // `maps` must outlive it.
+  absl::Status Load(SightMaps& maps);
+  // Does nothing if the buffers must first grow.
+  void Pack(const SightBatch& batch, Buffers& buffers) const;
+  absl::Status Dispatch(const SightBatch& batch, Buffers& buffers);
+  static void Unpack(Buffers& buffers, SightBatch& batch);
 
-  void SetSheet(int number) const;
+ private:
+  size_t BytesOfLines(const SightBatch& batch) const;
 
-  const World* world_ = nullptr;
-  CullMargin margin_;
+  SightMaps* maps_ = nullptr;
   GlProgram program_;
-  GroundTiles tiles_;
-  std::array<BufferTexture, 3> edges_;
-  std::array<Slot, Culler::kMaxInFlight> slots_;
+  // The columns that the kernel will not read are not sent.
+  bool has_sheets_ = false;
+  bool has_bends_ = false;
+  bool has_edges_ = false;
 };
 
 }  // namespace ridgeline

@@ -1,9 +1,10 @@
 // The most that any GPU could gain: the pipeline with a culler that costs nothing, beside the
 // CPU's.
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <map>
-#include <tuple>
+#include <mutex>
 
 #include "cull/simd_culler.h"
 #include "loadtest/bench/bench.h"
@@ -19,29 +20,49 @@ class ReplayedCuller final : public Culler {
 
   std::string hardware() const override { return "replayed verdicts"; }
   absl::Status Submit(CullBatch& /*batch*/) override { return absl::OkStatus(); }
-  absl::Status Collect(CullBatch& batch) override {
+  absl::Status Collect(CullBatch& /*batch*/) override { return absl::OkStatus(); }
+  void Unpack(CullBatch& batch) override {
     SightBatch& lines = batch.lines;
-    const auto [found, is_new] = recorded_.try_emplace(
-        {lines.size(), lines.from_u[0], lines.from_v[0], lines.to_u[0], lines.to_v[0]});
-    auto& [verdicts, head_starts] = found->second;
-    if (is_new) {
-      ++new_batches_;
-      Require(real_.Cull(batch));
-      verdicts = lines.verdicts;
-      if ((lines.options[0] & SightBatch::kWantsHit) != 0) head_starts = lines.head_starts;
-    }
-    std::copy_n(verdicts.begin(), lines.size(), lines.verdicts.begin());
-    if (!head_starts.empty())
-      std::copy_n(head_starts.begin(), lines.size(), lines.head_starts.begin());
-    return absl::OkStatus();
+    const Recorded& recorded = Find(batch);
+    std::ranges::copy(recorded.verdicts, lines.verdicts.begin());
+    std::ranges::copy(recorded.head_starts, lines.head_starts.begin());
+    batch.matrices.verdicts = recorded.words;
   }
 
  private:
-  using Key = std::tuple<size_t, int32_t, int32_t, int32_t, int32_t>;  // its size and first line
+  struct Recorded {
+    std::vector<Verdict> verdicts;
+    std::vector<float> head_starts;
+    std::vector<MatrixBatch::Verdicts> words;
+  };
+  // A batch's size, and its first line or word.
+  using Key = std::array<int64_t, 5>;
+
+  static Key KeyOf(const CullBatch& batch) {
+    const SightBatch& lines = batch.lines;
+    const auto size = static_cast<int64_t>(lines.size() + batch.matrices.size());
+    if (lines.size() == 0) return {size, static_cast<int64_t>(batch.matrices.parts[0].first)};
+    return {size, lines.from_u[0], lines.from_v[0], lines.to_u[0], lines.to_v[0]};
+  }
+
+  const Recorded& Find(CullBatch& batch) {
+    const std::lock_guard lock(mutex_);
+    const auto [found, is_new] = recorded_.try_emplace(KeyOf(batch));
+    auto& [verdicts, head_starts, words] = found->second;
+    if (!is_new) return found->second;
+    ++new_batches_;
+    Require(real_.Cull(batch));
+    const SightBatch& lines = batch.lines;
+    std::copy_n(lines.verdicts.begin(), lines.size(), std::back_inserter(verdicts));
+    std::copy_n(lines.head_starts.begin(), lines.size(), std::back_inserter(head_starts));
+    words = batch.matrices.verdicts;
+    return found->second;
+  }
 
   SimdCuller real_;
   std::atomic<size_t>& new_batches_;
-  std::map<Key, std::pair<std::vector<Verdict>, std::vector<float>>> recorded_;
+  std::mutex mutex_;
+  std::map<Key, Recorded> recorded_;
 };
 
 bool Agree(const SightAnswer& a, const SightAnswer& b) {

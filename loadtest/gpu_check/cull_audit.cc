@@ -1,5 +1,6 @@
 #include "loadtest/gpu_check/cull_audit.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <random>
@@ -48,6 +49,38 @@ absl::StatusOr<CullAudit> AuditCuller(Culler& culler, const World& world,
     if (!Allows(verdicts[0], exact) || !Allows(verdicts[1], exact) ||
         (!StatusFromEnds(a.status, b.status).has_value() &&
          !AllowsHeadStart(world, LineBetween(a.point, b.point, lines.curvature), head_start)))
+      ++audit.wrong;
+  }
+  return audit;
+}
+
+absl::StatusOr<CullAudit> AuditMatrix(Culler& culler, const World& world,
+                                      const LineColumns& lines) {
+  SightMatrix matrix(lines.from.size(), lines.to.size());
+  matrix.curvature = lines.curvature;
+  matrix.classes = lines.options.classes;
+  for (size_t i = 0; i < lines.from.size(); ++i)
+    matrix.observers[i] = MatrixEnd::For(world, lines.from[i]);
+  for (size_t i = 0; i < lines.to.size(); ++i)
+    matrix.targets[i] = MatrixEnd::For(world, lines.to[i]);
+  CullBatch batch;
+  for (size_t first = 0, count = 1; first < matrix.words(); first += count, count = 2 * count + 1)
+    batch.matrices.parts.push_back({&matrix, first, std::min(count, matrix.words() - first)});
+  RETURN_IF_ERROR(culler.Cull(batch));
+
+  CullAudit audit{.lines = lines.from.size() * lines.to.size()};
+  for (size_t pair = 0; pair < audit.lines; ++pair) {
+    const size_t observer = pair / lines.to.size();
+    const size_t target = pair % lines.to.size();
+    const auto [hidden, clear] =
+        batch.matrices.verdicts[observer * matrix.row_words() + target / SightMatrix::kWordBits];
+    const uint32_t bit = 1U << target % SightMatrix::kWordBits;
+    if (((hidden | clear) & bit) == 0) continue;
+    ++audit.settled;
+    const SightStatus exact = ExactStatus(world, lines.from[observer], lines.to[target],
+                                          /*above_ground=*/false, lines.curvature, lines.options);
+    if (((hidden & bit) != 0 && !Allows(Verdict::kBlockedOrBuried, exact)) ||
+        ((clear & bit) != 0 && !Allows(Verdict::kClear, exact)))
       ++audit.wrong;
   }
   return audit;

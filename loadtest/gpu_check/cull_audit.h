@@ -22,6 +22,10 @@ struct CullAudit {
 // Culls the lines as one batch, and tests every verdict exactly.
 absl::StatusOr<CullAudit> AuditCuller(Culler& culler, const World& world, const LineColumns& lines);
 
+// Culls every pair of the lines' starts and ends, which have absolute heights, in parts that begin
+// and end within rows.
+absl::StatusOr<CullAudit> AuditMatrix(Culler& culler, const World& world, const LineColumns& lines);
+
 // The lines, each raised until it is within a few millimetres to a metre of turning from
 // blocked to visible. These are the lines on which a margin that is too thin shows.
 LineSample GrazingLines(const World& world, LineSample sample, Curvature curvature, uint64_t seed);

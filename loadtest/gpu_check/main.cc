@@ -2,6 +2,7 @@
 // prints its throughput. It needs neither gRPC nor GDAL.
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cmath>
 #include <iostream>
 #include <string>
 #include <tuple>
@@ -57,9 +58,9 @@ absl::StatusOr<bool> CheckSightKernel(const World& world, const char* world_name
                                       const Settings& settings) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Culler> culler, MakeDebugCuller(world, settings));
   bool passed = true;
-  const auto check = [&](const std::string& name, const LineColumns& lines,
-                         double least_settled) -> absl::Status {
-    ASSIGN_OR_RETURN(const CullAudit audit, AuditCuller(*culler, world, lines));
+  const auto check = [&](const std::string& name, const LineColumns& lines, double least_settled,
+                         decltype(&AuditCuller) run = AuditCuller) -> absl::Status {
+    ASSIGN_OR_RETURN(const CullAudit audit, run(*culler, world, lines));
     const double settled = static_cast<double>(audit.settled) / static_cast<double>(audit.lines);
     const bool ok = audit.wrong == 0 && settled >= least_settled;
     std::cout << absl::StrFormat(
@@ -85,6 +86,10 @@ absl::StatusOr<bool> CheckSightKernel(const World& world, const char* world_name
   LineColumns sampled = AsColumns(low);
   sampled.options.sample_spacing_m = 100;
   RETURN_IF_ERROR(check("sampled", sampled, usual_share));
+  const auto side = static_cast<size_t>(std::sqrt(settings.lines));
+  RETURN_IF_ERROR(check("matrix",
+                        AsColumns(grazing(SampleLines(world, kGroundLines, side, settings.seed))),
+                        usual_share / 2, AuditMatrix));
   if (world.features().size() == 0) return passed;
 
   RETURN_IF_ERROR(check(
@@ -92,6 +97,8 @@ absl::StatusOr<bool> CheckSightKernel(const World& world, const char* world_name
   RETURN_IF_ERROR(
       check("grazing, in town",
             AsColumns(grazing(SampleTownLines(world, settings.lines / 10, settings.seed))), 0.01));
+  RETURN_IF_ERROR(check("matrix, in town", AsColumns(SampleTownLines(world, side, settings.seed)),
+                        usual_share, AuditMatrix));
   return passed;
 }
 
@@ -143,7 +150,8 @@ absl::Status Run(const Settings& settings) {
   for (int i = 0; i < static_cast<int>(devices.size()); ++i) {
     std::cout << absl::StrFormat("%s %d: %s\n", i == chosen ? "*" : " ", i, Describe(devices[i]));
   }
-  std::cout << "\nSight kernel against the exact tester, seed " << settings.seed << '\n';
+  std::cout << "\nSight and matrix kernels against the exact tester, seed " << settings.seed
+            << '\n';
   const std::shared_ptr<const World> demo = MakeDemoWorld();
   ASSIGN_OR_RETURN(const bool whole_passed, CheckSightKernel(*demo, "demo", settings));
   ASSIGN_OR_RETURN(const bool voids_passed,

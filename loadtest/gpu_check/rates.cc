@@ -54,7 +54,8 @@ absl::StatusOr<double> ItemsPerSecond(Culler& culler, const CullBatch& sample, d
     while (submitted - collected < batches.size() && (submitted == 0 || elapsed() < seconds)) {
       RETURN_IF_ERROR(culler.Submit(batches[submitted++ % batches.size()]));
     }
-    RETURN_IF_ERROR(culler.Collect(batches[collected++ % batches.size()]));
+    RETURN_IF_ERROR(culler.Collect(batches[collected % batches.size()]));
+    culler.Unpack(batches[collected++ % batches.size()]);
   } while (collected < submitted);
   return static_cast<double>(collected * (sample.lines.size() + sample.pairs.size())) / elapsed();
 }

@@ -84,6 +84,7 @@ TEST_P(PairCull, TheAuditNoticesFootprintsThatAreTooThin) {
       return real_->Submit(batch);
     }
     absl::Status Collect(CullBatch& batch) override { return real_->Collect(batch); }
+    void Unpack(CullBatch& batch) override { real_->Unpack(batch); }
 
    private:
     std::unique_ptr<Culler> real_;

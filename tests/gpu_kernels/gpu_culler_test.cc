@@ -2,6 +2,8 @@
 
 #include <epoxy/gl.h>
 
+#include <thread>
+
 #include "gpu_kernels/gl/egl_context.h"
 #include "loadtest/gpu_check/cull_audit.h"
 #include "tests/support/worlds.h"
@@ -84,21 +86,25 @@ TEST_F(GpuCullerTest, HoldsTheGroundThatFitsAndLeavesTheRestUndecided) {
 }
 
 TEST_F(GpuCullerTest, BatchesInFlightKeepTheirOwnVerdictsAsBuffersGrow) {
-  std::vector<CullBatch> batches;
+  std::vector<CullBatch> samples;
   std::vector<std::vector<Verdict>> expected;
-  for (const size_t lines : {100, 3000, 9000, 1, 65}) {
-    batches.push_back(Batch(lines, lines));
-    expected.push_back(Verdicts(batches.back()));
+  for (const size_t lines : {100, 3000, 900, 1, 65}) {
+    samples.push_back(Batch(lines, lines));
+    expected.push_back(Verdicts(samples.back()));
   }
   const auto culler = Must(Make());
-  ASSERT_TRUE(culler->Submit(batches[0]).ok());
-  for (size_t i = 0; i < batches.size(); ++i) {
-    if (i + 1 < batches.size()) {
-      ASSERT_TRUE(culler->Submit(batches[i + 1]).ok());
-      EXPECT_THAT(culler->Submit(batches[0]), IsError(StatusCode::kFailedPrecondition, "collect"));
+  for (size_t round = 0; round < 3; ++round) {
+    std::vector<CullBatch> batches;
+    for (size_t i = 0; i < Culler::kMaxInFlight; ++i)
+      batches.push_back(samples[(round + i) % samples.size()]);
+    for (CullBatch& batch : batches) std::jthread([&] { culler->Pack(batch); });
+    for (CullBatch& batch : batches) ASSERT_TRUE(culler->Submit(batch).ok());
+    EXPECT_THAT(culler->Submit(samples[0]), IsError(StatusCode::kFailedPrecondition, "collect"));
+    for (CullBatch& batch : batches) ASSERT_TRUE(culler->Collect(batch).ok());
+    for (size_t i = batches.size(); i-- > 0;) {
+      std::jthread([&] { culler->Unpack(batches[i]); });
+      EXPECT_EQ(batches[i].lines.verdicts, expected[(round + i) % samples.size()]);
     }
-    ASSERT_TRUE(culler->Collect(batches[i]).ok());
-    EXPECT_EQ(batches[i].lines.verdicts, expected[i]);
   }
 }
 

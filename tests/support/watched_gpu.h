@@ -26,6 +26,8 @@ class WatchedGpu final : public Culler {
       : gpu_(std::move(gpu)), hooks_(std::move(hooks)) {}
 
   std::string hardware() const override { return gpu_->hardware(); }
+  void Pack(CullBatch& batch) override { gpu_->Pack(batch); }
+  void Unpack(CullBatch& batch) override { gpu_->Unpack(batch); }
   absl::Status Submit(CullBatch& batch) override {
     const absl::Status status = hooks_.before_submit(submitted_++);
     return status.ok() ? gpu_->Submit(batch) : status;

@@ -25,10 +25,11 @@ class Liar final : public Culler {
 
   std::string hardware() const override { return honest_->hardware(); }
   absl::Status Submit(CullBatch& batch) override { return honest_->Submit(batch); }
-  absl::Status Collect(CullBatch& batch) override {
-    absl::Status status = honest_->Collect(batch);
+  absl::Status Collect(CullBatch& batch) override { return honest_->Collect(batch); }
+  void Unpack(CullBatch& batch) override {
+    honest_->Unpack(batch);
     std::ranges::replace(batch.lines.verdicts, Verdict::kBlocked, Verdict::kClear);
-    return status;
+    for (auto& [hidden, clear] : batch.matrices.verdicts) clear |= std::exchange(hidden, 0);
   }
 
  private:

@@ -101,7 +101,7 @@ TEST_F(PipelineTest, TheGpuCullsOneBatchWhileThePoolTestsTheLast) {
   EXPECT_EQ(tested, 4);
 }
 
-TEST_F(PipelineTest, TheGpuThreadSubmitsTheNextBatchBeforeWaitingForTheLast) {
+TEST_F(PipelineTest, TheGpuThreadSubmitsAllThatWaitBeforeWaitingForOne) {
   Gate all_queued;
   std::string steps;
   const WatchedGpu::Hooks hooks{
@@ -121,7 +121,7 @@ TEST_F(PipelineTest, TheGpuThreadSubmitsTheNextBatchBeforeWaitingForTheLast) {
     }
     all_queued.Open();
   }
-  EXPECT_EQ(steps, " submit0 submit1 collect0 submit2 collect1 collect2");
+  EXPECT_EQ(steps, " submit0 submit1 submit2 collect0 collect1 collect2");
 }
 
 TEST_F(PipelineTest, SmallRequestsMergeWhateverTheirOptions) {
