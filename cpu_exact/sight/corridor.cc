@@ -211,10 +211,13 @@ CorridorSight TestFromCorridors(const World& world, const SightLine& line,
 
 double Transmittance(const World& world, const SightLine& line, const Interval& open,
                      const SightOptions& options) {
-  if (open == Interval{}) return Transmittance(world, line, options.classes, options.visibility_m);
+  const double floor = options.want_transmittances ? 0 : options.min_transmittance;
+  if (open == Interval{})
+    return Transmittance(world, line, options.classes, options.visibility_m, floor);
   const double air = Transmittance(world, line, 0, options.visibility_m);
-  return open.empty() ? air
-                      : air * Transmittance(world, PartOf(line, open), options.classes, HUGE_VAL);
+  return open.empty()
+             ? air
+             : air * Transmittance(world, PartOf(line, open), options.classes, HUGE_VAL, floor);
 }
 
 }  // namespace ridgeline

@@ -20,7 +20,8 @@ struct CorridorSight {
 CorridorSight TestFromCorridors(const World& world, const SightLine& line,
                                 const Corridors& corridors, const SightTest& test);
 
-// Only the air dims the rest of the line.
+// Only the air dims the rest of the line. Unless transmittances are wanted, one that obscures may
+// be 0.
 double Transmittance(const World& world, const SightLine& line, const Interval& open,
                      const SightOptions& options);
 

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <optional>
 
+#include "cpu_exact/sight/chord_strips.h"
 #include "terrain/ground/walk.h"
 
 namespace ridgeline {
@@ -65,7 +66,15 @@ class GroundTest {
   }
 
   // The rest are for the LayerWalk, and return whether the line is blocked.
-  bool Follow(const Sheet& sheet, const Chord& chord, std::span<const Layer> later);
+  bool Follow(const Sheet& sheet, const Chord& chord, std::span<const Layer> later) {
+    const ChordStrips strips(sheet, chord);
+    return strips.AnyStops(
+        backward_,
+        [&](const WindowMap& windows, const GridPoint& least, const Interval& part) {
+          return Passes(IsOverWindow(sheet, windows, least, LowestOver(part)));
+        },
+        [&](const Interval& strip) { return StripBlocks(sheet, chord, strips, strip, later); });
+  }
 
   bool Leave(const Interval& part) {
     void_fraction_ = std::min(void_fraction_, FromObserver((part.begin + part.end) / 2));
@@ -75,35 +84,44 @@ class GroundTest {
   }
 
   bool Skips(const Sheet& sheet, const Chord& run) {
-    const GridPoint a = run.At(run.part.begin);
-    const GridPoint b = run.At(run.part.end);
-    const WindowMap& windows = sheet.bounds().coarse();
-    return sheet.inside().Holds(a) && sheet.inside().Holds(b) &&
-           std::max(std::abs(b.u - a.u), std::abs(b.v - a.v)) <= windows.span_cells - 2 &&
-           PassesOver(sheet, windows, {std::min(a.u, b.u) - 0.5, std::min(a.v, b.v) - 0.5},
-                      run.part);
+    return Passes(IsOverRun(sheet, run, LowestOver(run.part)));
   }
 
  private:
-  class Strips;
-
   double FromObserver(double t) const { return backward_ ? 1 - t : t; }
   double HeightAt(double t) const { return HeightOf(line_, t); }
   double LowestOver(const Interval& part) const {
     return std::min(HeightAt(part.begin), HeightAt(part.end)) - SagOver(line_, part) / 4;
   }
 
-  // Whether a part of the line is wholly over the window from `least`.
-  bool PassesOver(const Sheet& sheet, const WindowMap& windows, const GridPoint& least,
-                  const Interval& part) {
-    const uint16_t ceiling =
-        windows.At(static_cast<int>(least.u + kRimCells), static_cast<int>(least.v + kRimCells))
-            .ceiling;
-    // Half a level covers the posts' rounding, and the other half all rounding here.
-    const bool over =
-        ceiling != kUnknownLevel && sheet.bounds().ToLevels(LowestOver(part)) > ceiling + 1.0;
-    if (over) entry_t_.reset();
-    return over;
+  bool Passes(bool is_over) {
+    if (is_over) entry_t_.reset();
+    return is_over;
+  }
+
+  [[gnu::noinline]] bool LaterLayersBlock(std::span<const Layer> later, const Interval& part) {
+    return walk_.Walk(later, part);
+  }
+
+  // Left to itself, the compiler calls out for each triangle's posts.
+  [[gnu::flatten]] bool StripBlocks(const Sheet& sheet, const Chord& chord,
+                                    const ChordStrips& strips, const Interval& strip,
+                                    std::span<const Layer> later) {
+    // After the first void, another tells nothing unless a later layer shows through it.
+    if (Passes(strips.IsOverPosts(strip, LowestOver(strip), void_fraction_ <= 1 && later.empty())))
+      return false;
+    // Within a strip the line crosses at most one grid line and two diagonals; rounding can add
+    // one of each kind at both its ends.
+    std::array<double, 10> cuts{strip.begin};
+    int count = 0;
+    ForEachTrianglePart(chord, strip, [&](const Interval& piece) { cuts[++count] = piece.end; });
+    for (int done = 0; done < count; ++done) {
+      const int i = backward_ ? count - 1 - done : done;
+      const GroundPiece piece = PieceOver(sheet, chord, {cuts[i], cuts[i + 1]});
+      if (piece.is_void() ? LaterLayersBlock(later, {piece.begin, piece.end}) : PieceBlocks(piece))
+        return true;
+    }
+    return false;
   }
 
   bool PieceBlocks(const GroundPiece& piece) {
@@ -135,122 +153,6 @@ class GroundTest {
   double hit_t_ = 0;
   double void_fraction_ = HUGE_VAL;
 };
-
-// One chord's part of the test. The major axis is mirrored if need be, so that strips count upward.
-class GroundTest::Strips {
- public:
-  Strips(GroundTest& test, const Sheet& sheet, const Chord& chord, std::span<const Layer> later)
-      : test_(test), sheet_(sheet), chord_(chord), later_(later) {
-    const double du = chord.to.u - chord.from.u;
-    const double dv = chord.to.v - chord.from.v;
-    const bool along_u = std::abs(du) >= std::abs(dv);
-    major_length_ = std::abs(along_u ? du : dv);
-    major_start_ = std::copysign(1, along_u ? du : dv) * (along_u ? chord.from.u : chord.from.v);
-    first_ = static_cast<int>(std::floor(major_start_ + chord.part.begin * major_length_));
-    end_ = std::max(static_cast<int>(std::ceil(major_start_ + chord.part.end * major_length_)),
-                    first_ + 1);
-  }
-
-  bool AnyBlocks() {
-    const auto by_fine_windows = [this](int first, int end) {
-      return AnySpan(first, end, sheet_.bounds().fine(), [this](int fine, int fine_end) {
-        return AnyInOrder(fine_end - fine, [&](int i) { return StripBlocks(fine + i); });
-      });
-    };
-    return end_ - first_ <= BoundMaps::kFineSpanCells
-               ? by_fine_windows(first_, end_)
-               : AnySpan(first_, end_, sheet_.bounds().coarse(), by_fine_windows);
-  }
-
- private:
-  template <typename Blocks>
-  bool AnyInOrder(int count, Blocks blocks) const {
-    for (int i = 0; i < count; ++i) {
-      if (blocks(test_.backward_ ? count - 1 - i : i)) return true;
-    }
-    return false;
-  }
-
-  // Tries `blocks` on each span of strips that does not pass wholly over its window.
-  template <typename Blocks>
-  bool AnySpan(int first, int end, const WindowMap& windows, Blocks blocks) {
-    const int span = windows.span_cells;
-    return AnyInOrder((end - first + span - 1) / span, [&](int i) {
-      const int begin = first + i * span;
-      const int stop = std::min(begin + span, end);
-      const Interval part{StartOf(begin), StartOf(stop)};
-      const GridPoint a = chord_.At(part.begin);
-      const GridPoint b = chord_.At(part.end);
-      return !test_.PassesOver(sheet_, windows, {std::min(a.u, b.u), std::min(a.v, b.v)}, part) &&
-             blocks(begin, stop);
-    });
-  }
-
-  // For one strip, against the corners of the cells that it touches.
-  bool PassesOverPosts(const Interval& strip) const {
-    const GridPoint a = chord_.At(strip.begin);
-    const GridPoint b = chord_.At(strip.end);
-    const double lowest_m = test_.LowestOver(strip);
-    const int west = static_cast<int>(std::min(a.u, b.u) + kRimCells);
-    const int north = static_cast<int>(std::min(a.v, b.v) + kRimCells);
-    const int east = static_cast<int>(std::max(a.u, b.u) - kRimCells) + 1;
-    const int south = static_cast<int>(std::max(a.v, b.v) - kRimCells) + 1;
-    // After the first void, another tells nothing unless a later layer shows through it.
-    const bool skips_voids = test_.void_fraction_ <= 1 && later_.empty();
-    // A line along a grid line has no cell of its own, and only the pieces can tell if it is known.
-    bool over = east > west && south > north;
-    // With no early exit, the cache misses overlap.
-    for (const int row : {north, (north + south) / 2, south}) {
-      for (const int column : {west, (west + east) / 2, east}) {
-        const float post_m = sheet_.PostAt(column, row);
-        over &= skips_voids ? !(lowest_m <= post_m) : lowest_m > post_m;
-      }
-    }
-    return over;
-  }
-
-  double StartOf(int strip) const {
-    const auto [begin, end] = chord_.part;
-    if (strip == first_) return begin;
-    return strip == end_ ? end : std::clamp((strip - major_start_) / major_length_, begin, end);
-  }
-
-  [[gnu::noinline]] bool LaterLayersBlock(const Interval& part) {
-    return test_.walk_.Walk(later_, part);
-  }
-
-  // Left to itself, the compiler calls out for each triangle's posts.
-  [[gnu::flatten]] bool StripBlocks(int strip) {
-    const Interval part{StartOf(strip), StartOf(strip + 1)};
-    if (PassesOverPosts(part)) {
-      test_.entry_t_.reset();
-      return false;
-    }
-    // Within a strip the line crosses at most one grid line and two diagonals; rounding can add
-    // one of each kind at both its ends.
-    std::array<double, 10> cuts{part.begin};
-    int count = 0;
-    ForEachTrianglePart(chord_, part, [&](const Interval& piece) { cuts[++count] = piece.end; });
-    return AnyInOrder(count, [&](int i) {
-      const GroundPiece piece = PieceOver(sheet_, chord_, {cuts[i], cuts[i + 1]});
-      return piece.is_void() ? LaterLayersBlock({piece.begin, piece.end})
-                             : test_.PieceBlocks(piece);
-    });
-  }
-
-  GroundTest& test_;
-  const Sheet& sheet_;
-  const Chord& chord_;
-  const std::span<const Layer> later_;
-  double major_start_;
-  double major_length_;
-  int first_;
-  int end_;
-};
-
-bool GroundTest::Follow(const Sheet& sheet, const Chord& chord, std::span<const Layer> later) {
-  return Strips(*this, sheet, chord, later).AnyBlocks();
-}
 
 }  // namespace
 

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "cpu_exact/sight/triangle_crossing.h"
 #include "cpu_exact/sight/volume_crossing.h"
 
@@ -19,17 +20,24 @@ struct Veil {
   double extinction_per_m;
 };
 
-void AddFoliage(const World& world, const SightRay& ray, ClassMask classes,
-                std::vector<Veil>& veils) {
+using Veils = absl::InlinedVector<Veil, 8>;
+
+// Returns false on finding one that alone has a greater optical depth than `too_deep`.
+bool AddFoliage(const World& world, const SightRay& ray, ClassMask classes, double too_deep,
+                Veils& veils) {
+  bool passes = true;
   ray.Search(world.index().foliage, [&](BvhItem item) {
     const Feature& feature = world.features()[item.index];
     if ((MaskOf(feature.feature_class) & classes) == 0) return HUGE_VAL;
-    for (const Interval& interval :
-         IntervalsIn(world, ray, VolumeOf(world.features(), item, Substance::kFoliage))) {
+    const double enough = too_deep / (feature.extinction_per_m * ray.length_m);
+    for (const Interval& interval : IntervalsIn(
+             world, ray, VolumeOf(world.features(), item, Substance::kFoliage), 0, enough)) {
       veils.push_back({interval, feature.extinction_per_m});
+      if (interval.end - interval.begin > enough) passes = false;
     }
-    return HUGE_VAL;
+    return passes ? HUGE_VAL : -HUGE_VAL;
   });
+  return passes;
 }
 
 struct GlassFace {
@@ -41,7 +49,7 @@ struct GlassFace {
 
 // A line through an edge meets two faces at once. That may repeat an entry or an exit, which does
 // no harm, or be both, and then the entry must come first.
-void AddBodies(std::vector<GlassFace>& faces, const SightRay& ray, std::vector<Veil>& veils) {
+void AddBodies(std::vector<GlassFace>& faces, const SightRay& ray, Veils& veils) {
   const double tie = 1e-7 / ray.length_m;
   std::ranges::sort(faces, {}, [tie](const GlassFace& face) {
     return std::tuple(face.pane, face.t + (face.is_exit ? tie : 0));
@@ -57,8 +65,7 @@ void AddBodies(std::vector<GlassFace>& faces, const SightRay& ray, std::vector<V
   }
 }
 
-void AddGlass(const World& world, const SightRay& ray, ClassMask classes,
-              std::vector<Veil>& veils) {
+void AddGlass(const World& world, const SightRay& ray, ClassMask classes, Veils& veils) {
   if (world.index().glass.empty()) return;
   const FeatureSet& set = world.features();
   const TriangleIntersector intersector(ray);
@@ -84,7 +91,7 @@ void AddGlass(const World& world, const SightRay& ray, ClassMask classes,
 
 // The integral of the greatest extinction, over fractions of the line. Going from the densest down,
 // each kind of veil counts for what it adds to the length covered.
-double Integrate(std::vector<Veil>& veils) {
+double Integrate(Veils& veils) {
   std::ranges::sort(veils, std::greater(), &Veil::extinction_per_m);
   Intervals covered;
   double length = 0;
@@ -104,10 +111,11 @@ double Integrate(std::vector<Veil>& veils) {
 }  // namespace
 
 double Transmittance(const World& world, const SightLine& line, ClassMask classes,
-                     double visibility_m) {
+                     double visibility_m, double floor) {
   const SightRay ray(line);
-  std::vector<Veil> veils;
-  AddFoliage(world, ray, classes, veils);
+  Veils veils;
+  // With room for all rounding, so that the whole sum would have been under the floor too.
+  if (!AddFoliage(world, ray, classes, 1e-6 - std::log(floor), veils)) return 0;
   AddGlass(world, ray, classes, veils);
   if (veils.empty() && visibility_m == HUGE_VAL) return 1;
   const double extinction_per_m = Integrate(veils) - std::log(kVisibilityThreshold) / visibility_m;

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "cpu_exact/cover_crossing.h"
+#include "cpu_exact/sight/chord_strips.h"
+#include "terrain/ground/walk.h"
 
 namespace ridgeline {
 namespace {
@@ -35,6 +37,11 @@ void AddBand(const SightRay& ray, const GroundPiece& piece, double low_m, double
   const double start_m = ray.line.At(piece.begin).z - piece.begin_m;
   const double end_m = ray.line.At(piece.end).z - piece.end_m;
   const double bend_m = ray.line.sag_m * length * length;
+  // Most pieces are plainly over the band, or in it.
+  const double least_m = std::min(start_m, end_m) - bend_m / 4 - kTouchDepthM;
+  if (least_m > high_m) return;
+  if (least_m > low_m && std::max(start_m, end_m) + kTouchDepthM < high_m)
+    return Append({piece.begin, piece.end}, intervals);
   const Parabola height{start_m, end_m - start_m - bend_m, bend_m};
   const Interval under_top = height.AtMost(high_m).Within({});
   // A level line that lies on the bottom is inside, as one that lies on the top is.
@@ -50,6 +57,66 @@ void AddBand(const SightRay& ray, const GroundPiece& piece, double low_m, double
   add(under_top.Within({kEverywhere.begin, under_bottom.begin}));
   add(under_top.Within({under_bottom.end, kEverywhere.end}));
 }
+
+// Adds where a line is from `low_m` to `high_m` over the ground, and stops once one interval is
+// longer than `enough`.
+class BandWalk {
+ public:
+  BandWalk(const Ground& ground, const SightRay& ray, double low_m, double high_m, double enough,
+           Intervals& inside)
+      : ground_(ground),
+        ray_(ray),
+        low_m_(low_m),
+        high_m_(high_m),
+        enough_(enough),
+        inside_(inside) {}
+
+  // All return whether it has stopped. The rest are for the LayerWalk.
+  bool Walk(const Interval& interval) {
+    return walk_.Walk(ground_.LayersNear(AabbOf({{ray_.line.from, ray_.line.to}})), interval);
+  }
+
+  [[gnu::flatten]] bool Follow(const Sheet& sheet, const Chord& chord,
+                               std::span<const Layer> later) {
+    const ChordStrips strips(sheet, chord);
+    return strips.AnyStops(
+        /*backward=*/false,
+        [&](const WindowMap& windows, const GridPoint& least, const Interval& part) {
+          return IsOverWindow(sheet, windows, least, HighestGroundFor(part));
+        },
+        [&](const Interval& strip) {
+          if (strips.IsOverPosts(strip, HighestGroundFor(strip), later.empty())) return false;
+          WalkChord(sheet, {chord.from, chord.to, strip}, [&](const GroundPiece& piece) {
+            piece.is_void() ? WalkLater(later, piece)
+                            : AddBand(ray_, piece, low_m_, high_m_, inside_);
+          });
+          return !inside_.empty() && inside_.back().end - inside_.back().begin > enough_;
+        });
+  }
+  static bool Leave(const Interval& /*part*/) { return false; }
+  bool Skips(const Sheet& sheet, const Chord& run) const {
+    return IsOverRun(sheet, run, HighestGroundFor(run.part));
+  }
+
+ private:
+  // Over lower ground, that part of the line is above the band.
+  double HighestGroundFor(const Interval& part) const {
+    const double length = part.end - part.begin;
+    return std::min(ray_.line.At(part.begin).z, ray_.line.At(part.end).z) -
+           ray_.line.sag_m * length * length / 4 - high_m_ - kTouchDepthM;
+  }
+  [[gnu::noinline]] void WalkLater(std::span<const Layer> later, const GroundPiece& piece) {
+    walk_.Walk(later, {piece.begin, piece.end});
+  }
+
+  const Ground& ground_;
+  const SightRay& ray_;
+  const double low_m_;
+  const double high_m_;
+  const double enough_;
+  Intervals& inside_;
+  LayerWalk<BandWalk> walk_{ray_.line.from, ray_.line.to, /*backward=*/false, *this};
+};
 
 // Calls `visit(a, b)` for the polygon's edges that may be within a few millimetres of a point.
 template <typename Visit>
@@ -76,18 +143,15 @@ Intervals IntervalsOver(const World& world, const SightRay& ray, const Volume& v
   return over;
 }
 
-Intervals IntervalsIn(const World& world, const SightRay& ray, const Volume& volume,
-                      double depth_m) {
+Intervals IntervalsIn(const World& world, const SightRay& ray, const Volume& volume, double depth_m,
+                      double enough) {
   const double low_m = volume.bottom_m + depth_m;
   const double high_m = volume.top_m - depth_m;
   Intervals inside;
   if (low_m > high_m) return inside;
-  const auto add = [&](const GroundPiece& piece) {
-    if (!piece.is_void()) AddBand(ray, piece, low_m, high_m, inside);
-  };
   if (volume.feature->is_land_cover()) {
     // Pixels are many, so they are read only where the line is low enough.
-    WalkSegment(world.ground(), ray.line.from, ray.line.to, {}, add);
+    BandWalk(world.ground(), ray, low_m, high_m, HUGE_VAL, inside).Walk({});
     const std::vector<Interval> lows(inside.begin(), inside.end());
     inside.clear();
     for (const Interval& low : lows) {
@@ -98,11 +162,13 @@ Intervals IntervalsIn(const World& world, const SightRay& ray, const Volume& vol
     return inside;
   }
   for (const Interval& over : IntervalsOver(world, ray, volume, depth_m)) {
-    if (volume.is_draped()) {
-      WalkSegment(world.ground(), ray.line.from, ray.line.to, over, add);
-    } else {
-      add({over.begin, over.end, volume.BaseAt(ray.At(over.begin)),
-           volume.BaseAt(ray.At(over.end))});
+    if (!volume.is_draped()) {
+      AddBand(ray,
+              {over.begin, over.end, volume.BaseAt(ray.At(over.begin)),
+               volume.BaseAt(ray.At(over.end))},
+              low_m, high_m, inside);
+    } else if (BandWalk(world.ground(), ray, low_m, high_m, enough, inside).Walk(over)) {
+      break;
     }
   }
   return inside;
