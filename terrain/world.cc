@@ -100,7 +100,8 @@ World::World(Ground ground, Georeference georeference, FeatureSet features, Inde
              std::shared_ptr<const Pager> pager)
     : ground_(Sealed(std::move(ground))),
       features_(std::move(features)),
-      index_(stored.index ? *std::move(stored.index) : FeatureIndex::Of(ground_, features_)) {
+      index_(stored.index ? std::move(*stored.index).WithStretches()
+                          : FeatureIndex::Of(ground_, features_)) {
   const auto shared = std::make_shared<Shared>(Shared{std::move(georeference), std::move(pager)});
   shared_ = shared;
   shared->edges = stored.edges ? *std::move(stored.edges) : EdgeMap::Of(ground_, features_);

@@ -46,7 +46,10 @@ class Skyline {
       if (listed_in == i / kGroup) continue;
       if (listed_in < 0) crests_.push_back(crest);
       listed_in = i / kGroup;
-      entries_.push_back({static_cast<uint32_t>(crests_.size() - 1), groups_[listed_in].newest});
+      const uint32_t older = groups_[listed_in].newest;
+      entries_.push_back(
+          {static_cast<uint32_t>(crests_.size() - 1), older,
+           std::max(entries_[older].greatest, crest.GreatestOver(i - 1, i + kGroup + 1))});
       groups_[listed_in].newest = entries_.size() - 1;
     }
   }
@@ -83,7 +86,7 @@ class Skyline {
 
  private:
   static constexpr int kGroup = 4;
-  static constexpr uint32_t kNoEntry = UINT32_MAX;
+  static constexpr uint32_t kNoEntry = 0;
 
   struct Sector {
     double floor = -HUGE_VAL;
@@ -97,6 +100,7 @@ class Skyline {
   struct Entry {
     uint32_t crest;
     uint32_t older;
+    double greatest;  // climb in the group, of this and all older ones
   };
   // The latest crests to cover a sector from its beginning, and to its end.
   struct Joint {
@@ -111,8 +115,8 @@ class Skyline {
   [[gnu::noinline]] Verdict JudgeByCrests(double position, double climb, double distance_m) const {
     constexpr double kRounding = 1e-8;
     Verdict verdict = std::isnan(climb) ? Verdict::kUndecided : Verdict::kClear;
-    for (uint32_t i = groups_[SectorOf(position) / kGroup].newest; i != kNoEntry;
-         i = entries_[i].older) {
+    for (uint32_t i = groups_[SectorOf(position) / kGroup].newest;
+         climb <= entries_[i].greatest && i != kNoEntry; i = entries_[i].older) {
       const Crest& crest = crests_[entries_[i].crest];
       const double first = position - kRounding;
       const double last = position + kRounding;
@@ -151,7 +155,7 @@ class Skyline {
   std::vector<Joint> joints_;
   std::vector<Group> groups_;
   std::vector<Crest> crests_;
-  std::vector<Entry> entries_;
+  std::vector<Entry> entries_{{0, kNoEntry, -HUGE_VAL}};
 };
 
 }  // namespace ridgeline

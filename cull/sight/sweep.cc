@@ -239,17 +239,16 @@ class ViewSweep::Wedge {
   void FindCrests(const Strip& strip, const CellBlock& block) {
     const int cells = block.last[0] - block.first[0] + 1;
     ReadPosts(strip, block);
-    const Vector3* north = posts_.data();
     Facing above;
-    for (int row = block.first[1]; row <= block.last[1]; ++row, north += cells + 1) {
-      const Vector3* south = north + cells + 1;
-      const Facing own = Face(north, south, cells, strip.is_doubted);
+    for (int north = 0, row = block.first[1]; row <= block.last[1]; ++row, north += cells + 1) {
+      const int south = north + cells + 1;
+      const Facing own = Face(north, cells, strip.is_doubted);
       // Each edge is given with the first of its triangles on its left.
-      const auto add = [&](uint64_t known, uint64_t left, uint64_t right, const Vector3* from,
-                           const Vector3* to) {
+      const auto add = [&](uint64_t known, uint64_t left, uint64_t right, int from, int to) {
         for (uint64_t bits = known & (left ^ right); bits != 0; bits &= bits - 1) {
           const int i = std::countr_zero(bits);
-          if (((left >> i & 1) != 0) == (PlanCross(from[i], to[i]) > 0)) AddCrest(from[i], to[i]);
+          if (((left >> i & 1) != 0) == (PlanCross(Post(from + i), Post(to + i)) > 0))
+            AddCrest(Post(from + i), Post(to + i));
         }
       };
       add(above.known & own.known, above.south_west, own.north_east, north, north + 1);
@@ -257,7 +256,8 @@ class ViewSweep::Wedge {
       add(own.known & own.known >> 1, own.north_east, own.south_west >> 1, south + 1, north + 1);
       for (uint64_t bits = ~own.known & ((uint64_t{1} << cells) - 1); bits != 0; bits &= bits - 1) {
         const int i = std::countr_zero(bits);
-        Blind(AabbOf({{north[i], north[i + 1], south[i], south[i + 1]}}));
+        Blind(
+            AabbOf({{Post(north + i), Post(north + i + 1), Post(south + i), Post(south + i + 1)}}));
       }
       above = own;
     }
@@ -266,16 +266,18 @@ class ViewSweep::Wedge {
   // One that is in doubt has no height.
   void ReadPosts(const Strip& strip, const CellBlock& block) {
     const Sheet& sheet = *strip.sheet;
-    if (std::ssize(posts_) < block.posts()) posts_.resize(block.posts());
-    // With nothing else in the loop, the cache misses overlap.
-    Vector3* post = posts_.data();
-    block.ForEachPost([&](int column, int row) { (post++)->z = sheet.PostAt(column, row); });
+    if (std::ssize(zs_) < block.posts()) {
+      for (std::vector<double>* column : {&xs_, &ys_, &zs_}) column->resize(block.posts());
+    }
+    sheet.ReadPosts(block, zs_.data());
     const double lift_m = sweep_.margin_m_ - kTouchDepthM - lines_.eye.z;
     const auto place = [&, curvature = lines_.curvature](auto place_of) {
-      post = posts_.data();
+      size_t post = 0;
       block.ForEachPost([&](int column, int row) {
         const Vector3 at = place_of(column, row);
-        *post = {at.x, at.y, post->z + lift_m - curvature.Sag(PlanDot(at, at))};
+        xs_[post] = at.x;
+        ys_[post] = at.y;
+        zs_[post] = zs_[post] + lift_m - curvature.Sag(PlanDot(at, at));
         ++post;
       });
     };
@@ -291,27 +293,34 @@ class ViewSweep::Wedge {
       });
     }
     if (!strip.is_doubted) return;
-    post = posts_.data();
+    size_t post = 0;
     block.ForEachPost([&](int column, int row) {
-      if (sheet.bounds().posts()(column, row) >= sheet.bounds().doubt_bits()) post->z = NAN;
+      if (sheet.bounds().posts()(column, row) >= sheet.bounds().doubt_bits()) zs_[post] = NAN;
       ++post;
     });
   }
 
-  // From the last cell back, so that each shift is by one.
-  static Facing Face(const Vector3* north, const Vector3* south, int cells, bool is_doubted) {
+  Vector3 Post(int number) const { return {xs_[number], ys_[number], zs_[number]}; }
+
+  // Each cell's bit is picked by a sign, in a form that the compiler can vectorise.
+  Facing Face(int north, int cells, bool is_doubted) const {
+    static constexpr auto kBits = [] {
+      std::array<uint64_t, 64> bits{};
+      for (size_t i = 0; i < bits.size(); ++i) bits[i] = uint64_t{1} << i;
+      return bits;
+    }();
+    const auto if_negative = [](double value) { return -(std::bit_cast<uint64_t>(value) >> 63); };
+    const int south = north + cells + 1;
     Facing facing{(uint64_t{1} << cells) - 1};
-    for (int i = cells - 1; i >= 0; --i) {
-      const Vector3 normal = Cross(north[i], south[i + 1]);
-      facing.north_east =
-          facing.north_east << 1 | std::bit_cast<uint64_t>(Dot(normal, north[i + 1])) >> 63;
-      facing.south_west =
-          facing.south_west << 1 | std::bit_cast<uint64_t>(Dot(normal, south[i])) >> 63;
+    for (int i = 0; i < cells; ++i) {
+      const Vector3 normal = Cross(Post(north + i), Post(south + i + 1));
+      facing.north_east |= kBits[i] & if_negative(Dot(normal, Post(north + i + 1)));
+      facing.south_west |= kBits[i] & if_negative(Dot(normal, Post(south + i)));
     }
     facing.south_west = ~facing.south_west;
     for (int i = 0; is_doubted && i < cells; ++i) {
-      if (std::isnan(north[i].z + north[i + 1].z + south[i].z + south[i + 1].z))
-        facing.known &= ~(uint64_t{1} << i);
+      if (std::isnan(zs_[north + i] + zs_[north + i + 1] + zs_[south + i] + zs_[south + i + 1]))
+        facing.known &= ~kBits[i];
     }
     return facing;
   }
@@ -430,8 +439,8 @@ class ViewSweep::Wedge {
   Span band_;
   std::vector<Due> due_;  // before each of the band's rows, and after the last
   std::vector<Span> open_;
-  std::vector<double> heights_m_;  // under some cells of a row
-  std::vector<Vector3> posts_;     // of a block, row by row
+  std::vector<double> heights_m_;     // under some cells of a row
+  std::vector<double> xs_, ys_, zs_;  // of a block's posts, row by row
 };
 
 std::unique_ptr<ViewSweep> ViewSweep::Create(const Ground& ground, const Lines& lines) {

@@ -99,7 +99,7 @@ uint JudgeCell(uvec4 cell, Heading path) {
   bool in_doubt = false;
   int edge = int(cell.y) * 8;
   int end = edge + int(cell.z) * 8;
-  for (; edge < end; ++edge) {
+  for (; edge < end && --looks_left > 0; ++edge) {
     Meeting meeting = Meet(path, edge);
     if (!meeting.near || (meeting.classes & walk.classes) == 0) continue;
     float first_m = WalkHeight(max(meeting.interval[0], 0.0));
@@ -127,7 +127,7 @@ bool IsOutside(float s, float height_m) {
   int footprints = int(cell.w);
   int edge = int(cell.y) * 8;
   int end = edge + int(cell.z) * 8;
-  for (; edge < end; ++edge) {
+  for (; edge < end && --looks_left > 0; ++edge) {
     Meeting meeting = Meet(path, edge);
     if (!meeting.near || meeting.classes == 0 || meeting.radius > 0.0) continue;
     if (!meeting.crossed) return false;
@@ -141,7 +141,7 @@ bool PassesOver(float s, float next, uint ceiling_bits) {
   return lower_m - walk.over_m > uintBitsToFloat(ceiling_bits);
 }
 
-// As in Follow, a loop that the driver cuts short leaves the line undecided.
+// As in Follow, a loop that is cut short leaves the line undecided.
 uint WalkCells() {
   bvec2 level = equal(walk.path.ahead, vec2(0.0));
   vec2 per_step = 1.0 / mix(walk.path.ahead, vec2(1e-20), level);
@@ -152,7 +152,7 @@ uint WalkCells() {
   float s = max(0.0, max(enters.x, enters.y));
   float end = min(walk.path.cells, min(leaves.x, leaves.y));
   bool in_doubt = false;
-  while (s <= end) {
+  while (s <= end && --looks_left > 0) {
     ivec2 place = PlaceAt(s);
     ivec4 borders = ivec4((place & -kTileSide) + onward * kTileSide, place + onward);
     vec4 at = (vec4(borders - walk.first_cell.xyxy) - walk.path.start.xyxy) * per_step.xyxy;

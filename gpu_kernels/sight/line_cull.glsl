@@ -24,6 +24,9 @@ const uint kClear = 1u;
 const uint kBlocked = 2u;
 const uint kBlockedOrBuried = 3u;
 
+// One thread must not hold up the device, so a line that takes more looks is left undecided.
+int looks_left = 8192;
+
 #include "../sight/edge_cull.glsl"
 
 const float kUnknownLevel = 65535.0;
@@ -107,7 +110,7 @@ bool IsUnderGround(float x) { return JudgePoint(x) == kBlocked; }
 uint Sample(int steps) {
   bool in_doubt = false;
   int next = 1;
-  for (; next < steps; ++next) {
+  for (; next < steps && --looks_left > 0; ++next) {
     float t = float(next) / float(steps);
     uint verdict = JudgePoint((t + track.skew * (t - t * t)) * track.cells);
     if (verdict == kBlocked) return kBlocked;
@@ -187,12 +190,12 @@ uint JudgeStrip(int strip, bool backward, out float clear_for) {
 // Judges the track between its ends, from its last strip back if `backward`. `clear_for` is how
 // many cells it goes before the first doubt.
 uint Follow(int strips, bool backward, out float clear_for) {
-  // Only a proof moves `done` without raising doubt. A driver may cut a long loop short, and the
-  // line is then left undecided.
+  // Only a proof moves `done` without raising doubt. If the loop is cut short, here or by a driver,
+  // the line is left undecided.
   int done = 0;
   bool in_doubt = false;
   clear_for = 0.0;
-  while (done < strips) {
+  while (done < strips && --looks_left > 0) {
     int strip = backward ? strips - 1 - done : done;
     // A span is tried on coming to it. That it is blocked does not say where.
     int border = backward ? (done == 0 ? 0 : strip + 1) : strip;

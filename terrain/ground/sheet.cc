@@ -135,4 +135,20 @@ Vector3 Sheet::NormalAt(double u, double v) const {
   return facet.Normal(map_.StepsAt(map_.ToWorking({u, v})));
 }
 
+void Sheet::ReadPosts(const CellBlock& block, double* heights_m) const {
+  if (patches_ != nullptr || heights_.is_paged() || bounds_.posts().is_paged())
+    return block.ForEachPost([&](int column, int row) { *heights_m++ = PostAt(column, row); });
+  const int across = block.last[0] - block.first[0] + 2;
+  const auto read = [&](const auto& grid, auto height_of) {
+    const ptrdiff_t stride = grid.columns();
+    const auto* posts = grid.data() + block.first[1] * stride + block.first[0];
+    for (int row = block.first[1]; row <= block.last[1] + 1; ++row, posts += stride)
+      heights_m = std::transform(posts, posts + across, heights_m, height_of);
+  };
+  if (heights_.columns() > 0) return read(heights_, [](float height_m) { return height_m + 0.0F; });
+  read(bounds_.posts(), [this](uint16_t level) {
+    return bounds_.HeightOf(level) + (level == kUnknownLevel ? kVoid : 0);
+  });
+}
+
 }  // namespace ridgeline

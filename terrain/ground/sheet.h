@@ -120,6 +120,9 @@ class Sheet {
     return level == kUnknownLevel ? kVoid : bounds_.HeightOf(level);
   }
 
+  // As PostAt for each of the block's posts, row by row, but a vector at a time.
+  void ReadPosts(const CellBlock& block, double* heights_m) const;
+
   // For a loop that will soon want the cell under a point, which may be anywhere.
   [[gnu::always_inline]] void Prefetch(const GridPoint& point) const {
     if (!Spans(point)) return;

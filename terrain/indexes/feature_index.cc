@@ -132,12 +132,24 @@ Array<Aabb> Runs(Path vertices) {
 
 FeatureIndex FeatureIndex::Of(const Ground& ground, const FeatureSet& set) {
   const auto all = std::views::iota(uint32_t{0}, static_cast<uint32_t>(set.size()));
-  return {.solids = Volumes(ground, set, all, Substance::kSolid).Finish(),
-          .foliage = Volumes(ground, set, all, Substance::kFoliage).Finish(),
-          .opaque = Triangles(ground, set, all, /*opaque=*/true).Finish(),
-          .glass = Triangles(ground, set, all, /*opaque=*/false).Finish(),
-          .plans = Plans(ground, set, all).Finish(),
-          .runs = {Runs(set.vertices.imported.span())}};
+  return FeatureIndex{.solids = Volumes(ground, set, all, Substance::kSolid).Finish(),
+                      .foliage = Volumes(ground, set, all, Substance::kFoliage).Finish(),
+                      .opaque = Triangles(ground, set, all, /*opaque=*/true).Finish(),
+                      .glass = Triangles(ground, set, all, /*opaque=*/false).Finish(),
+                      .plans = Plans(ground, set, all).Finish(),
+                      .runs = {Runs(set.vertices.imported.span())}}
+      .WithStretches();
+}
+
+FeatureIndex FeatureIndex::WithStretches() && {
+  constexpr size_t kRuns = kStretchEdges / kRunEdges;
+  // Only whole ones, so that none has a vertex that a scene adds.
+  stretches = Array<Aabb>((std::max<size_t>(runs.imported.size(), 1) - 1) / kRuns, {});
+  for (size_t run = 0; run < stretches.size() * kRuns; ++run) {
+    stretches[run / kRuns].Extend(runs.imported[run].low);
+    stretches[run / kRuns].Extend(runs.imported[run].high);
+  }
+  return std::move(*this);
 }
 
 FeatureIndex FeatureIndex::With(const Ground& ground, const FeatureSet& set,
@@ -167,6 +179,7 @@ FeatureIndex FeatureIndex::With(const Ground& ground, const FeatureSet& set,
                               set.features.imported.size()),
           .runs = old_runs.With(
               Runs(set.vertices.Slice(first_vertex, set.vertices.size() - first_vertex)).span()),
+          .stretches = stretches.Share(),
           .voided = Voided(voided, ground, set, edit, redraped)};
 }
 
