@@ -15,8 +15,12 @@ struct AllowedProofs {
 
   // Whether a culler's verdict is all that there is to say of a line.
   bool IsAnswer(Verdict verdict) const {
-    return verdict == Verdict::kClear ? clear_is_answer
-                                      : verdict == Verdict::kBlocked && blocked_is_answer;
+    // With no branch, since clear and blocked lines come in no order.
+    const auto bit = [](Verdict one, bool is_set) {
+      return (is_set ? 1U : 0U) << static_cast<int>(one);
+    };
+    return ((bit(Verdict::kClear, clear_is_answer) | bit(Verdict::kBlocked, blocked_is_answer)) &
+            bit(verdict, true)) != 0;
   }
 
   // With it, a proof that the ground blocks a line must rest on one of the line's samples.

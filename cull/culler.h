@@ -15,10 +15,11 @@
 namespace ridgeline {
 
 struct CullBatch {
-  bool empty() const {
-    return lines.size() == 0 && matrices.parts.empty() && pairs.size() == 0 &&
-           broad_phases.parts.empty();
+  size_t size() const {
+    return lines.size() + matrices.size() * SightMatrix::kWordBits + pairs.size() +
+           broad_phases.size();
   }
+  bool empty() const { return size() == 0; }
 
   SightBatch lines;
   MatrixBatch matrices;

@@ -69,7 +69,8 @@ class GpuThread::SharedState {
 
   void Add(std::shared_ptr<CullBatch> batch, Done done) {
     MutexLock lock(mutex_);
-    batches_.push_back({std::move(batch), std::move(done)});
+    const auto size = static_cast<double>(1 + batch->size());
+    batches_.push_back({std::move(batch), std::move(done), size});
     if (!health_.ok()) return Fail(lock, health_);
     changed_.notify_all();
   }
@@ -100,6 +101,8 @@ class GpuThread::SharedState {
   struct Work {
     std::shared_ptr<CullBatch> batch;
     Done done;
+    double size;
+    Seconds taken{0};
   };
 
   template <typename Call>
@@ -116,16 +119,27 @@ class GpuThread::SharedState {
     const bool submits = submitted_ < batches_.size();
     const std::shared_ptr<CullBatch> batch = batches_[submits ? submitted_ : 0].batch;
     absl::Status status;
+    const auto start = std::chrono::steady_clock::now();
     InDriver(lock, [&] { status = submits ? culler.Submit(*batch) : culler.Collect(*batch); });
     if (is_hung_) return;
     if (!status.ok()) return Fail(lock, status);
+    Share(std::chrono::steady_clock::now() - start, submits ? submitted_ : 0,
+          submitted_ + (submits ? 1 : 0));
     submitted_ = submits ? submitted_ + 1 : submitted_ - 1;
     if (submits) return;
     const Done done = std::move(batches_.front().done);
+    const Seconds taken = batches_.front().taken;
     batches_.pop_front();
     lock.unlock();
-    done(absl::OkStatus());
+    done(absl::OkStatus(), taken);
     lock.lock();
+  }
+
+  // A wait is for all the batches on the device, and a small one must not pay for the large.
+  void Share(Seconds time, size_t first, size_t end) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    double whole = 0;
+    for (size_t i = first; i < end; ++i) whole += batches_[i].size;
+    for (size_t i = first; i < end; ++i) batches_[i].taken += time * batches_[i].size / whole;
   }
 
   void Fail(Lock& lock, const absl::Status& cause) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
@@ -134,7 +148,7 @@ class GpuThread::SharedState {
     const std::deque<Work> failed = std::exchange(batches_, {});
     changed_.notify_all();
     lock.unlock();
-    for (const Work& work : failed) work.done(health);
+    for (const Work& work : failed) work.done(health, {});
     lock.lock();
   }
 

@@ -19,8 +19,9 @@ namespace ridgeline {
 class GpuThread {
  public:
   // Runs once for each batch, on any thread. After an error, the batch's answers may still be
-  // written at any time, so only its questions may be read.
-  using Done = std::function<void(absl::Status)>;
+  // written at any time, so only its questions may be read. It is told the batch's own share of the
+  // device's time.
+  using Done = std::function<void(absl::Status, std::chrono::duration<double>)>;
 
   // `timeout` is for each step of a batch. Opening the device gets a minute more.
   static absl::StatusOr<std::unique_ptr<GpuThread>> Start(

@@ -41,8 +41,8 @@ double JobQueue::Lane::SecondsFor(size_t work) const {
          (recent_work + kTrustInUsual);
 }
 
-Kernel JobQueue::NextKernel() const {
-  return std::ranges::min(busy_lanes_, {}, &Lane::served_s)->waiting.front()->job->kernel();
+const Job& JobQueue::NextJob() const {
+  return *std::ranges::min(busy_lanes_, {}, &Lane::served_s)->waiting.front()->job;
 }
 
 absl::Status JobQueue::CheckWait(const CallControl& control) const {
@@ -100,7 +100,7 @@ void JobQueue::Take(const BatchShape& shape, std::vector<Part>& parts) {
   // They make a batch of their own, so that their memory is free at once.
   if (!parts.empty()) return;
 
-  const Kernel kernel = NextKernel();
+  const Kernel kernel = NextJob().kernel();
   size_t room = shape.work;
   auto untaken = busy_lanes_.begin();
   do {
@@ -115,7 +115,7 @@ void JobQueue::Take(const BatchShape& shape, std::vector<Part>& parts) {
 void JobQueue::TakeFrom(Lane& lane, const BatchShape& shape, Kernel kernel, size_t& room,
                         std::vector<Part>& parts) {
   // Every worker may take a batch before the first has been measured, so those are short.
-  const bool is_wary = lane.recent_work == 0 && !shape.mixes_clients;
+  const bool is_wary = lane.recent_work == 0;
   const double in_time =
       std::min(shape.seconds / (is_wary ? kDearSecondsPerWork : lane.SecondsFor(1)),
                static_cast<double>(room));

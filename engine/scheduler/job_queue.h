@@ -61,8 +61,8 @@ class JobQueue {
   const PerKernel<size_t>& waiting_queries() const { return waiting_queries_; }
   const QueueLoad& load() const { return load_; }
 
-  // Of the next batch. The queue must not be empty.
-  Kernel NextKernel() const;
+  // The first of the next batch. The queue must not be empty.
+  const Job& NextJob() const;
 
   // An error if this client's next job would wait too long for its first turn.
   absl::Status CheckWait(const CallControl& control) const;

@@ -212,8 +212,11 @@ BatchReport::Duration Pipeline::RunInline(Job& job, WorkMeter* meter) {
 Pipeline::Next Pipeline::WhatIsNext() const {
   if (queue_.empty()) return Next::kWait;
   if (gpu_ == nullptr || gpu_failed_) return Next::kCpuBatch;
-  const Kernel kernel = queue_.NextKernel();
-  if (queue_.waiting_queries()[kernel] < routing_.min_queries[kernel]) return Next::kCpuBatch;
+  // A large job has been made for the GPU, which therefore takes the end of it too.
+  const Job& job = queue_.NextJob();
+  if (std::max(job.queries(), queue_.waiting_queries()[job.kernel()]) <
+      routing_.min_queries[job.kernel()])
+    return Next::kCpuBatch;
   if (gpu_batches_ < MaxGpuBatches(options_.threads)) return Next::kGpuBatch;
   return routing_.exclusive ? Next::kWait : Next::kCpuBatch;
 }
@@ -259,6 +262,12 @@ void Pipeline::Work() {
   }
 }
 
+// A lone request must still occupy every worker, with one batch on the device meanwhile.
+size_t Pipeline::GpuBatchWork() const {
+  const size_t share = queue_.load().queries * queue_.NextJob().weight() / options_.threads / 2;
+  return std::min(std::max(share, options_.cpu_batch_queries), options_.gpu_batch_queries);
+}
+
 std::unique_ptr<Pipeline::Batch> Pipeline::TakeBatch(Next next) {
   if (spare_.empty()) spare_.push_back(std::make_unique<Batch>());
   std::unique_ptr<Batch> batch = std::move(spare_.back());
@@ -267,13 +276,14 @@ std::unique_ptr<Pipeline::Batch> Pipeline::TakeBatch(Next next) {
   if (batch->gpu != nullptr) ++gpu_batches_;
   // Only the GPU gains by merging, so only there does one client's part wait for another's.
   queue_.Take(batch->gpu != nullptr
-                  ? BatchShape{options_.gpu_batch_queries, options_.gpu_batch_s, true}
+                  ? BatchShape{GpuBatchWork(), options_.gpu_batch_s, true}
                   : BatchShape{options_.cpu_batch_queries, options_.cpu_batch_s, false},
               batch->parts);
 
   Reset(batch->workspace, options_.batch_pairs);
   BatchReport& report = batch->report;
   report = {};
+  batch->waited = {};
   report.jobs = batch->parts.size();
   const Clock::time_point now = Clock::now();
   for (const Part& part : batch->parts) {
@@ -289,9 +299,12 @@ std::unique_ptr<Pipeline::Batch> Pipeline::TakeBatch(Next next) {
 void Pipeline::SendToGpu(std::unique_ptr<Batch> batch) {
   Batch* sent = batch.release();  // std::function cannot hold a unique_ptr.
   sent->lease = std::make_shared<GpuLease>(sent->workspace);
-  sent->gpu->Cull(sent->lease, [this, sent, start = Clock::now()](absl::Status status) {
+  sent->gpu->Cull(sent->lease, [this, sent, start = Clock::now()](absl::Status status, auto taken) {
     sent->report.cull = Clock::now() - start;
-    if (status.ok()) sent->report.culler = CullerKind::kGpu;
+    if (status.ok()) {
+      sent->report.culler = CullerKind::kGpu;
+      sent->waited = sent->report.cull - std::chrono::duration_cast<Clock::duration>(taken);
+    }
     const MutexLock lock(mutex_);
     gpu_failed_ = gpu_failed_ || !status.ok();
     sent->report.gpu_status = std::move(status);
@@ -355,6 +368,7 @@ void Pipeline::Complete(std::unique_ptr<Batch> batch) {
   });
   ReleaseAndReport(workspace, report);
 
+  report.cull -= batch->waited;
   const std::chrono::duration<double> taken = report.prepare + report.cull + report.exact;
   const auto share_of = [whole = static_cast<double>(std::max<size_t>(work, 1))](const Part& part) {
     return static_cast<double>(part.work()) / whole;

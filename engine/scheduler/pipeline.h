@@ -95,12 +95,16 @@ class Pipeline {
     BatchReport report;
     GpuThread* gpu = nullptr;  // if it holds one of the GPU's places, which keeps it attached
     std::shared_ptr<GpuLease> lease;
+    // Of the time that it was being culled, what the GPU spent on others, which no client is
+    // charged.
+    BatchReport::Duration waited{};
   };
   enum class Next : uint8_t { kWait, kCpuBatch, kGpuBatch };
 
   void Work();
   Next WhatIsNext() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   bool HasWork() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  size_t GpuBatchWork() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::unique_ptr<Batch> TakeBatch(Next next) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void SendToGpu(std::unique_ptr<Batch> batch);
   void CullOnCpu(Workspace& workspace, BatchReport& report);

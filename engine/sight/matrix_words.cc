@@ -12,7 +12,7 @@ class MatrixWordsJob final : public MatrixJob {
   explicit MatrixWordsJob(Order order) : MatrixJob(std::move(order)), matrix_(*sets_->whole) {}
 
   size_t queries() const override { return matrix_.words(); }
-  size_t weight() const override { return 2; }
+  size_t weight() const override { return SightMatrix::kWordBits / (clear_is_visible_ ? 4 : 1); }
   Kernel kernel() const override { return Kernel::kMatrix; }
 
   void Prepare(const Slice& slice, Workspace& workspace) override {

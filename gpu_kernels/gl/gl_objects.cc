@@ -67,9 +67,8 @@ absl::Status MappedBuffer::Reserve(size_t bytes) {
   if (!bytes_.empty() && bytes <= bytes_.size()) return absl::OkStatus();
   bytes_ = {};
   const GLbitfield flags = access_ | GL_MAP_PERSISTENT_BIT | GL_MAP_COHERENT_BIT;
-  // Reading the device's own memory across the bus is very slow, so ask for the host's.
-  const GLbitfield placement = (access_ & GL_MAP_READ_BIT) != 0 ? GL_CLIENT_STORAGE_BIT : 0;
-  RETURN_IF_ERROR(DeviceBuffer::Reserve(bytes, flags | placement));
+  // In the host's memory, so that no worker waits on the bus, or on a device that is being reset.
+  RETURN_IF_ERROR(DeviceBuffer::Reserve(bytes, flags | GL_CLIENT_STORAGE_BIT));
   void* memory = glMapNamedBufferRange(buffer_.get(), 0, static_cast<GLsizeiptr>(size_), flags);
   if (memory == nullptr)
     return absl::ResourceExhaustedError("a batch's GPU buffers cannot be mapped");

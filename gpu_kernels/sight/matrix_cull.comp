@@ -4,8 +4,8 @@
 // Judges a part of a MatrixBatch, one pair to a thread. Each makes its own line, as
 // cull/sight/cull_input.cc would have, where the bounds on bending are explained.
 
+layout(local_size_x = 64) in;
 const uint kGroupWords = 2u;
-layout(local_size_x = 32 * kGroupWords) in;
 
 struct End {
   dvec2 plan, grid;

@@ -108,6 +108,20 @@ TEST_F(GpuCullerTest, BatchesInFlightKeepTheirOwnVerdictsAsBuffersGrow) {
   }
 }
 
+TEST(GpuCuller, LeavesALineThatWouldHoldUpTheDeviceUndecided) {
+  // In a trench, where no window shows it to be clear.
+  Grid<float> heights(12'000, 5);
+  for (int column = 0; column < heights.columns(); ++column) heights(column, 0) = 50;
+  const World world(Ground({0, 5, 1, 1}, heights));
+  const Points from = PointsOf({{1.5, 2.2, 10}, {1.5, 2.2, 10}});
+  const Points to = PointsOf({{4'000, 2.3, 10}, {11'000, 2.3, 10}});
+  CullBatch batch;
+  AppendLines(world, {from.view(), to.view(), false, Curvature::FlatEarth()}, batch.lines);
+  ASSERT_TRUE(Must(MakeGpuCuller(world, CullMargin::For(world)))->Cull(batch).ok());
+  EXPECT_EQ(batch.lines.verdicts[0], Verdict::kClear);
+  EXPECT_EQ(batch.lines.verdicts[1], Verdict::kUndecided);
+}
+
 TEST_F(GpuCullerTest, TheSelfCheckNoticesAMissingMargin) {
   const LineSample grazing =
       GrazingLines(*world_, SampleLines(*world_, kGroundLines, 3000, 1), Curvature(), 1);

@@ -138,6 +138,17 @@ TEST_F(CullerFaults, AGpuThatIsCaughtOutIsSwitchedOffForGood) {
   EXPECT_EQ(openings_, 1);
 }
 
+TEST_F(CullerFaults, SoIsOneThatLiesAboutAMatrix) {
+  const MatrixQuery matrix{.observers = query_.from.Slice(0, 100),
+                           .targets = query_.to.Slice(0, 100),
+                           .frame = Frame::Working()};
+  const auto engine = Start([this] { return std::make_unique<Liar>(Must(RealGpu(world_)())); },
+                            {.pipeline = {.spot_check_share = 0.02}});
+  EXPECT_EQ(Must(engine->Ask(matrix)).visible,
+            Must(TestEngine(world_, CullerMode::kNone)->Ask(matrix)).visible);
+  EXPECT_EQ(engine->culler().gpu, GpuState::kSwitchedOff);
+}
+
 TEST_F(CullerFaults, SoIsTheCpusCullerAndOnlyTheSpotCheckSavesTheAnswers) {
   for (const double share : {0.0, 0.02}) {
     std::vector<std::string> mismatches;

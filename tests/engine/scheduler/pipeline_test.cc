@@ -117,11 +117,38 @@ TEST_F(PipelineTest, TheGpuThreadSubmitsAllThatWaitBeforeWaitingForOne) {
     for (int i = 0; i < 3; ++i) {
       const auto batch = std::make_shared<CullBatch>();
       AppendLines(*world_, {Lines(0, 100).from, Lines(0, 100).to, false}, batch->lines);
-      gpu->Cull(batch, [](const absl::Status& status) { EXPECT_TRUE(status.ok()); });
+      gpu->Cull(batch,
+                [](const absl::Status& status, auto /*taken*/) { EXPECT_TRUE(status.ok()); });
     }
     all_queued.Open();
   }
   EXPECT_EQ(steps, " submit0 submit1 submit2 collect0 collect1 collect2");
+}
+
+TEST_F(PipelineTest, BatchesShareAWaitForTheGpuByTheirSizes) {
+  constexpr std::chrono::milliseconds kWait(200);
+  Gate all_queued;
+  const WatchedGpu::Hooks hooks{.before_submit =
+                                    [&](int /*batch*/) {
+                                      all_queued.Await();
+                                      return absl::OkStatus();
+                                    },
+                                .after_collect =
+                                    [&](int batch) {
+                                      if (batch == 1) std::this_thread::sleep_for(kWait);
+                                    }};
+  std::vector<std::chrono::duration<double>> shares;
+  {
+    const auto gpu = Must(GpuThread::Start(WatchedGpu::Factory(world_, hooks)));
+    for (const size_t lines : {1, 1, 5'000}) {
+      const auto batch = std::make_shared<CullBatch>();
+      AppendLines(*world_, {Lines(0, lines).from, Lines(0, lines).to, false}, batch->lines);
+      gpu->Cull(batch,
+                [&](const absl::Status& /*status*/, auto taken) { shares.push_back(taken); });
+    }
+    all_queued.Open();
+  }
+  EXPECT_GT(shares.at(2), 0.99 * kWait);
 }
 
 TEST_F(PipelineTest, SmallRequestsMergeWhateverTheirOptions) {
@@ -262,7 +289,38 @@ TEST_F(PipelineTest, OnlyLargeBatchesGoToTheGpuWhenRoutedBySize) {
   EXPECT_EQ(gpu_batches(), 0);
   routing.min_queries[Kernel::kBroadPhase] = centres.size();
   pipeline.Route(routing);
-  EXPECT_EQ(gpu_batches(), 1);
+  EXPECT_GT(gpu_batches(), 1);  // It keeps the job, though less than that is then waiting.
+}
+
+TEST_F(PipelineTest, AGpuBatchTakesAlongNoKernelThatLostItsRace) {
+  SightTally lines_on_gpu;
+  PairingTally boxes_on_gpu;
+  const auto add_up = [&](const BatchReport& report) {
+    if (report.culler != CullerKind::kGpu) return;
+    lines_on_gpu += report.sight;
+    boxes_on_gpu += report.boxes;
+  };
+  Pipeline pipeline(*world_, {.threads = 1, .gpu_batch_s = HUGE_VAL, .on_batch = add_up}, nullptr);
+  GpuRouting routing;
+  routing.min_queries[Kernel::kSight] = 100;
+  pipeline.AdoptGpu(Must(GpuThread::Start(RealGpu(world_))), routing);
+  const QueryContext context{pipeline, *world_};
+  const Points centres = SamplePoints(*world_, 1000, 50, 100, TestSeed());
+  const std::vector<double> radii_m(centres.size(), 1);
+  const auto expect_ok = [](const auto& answer) { EXPECT_TRUE(answer.ok()); };
+  // The lines come to wait behind the step's second job.
+  Gate queued;
+  pipeline.Defer(0, {}, [&](const absl::Status& /*status*/) { queued.Await(); });
+  ridgeline::Run(context,
+                 CollisionQuery{{.radii_m = radii_m, .start = {centres.view()}}, Frame::Working()},
+                 expect_ok);
+  pipeline.Defer(0, {}, [&](const absl::Status& /*status*/) {
+    ridgeline::Run(context, Lines(0, 500), expect_ok);
+  });
+  queued.Open();
+  pipeline.AwaitIdle();
+  EXPECT_EQ(lines_on_gpu.total(), 500);
+  EXPECT_EQ(boxes_on_gpu.total(), 0);
 }
 
 TEST(Calibration, EachKernelIsRacedWithWorkOfItsOwn) {
@@ -276,11 +334,12 @@ TEST(Calibration, EachKernelIsRacedWithWorkOfItsOwn) {
   };
   Pipeline pipeline(*world, {.threads = 1, .on_batch = add_up}, nullptr);
   pipeline.AdoptGpu(Must(GpuThread::Start(RealGpu(world))), GpuRouting::Never());
-  for (const Kernel kernel : {Kernel::kSight, Kernel::kPairs, Kernel::kBroadPhase}) {
+  for (const Kernel kernel :
+       {Kernel::kSight, Kernel::kMatrix, Kernel::kPairs, Kernel::kBroadPhase}) {
     on_gpu = {};
     const CullerRace race = RaceCullers(pipeline, *world, kernel, 256);
     EXPECT_GT(std::min(race.cpu_per_s, race.gpu_per_s), 0);
-    EXPECT_EQ(on_gpu.sight.total() > 0, kernel == Kernel::kSight);
+    EXPECT_EQ(on_gpu.sight.total() > 0, kernel == Kernel::kSight || kernel == Kernel::kMatrix);
     EXPECT_TRUE(on_gpu.footprints.total() > 0 || kernel != Kernel::kPairs);
     EXPECT_EQ(on_gpu.boxes.total() > 0, kernel == Kernel::kBroadPhase);
   }

@@ -101,6 +101,18 @@ TEST_P(AwkwardTowns, TransmittanceIsTheIntegralOverFoliage) {
   EXPECT_GT(dimmed, 5);
 }
 
+TEST_P(AwkwardTowns, AStatusIsTheSameWhetherOrNotItsTransmittanceIsWanted) {
+  const TownTrial trial = Trial(1000);
+  SightQuery query = trial.Query();
+  for (const double least : {0.0, 0.05, 0.5, 0.99, 1.0}) {
+    query.options = {.min_transmittance = least, .want_transmittances = true};
+    const std::vector<SightStatus> summed = Must(cpu_->Ask(query)).statuses;
+    query.options.want_transmittances = false;
+    EXPECT_EQ(Must(cpu_->Ask(query)).statuses, summed);
+    EXPECT_TRUE(least < 0.99 || std::ranges::count(summed, SightStatus::kObscured) > 0);
+  }
+}
+
 TEST_P(AwkwardTowns, NoPointOnALineHasLessThanItsLeastClearance) {
   std::vector<FeatureDraft> drafts = AwkwardTown(terrain_, TestSeed());
   std::erase_if(drafts, [](const FeatureDraft& draft) { return draft.shape == Shape::kMesh; });

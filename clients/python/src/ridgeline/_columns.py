@@ -6,7 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
+from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import Message
+from google.protobuf.unknown_fields import UnknownFieldSet
 from numpy.typing import ArrayLike, NDArray
 
 from ridgeline.enums import FeatureClass, NamedEnum
@@ -163,4 +165,8 @@ def texts(column: Sequence[str]) -> Texts:
 
 
 def rows(points: common_pb2.Points) -> Floats:
-    return np.column_stack([floats(axis) for axis in (points.x, points.y, points.z)])
+    """Read as a message with no known fields, each column is its array's own bytes."""
+    fields = UnknownFieldSet(Empty.FromString(points.SerializeToString()))
+    packed = {field.field_number: field.data for field in fields}
+    axes = (points.X_FIELD_NUMBER, points.Y_FIELD_NUMBER, points.Z_FIELD_NUMBER)
+    return np.column_stack([np.frombuffer(packed.get(axis, b""), "<f8") for axis in axes])
