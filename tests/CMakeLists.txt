@@ -6,13 +6,11 @@ add_compile_options(-O0)
 add_compile_definitions(RIDGELINE_ROOT="${PROJECT_SOURCE_DIR}"
                         RIDGELINE_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
-set(oracles support/*oracle.cc support/edits.cc support/scene_model.cc)
-ridgeline_library(oracles ${oracles} OPTIONS -O2)
+ridgeline_library(oracles support/oracles/*.cc OPTIONS -O2)
 pkg_check_modules(proj REQUIRED IMPORTED_TARGET proj)
 target_link_libraries(ridgeline_oracles PUBLIC ridgeline_peers GTest::gmock PkgConfig::proj)
 
-file(GLOB oracles RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${oracles})
-ridgeline_library(test_support support/*.cc EXCEPT ${oracles})
+ridgeline_library(test_support support/*.cc support/samples/*.cc support/serving/*.cc)
 target_link_libraries(ridgeline_test_support PUBLIC
   ridgeline_cull_audit ridgeline_oracles absl::synchronization GDAL::GDAL
   nlohmann_json::nlohmann_json PkgConfig::epoxy PkgConfig::httplib)

@@ -7,7 +7,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "cpu_exact/placement.h"
-#include "tests/support/trials.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 namespace {

@@ -4,8 +4,8 @@
 #include "cull/simd_culler.h"
 #include "loadtest/gpu_check/pair_audit.h"
 #include "terrain/demo/demo_world.h"
-#include "tests/support/routes.h"
-#include "tests/support/towns.h"
+#include "tests/support/samples/routes.h"
+#include "tests/support/samples/towns.h"
 
 namespace ridgeline {
 namespace {

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "absl/strings/str_replace.h"
-#include "tests/support/keys.h"
-#include "tests/support/process.h"
+#include "tests/support/serving/keys.h"
+#include "tests/support/serving/process.h"
 
 namespace ridgeline {
 namespace {

@@ -8,9 +8,9 @@
 
 #include "ridgeline/v1/service.grpc.pb.h"
 #include "terrain/demo/demo_world.h"
-#include "tests/support/keys.h"
-#include "tests/support/process.h"
-#include "tests/support/served_scenes.h"
+#include "tests/support/serving/keys.h"
+#include "tests/support/serving/process.h"
+#include "tests/support/serving/served_scenes.h"
 
 namespace ridgeline {
 namespace {

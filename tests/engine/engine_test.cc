@@ -5,7 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/support/files.h"
-#include "tests/support/process.h"
+#include "tests/support/serving/process.h"
 #include "tests/support/worlds.h"
 
 namespace ridgeline {

@@ -7,8 +7,8 @@
 #include "geometry/convex/epa.h"
 #include "geometry/convex/prism_overlap.h"
 #include "loadtest/fcl_peer.h"
-#include "tests/support/collisions.h"
-#include "tests/support/trials.h"
+#include "tests/support/samples/collisions.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 namespace {

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "tests/support/dice.h"
-#include "tests/support/trials.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 namespace {

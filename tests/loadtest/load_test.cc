@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "ridgeline/v1/service.pb.h"
-#include "tests/support/process.h"
+#include "tests/support/serving/process.h"
 
 namespace ridgeline {
 namespace {

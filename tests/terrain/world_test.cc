@@ -2,7 +2,7 @@
 #include <random>
 
 #include "terrain/demo/demo_world.h"
-#include "tests/support/trials.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 namespace {

@@ -1,7 +1,7 @@
 // `ridgeline collide`, from source files to its table.
 #include <gmock/gmock.h>
 
-#include "tests/support/process.h"
+#include "tests/support/serving/process.h"
 
 namespace ridgeline {
 namespace {

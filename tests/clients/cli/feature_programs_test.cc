@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "absl/strings/str_format.h"
-#include "tests/support/process.h"
+#include "tests/support/serving/process.h"
 
 namespace ridgeline {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "tests/support/process.h"
+#include "tests/support/serving/process.h"
 
 namespace ridgeline {
 namespace {

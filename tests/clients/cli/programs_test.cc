@@ -9,7 +9,7 @@
 #include <sstream>
 
 #include "absl/strings/str_format.h"
-#include "tests/support/process.h"
+#include "tests/support/serving/process.h"
 
 namespace ridgeline {
 namespace {

@@ -4,7 +4,7 @@
 #include <ogrsf_frmts.h>
 
 #include "absl/strings/str_split.h"
-#include "tests/support/process.h"
+#include "tests/support/serving/process.h"
 
 #include <fstream>
 #include <sstream>

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "tests/support/process.h"
+#include "tests/support/serving/process.h"
 
 namespace ridgeline {
 namespace {

@@ -1,7 +1,7 @@
 #include "clients/cpp/loopback.h"
 #include "tests/support/gate.h"
-#include "tests/support/relay.h"
-#include "tests/support/served.h"
+#include "tests/support/serving/relay.h"
+#include "tests/support/serving/served.h"
 
 namespace ridgeline {
 namespace {

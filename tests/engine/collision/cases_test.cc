@@ -1,8 +1,8 @@
 // Small scenes whose answers can be worked out by hand, under every culler.
 #include <gmock/gmock.h>
 
-#include "tests/support/collisions.h"
-#include "tests/support/drafts.h"
+#include "tests/support/samples/collisions.h"
+#include "tests/support/samples/drafts.h"
 
 namespace ridgeline {
 namespace {

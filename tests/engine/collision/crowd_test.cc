@@ -1,7 +1,7 @@
 // Steps that have too many contacts.
-#include "tests/support/collisions.h"
 #include "tests/support/dice.h"
-#include "tests/support/trials.h"
+#include "tests/support/samples/collisions.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 namespace {

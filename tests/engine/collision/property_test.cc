@@ -10,10 +10,10 @@
 #include "engine/collision/contact_buffer.h"
 #include "loadtest/gpu_check/broad_phase_audit.h"
 #include "terrain/ground/ground.h"
-#include "tests/support/collision_oracle.h"
-#include "tests/support/drafts.h"
 #include "tests/support/gate.h"
-#include "tests/support/towns.h"
+#include "tests/support/oracles/collision_oracle.h"
+#include "tests/support/samples/drafts.h"
+#include "tests/support/samples/towns.h"
 
 namespace ridgeline {
 namespace {

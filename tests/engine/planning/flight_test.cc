@@ -1,6 +1,6 @@
 // Flights of least cost, and flyers that climb and turn slowly.
-#include "tests/support/drafts.h"
-#include "tests/support/routes.h"
+#include "tests/support/samples/drafts.h"
+#include "tests/support/samples/routes.h"
 
 namespace ridgeline {
 namespace {

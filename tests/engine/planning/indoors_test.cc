@@ -1,9 +1,9 @@
 // Walks over a mesh's floors, stairs and ramps.
 #include "terrain/import/import_terrain.h"
-#include "tests/support/drafts.h"
 #include "tests/support/files.h"
-#include "tests/support/hill_roads.h"
-#include "tests/support/routes.h"
+#include "tests/support/samples/drafts.h"
+#include "tests/support/samples/hill_roads.h"
+#include "tests/support/samples/routes.h"
 
 namespace ridgeline {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "tests/support/routes.h"
+#include "tests/support/samples/routes.h"
 
 namespace ridgeline {
 namespace {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
-#include "tests/support/routes.h"
+#include "tests/support/samples/routes.h"
 
 namespace ridgeline {
 namespace {

@@ -3,7 +3,7 @@
 #include <future>
 
 #include "tests/support/gate.h"
-#include "tests/support/routes.h"
+#include "tests/support/samples/routes.h"
 #include "tests/support/waiting.h"
 
 namespace ridgeline {

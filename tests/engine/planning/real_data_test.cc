@@ -7,8 +7,8 @@
 #include "loadtest/town_lines.h"
 #include "terrain/import/import_terrain.h"
 #include "tests/support/files.h"
-#include "tests/support/routes.h"
-#include "tests/support/trials.h"
+#include "tests/support/samples/routes.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 namespace {

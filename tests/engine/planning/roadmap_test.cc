@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "tests/support/routes.h"
+#include "tests/support/samples/routes.h"
 
 namespace ridgeline {
 namespace {

@@ -3,9 +3,9 @@
 #include <map>
 
 #include "tests/support/dice.h"
-#include "tests/support/hill_roads.h"
-#include "tests/support/sketched_map.h"
-#include "tests/support/trials.h"
+#include "tests/support/samples/hill_roads.h"
+#include "tests/support/samples/sketched_map.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 namespace {

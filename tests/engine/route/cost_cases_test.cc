@@ -3,7 +3,7 @@
 
 #include "terrain/demo/demo_town.h"
 #include "terrain/demo/demo_world.h"
-#include "tests/support/routes.h"
+#include "tests/support/samples/routes.h"
 
 namespace ridgeline {
 namespace {

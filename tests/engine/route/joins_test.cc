@@ -1,10 +1,10 @@
 // Where an inset meets the country, and the two disagree about the height.
 #include "cpu_exact/sight/sight_tester.h"
-#include "tests/support/collisions.h"
 #include "tests/support/dice.h"
-#include "tests/support/routes.h"
-#include "tests/support/sheet_oracle.h"
-#include "tests/support/trials.h"
+#include "tests/support/oracles/sheet_oracle.h"
+#include "tests/support/samples/collisions.h"
+#include "tests/support/samples/routes.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 namespace {

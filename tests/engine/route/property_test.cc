@@ -7,9 +7,9 @@
 #include "loadtest/geos_crossings.h"
 #include "loadtest/gpu_check/pair_audit.h"
 #include "terrain/ground/ground.h"
-#include "tests/support/route_oracle.h"
-#include "tests/support/routes.h"
-#include "tests/support/towns.h"
+#include "tests/support/oracles/route_oracle.h"
+#include "tests/support/samples/routes.h"
+#include "tests/support/samples/towns.h"
 
 namespace ridgeline {
 namespace {

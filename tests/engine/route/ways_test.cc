@@ -1,9 +1,9 @@
 // Positions that name their ways, in every query.
 #include "terrain/edits/edited_world.h"
-#include "tests/support/collisions.h"
 #include "tests/support/dice.h"
-#include "tests/support/edits.h"
-#include "tests/support/hill_roads.h"
+#include "tests/support/oracles/edits.h"
+#include "tests/support/samples/collisions.h"
+#include "tests/support/samples/hill_roads.h"
 
 namespace ridgeline {
 namespace {

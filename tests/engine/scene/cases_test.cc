@@ -1,10 +1,10 @@
 #include "absl/strings/str_cat.h"
 #include "cpu_exact/feature_lookup.h"
 #include "geometry/area_index.h"
-#include "tests/support/collisions.h"
-#include "tests/support/drafts.h"
-#include "tests/support/edits.h"
-#include "tests/support/scene_model.h"
+#include "tests/support/oracles/edits.h"
+#include "tests/support/oracles/scene_model.h"
+#include "tests/support/samples/collisions.h"
+#include "tests/support/samples/drafts.h"
 
 namespace ridgeline {
 namespace {

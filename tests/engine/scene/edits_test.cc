@@ -1,13 +1,13 @@
-#include "tests/support/edits.h"
+#include "tests/support/oracles/edits.h"
 
 #include <random>
 
 #include "absl/strings/str_cat.h"
 #include "terrain/features/feature_draft.h"
 #include "terrain/ground/ground.h"
-#include "tests/support/collisions.h"
-#include "tests/support/routes.h"
-#include "tests/support/trials.h"
+#include "tests/support/samples/collisions.h"
+#include "tests/support/samples/routes.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 namespace {

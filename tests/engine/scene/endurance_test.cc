@@ -3,9 +3,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "tests/support/dice.h"
-#include "tests/support/edits.h"
-#include "tests/support/scene_model.h"
-#include "tests/support/trials.h"
+#include "tests/support/oracles/edits.h"
+#include "tests/support/oracles/scene_model.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 namespace {

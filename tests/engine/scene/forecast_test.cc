@@ -13,12 +13,12 @@
 #include "geometry/disc_grid.h"
 #include "geometry/sector_index.h"
 #include "terrain/ground/ground.h"
-#include "tests/support/collisions.h"
 #include "tests/support/dice.h"
-#include "tests/support/drafts.h"
-#include "tests/support/edits.h"
-#include "tests/support/sheet_oracle.h"
-#include "tests/support/trials.h"
+#include "tests/support/oracles/edits.h"
+#include "tests/support/oracles/sheet_oracle.h"
+#include "tests/support/samples/collisions.h"
+#include "tests/support/samples/drafts.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 namespace {

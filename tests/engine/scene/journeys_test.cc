@@ -3,11 +3,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "terrain/import/import_terrain.h"
-#include "tests/support/collisions.h"
-#include "tests/support/edits.h"
 #include "tests/support/files.h"
-#include "tests/support/hill_roads.h"
-#include "tests/support/scene_model.h"
+#include "tests/support/oracles/edits.h"
+#include "tests/support/oracles/scene_model.h"
+#include "tests/support/samples/collisions.h"
+#include "tests/support/samples/hill_roads.h"
 
 namespace ridgeline {
 namespace {

@@ -3,11 +3,11 @@
 #include "absl/strings/str_cat.h"
 #include "engine/scene/live_scene.h"
 #include "terrain/ground/ground.h"
-#include "tests/support/collisions.h"
 #include "tests/support/dice.h"
-#include "tests/support/edits.h"
-#include "tests/support/scene_model.h"
-#include "tests/support/trials.h"
+#include "tests/support/oracles/edits.h"
+#include "tests/support/oracles/scene_model.h"
+#include "tests/support/samples/collisions.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 namespace {

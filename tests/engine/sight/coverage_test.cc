@@ -4,8 +4,8 @@
 
 #include "engine/coverage/site_choice.h"
 #include "tests/support/dice.h"
-#include "tests/support/drafts.h"
-#include "tests/support/towns.h"
+#include "tests/support/samples/drafts.h"
+#include "tests/support/samples/towns.h"
 
 namespace ridgeline {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "terrain/demo/demo_town.h"
 #include "terrain/demo/demo_world.h"
-#include "tests/support/drafts.h"
+#include "tests/support/samples/drafts.h"
 #include "tests/support/worlds.h"
 
 namespace ridgeline {

@@ -8,7 +8,7 @@
 #include "gpu_kernels/gpu_culler.h"
 #include "loadtest/town_lines.h"
 #include "terrain/demo/demo_world.h"
-#include "tests/support/towns.h"
+#include "tests/support/samples/towns.h"
 
 namespace ridgeline {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "cull/simd_culler.h"
 #include "gpu_kernels/gpu_culler.h"
-#include "tests/support/trials.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 namespace {

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "tests/support/drafts.h"
-#include "tests/support/towns.h"
+#include "tests/support/samples/drafts.h"
+#include "tests/support/samples/towns.h"
 
 namespace ridgeline {
 namespace {

@@ -8,8 +8,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "cpu_exact/radio/propagation.h"
-#include "tests/support/drafts.h"
 #include "tests/support/files.h"
+#include "tests/support/samples/drafts.h"
 #include "tests/support/worlds.h"
 
 namespace ridgeline {

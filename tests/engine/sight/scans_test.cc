@@ -8,9 +8,9 @@
 #include "absl/cleanup/cleanup.h"
 #include "cpu_exact/sight/head_starts.h"
 #include "cpu_exact/sight/sight_tester.h"
-#include "tests/support/edits.h"
-#include "tests/support/sheet_oracle.h"
-#include "tests/support/towns.h"
+#include "tests/support/oracles/edits.h"
+#include "tests/support/oracles/sheet_oracle.h"
+#include "tests/support/samples/towns.h"
 
 namespace ridgeline {
 namespace {

@@ -7,9 +7,9 @@
 #include "loadtest/gpu_check/cull_audit.h"
 #include "terrain/edits/edited_world.h"
 #include "tests/support/dice.h"
-#include "tests/support/drafts.h"
-#include "tests/support/sheet_oracle.h"
-#include "tests/support/trials.h"
+#include "tests/support/oracles/sheet_oracle.h"
+#include "tests/support/samples/drafts.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 namespace {

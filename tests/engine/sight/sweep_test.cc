@@ -5,8 +5,8 @@
 #include "terrain/import/import_terrain.h"
 #include "tests/support/dice.h"
 #include "tests/support/files.h"
-#include "tests/support/sheet_oracle.h"
-#include "tests/support/trials.h"
+#include "tests/support/oracles/sheet_oracle.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 namespace {

@@ -1,9 +1,9 @@
 #include "server/access/access.h"
 
 #include "proto/secret_file.h"
-#include "tests/support/keys.h"
-#include "tests/support/raw_call.h"
-#include "tests/support/served_scenes.h"
+#include "tests/support/serving/keys.h"
+#include "tests/support/serving/raw_call.h"
+#include "tests/support/serving/served_scenes.h"
 
 namespace ridgeline {
 namespace {

@@ -12,9 +12,9 @@
 
 #include "absl/strings/str_replace.h"
 #include "engine/limits.h"
-#include "tests/support/keys.h"
-#include "tests/support/process.h"
-#include "tests/support/raw_call.h"
+#include "tests/support/serving/keys.h"
+#include "tests/support/serving/process.h"
+#include "tests/support/serving/raw_call.h"
 
 namespace ridgeline {
 namespace {

@@ -8,10 +8,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "tests/support/dice.h"
-#include "tests/support/process.h"
-#include "tests/support/raw_call.h"
-#include "tests/support/served_scenes.h"
-#include "tests/support/trials.h"
+#include "tests/support/samples/trials.h"
+#include "tests/support/serving/process.h"
+#include "tests/support/serving/raw_call.h"
+#include "tests/support/serving/served_scenes.h"
 
 namespace ridgeline {
 namespace {

@@ -3,9 +3,9 @@
 #include <grpcpp/grpcpp.h>
 
 #include "ridgeline/v1/service.grpc.pb.h"
-#include "tests/support/collisions.h"
-#include "tests/support/drafts.h"
-#include "tests/support/served.h"
+#include "tests/support/samples/collisions.h"
+#include "tests/support/samples/drafts.h"
+#include "tests/support/serving/served.h"
 
 namespace ridgeline {
 namespace {

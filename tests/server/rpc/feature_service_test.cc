@@ -8,7 +8,7 @@
 #include "terrain/demo/demo_town.h"
 #include "terrain/demo/demo_world.h"
 #include "tests/support/gate.h"
-#include "tests/support/served.h"
+#include "tests/support/serving/served.h"
 
 namespace ridgeline {
 namespace {

@@ -2,7 +2,7 @@
 #include "absl/strings/str_cat.h"
 #include "terrain/import/import_terrain.h"
 #include "tests/support/files.h"
-#include "tests/support/served_scenes.h"
+#include "tests/support/serving/served_scenes.h"
 
 namespace ridgeline {
 namespace {

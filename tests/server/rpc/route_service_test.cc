@@ -5,8 +5,8 @@
 #include "terrain/demo/demo_town.h"
 #include "terrain/demo/demo_world.h"
 #include "terrain/ground/ground.h"
-#include "tests/support/routes.h"
-#include "tests/support/served.h"
+#include "tests/support/samples/routes.h"
+#include "tests/support/serving/served.h"
 
 namespace ridgeline {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "ridgeline/v1/service.grpc.pb.h"
 #include "tests/support/gate.h"
-#include "tests/support/served.h"
+#include "tests/support/serving/served.h"
 
 namespace ridgeline {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "terrain/store/database.h"
 #include "tests/support/files.h"
-#include "tests/support/served_scenes.h"
+#include "tests/support/serving/served_scenes.h"
 
 namespace ridgeline {
 namespace {

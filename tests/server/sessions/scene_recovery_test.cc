@@ -2,8 +2,8 @@
 #include <future>
 
 #include "absl/strings/str_cat.h"
-#include "tests/support/relay.h"
-#include "tests/support/served_scenes.h"
+#include "tests/support/serving/relay.h"
+#include "tests/support/serving/served_scenes.h"
 
 namespace ridgeline {
 namespace {

@@ -7,7 +7,7 @@
 #include "proto/scene_rules.h"
 #include "ridgeline/v1/service.grpc.pb.h"
 #include "terrain/demo/demo_world.h"
-#include "tests/support/served_scenes.h"
+#include "tests/support/serving/served_scenes.h"
 
 namespace ridgeline {
 namespace {

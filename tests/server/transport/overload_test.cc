@@ -6,8 +6,8 @@
 
 #include "ridgeline/v1/service.grpc.pb.h"
 #include "tests/support/gate.h"
-#include "tests/support/raw_call.h"
-#include "tests/support/served_scenes.h"
+#include "tests/support/serving/raw_call.h"
+#include "tests/support/serving/served_scenes.h"
 
 namespace ridgeline {
 namespace {

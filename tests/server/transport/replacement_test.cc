@@ -2,9 +2,9 @@
 #include <future>
 
 #include "tests/support/gate.h"
-#include "tests/support/raw_call.h"
-#include "tests/support/relay.h"
-#include "tests/support/served_scenes.h"
+#include "tests/support/serving/raw_call.h"
+#include "tests/support/serving/relay.h"
+#include "tests/support/serving/served_scenes.h"
 
 namespace ridgeline {
 namespace {

@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "tests/support/drafts.h"
-#include "tests/support/towns.h"
+#include "tests/support/samples/drafts.h"
+#include "tests/support/samples/towns.h"
 
 namespace ridgeline {
 namespace {

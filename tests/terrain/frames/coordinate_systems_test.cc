@@ -5,7 +5,7 @@
 #include "terrain/frames/extents.h"
 #include "tests/support/dice.h"
 #include "tests/support/files.h"
-#include "tests/support/imported.h"
+#include "tests/support/samples/imported.h"
 
 namespace ridgeline {
 namespace {

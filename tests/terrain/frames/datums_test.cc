@@ -4,7 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "terrain/frames/gdal_support.h"
 #include "tests/support/files.h"
-#include "tests/support/imported.h"
+#include "tests/support/samples/imported.h"
 
 namespace ridgeline {
 namespace {

@@ -3,10 +3,10 @@
 #include "terrain/store/database.h"
 #include "tests/support/dice.h"
 #include "tests/support/files.h"
-#include "tests/support/imported.h"
-#include "tests/support/routes.h"
-#include "tests/support/sketched_map.h"
-#include "tests/support/trials.h"
+#include "tests/support/samples/imported.h"
+#include "tests/support/samples/routes.h"
+#include "tests/support/samples/sketched_map.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 namespace {

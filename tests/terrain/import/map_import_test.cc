@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "terrain/import/tags/lengths.h"
 #include "tests/support/files.h"
-#include "tests/support/imported.h"
+#include "tests/support/samples/imported.h"
 
 namespace ridgeline {
 namespace {

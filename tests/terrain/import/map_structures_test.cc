@@ -4,8 +4,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "terrain/import/tags/structure_kinds.h"
-#include "tests/support/collisions.h"
-#include "tests/support/sketched_map.h"
+#include "tests/support/samples/collisions.h"
+#include "tests/support/samples/sketched_map.h"
 
 namespace ridgeline {
 namespace {

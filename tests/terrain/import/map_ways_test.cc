@@ -3,7 +3,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "terrain/store/database.h"
-#include "tests/support/sketched_map.h"
+#include "tests/support/samples/sketched_map.h"
 
 namespace ridgeline {
 namespace {

@@ -3,9 +3,9 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
-#include "tests/support/drafts.h"
 #include "tests/support/files.h"
-#include "tests/support/imported.h"
+#include "tests/support/samples/drafts.h"
+#include "tests/support/samples/imported.h"
 
 namespace ridgeline {
 namespace {

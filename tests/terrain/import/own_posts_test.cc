@@ -3,9 +3,9 @@
 
 #include "tests/support/dice.h"
 #include "tests/support/files.h"
-#include "tests/support/geodesic_oracle.h"
-#include "tests/support/imported.h"
-#include "tests/support/trials.h"
+#include "tests/support/oracles/geodesic_oracle.h"
+#include "tests/support/samples/imported.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 namespace {

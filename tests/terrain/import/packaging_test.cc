@@ -11,8 +11,8 @@
 #include "absl/strings/str_join.h"
 #include "tests/support/dice.h"
 #include "tests/support/files.h"
-#include "tests/support/imported.h"
-#include "tests/support/slope.h"
+#include "tests/support/samples/imported.h"
+#include "tests/support/samples/slope.h"
 
 namespace ridgeline {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_split.h"
 #include "tests/support/files.h"
-#include "tests/support/imported.h"
-#include "tests/support/trials.h"
+#include "tests/support/samples/imported.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 namespace {

@@ -1,8 +1,8 @@
 // Tests on public maps and models, which are not part of the project.
 #include "loadtest/town_lines.h"
 #include "tests/support/files.h"
-#include "tests/support/imported.h"
-#include "tests/support/routes.h"
+#include "tests/support/samples/imported.h"
+#include "tests/support/samples/routes.h"
 
 namespace ridgeline {
 namespace {

@@ -3,8 +3,8 @@
 #include <random>
 
 #include "absl/strings/str_join.h"
-#include "tests/support/collisions.h"
-#include "tests/support/sketched_map.h"
+#include "tests/support/samples/collisions.h"
+#include "tests/support/samples/sketched_map.h"
 
 namespace ridgeline {
 namespace {

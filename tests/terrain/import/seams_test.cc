@@ -1,7 +1,7 @@
 // Filling voids and levelling the sea, where sheets meet.
 #include <cmath>
 
-#include "tests/support/slope.h"
+#include "tests/support/samples/slope.h"
 
 namespace ridgeline {
 namespace {

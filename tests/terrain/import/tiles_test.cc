@@ -3,8 +3,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "tests/support/files.h"
-#include "tests/support/imported.h"
-#include "tests/support/slope.h"
+#include "tests/support/samples/imported.h"
+#include "tests/support/samples/slope.h"
 
 namespace ridgeline {
 namespace {

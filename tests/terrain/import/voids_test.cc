@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "tests/support/files.h"
-#include "tests/support/imported.h"
-#include "tests/support/slope.h"
+#include "tests/support/samples/imported.h"
+#include "tests/support/samples/slope.h"
 
 namespace ridgeline {
 namespace {

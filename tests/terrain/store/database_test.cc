@@ -5,8 +5,8 @@
 #include "absl/strings/str_cat.h"
 #include "terrain/store/section_file.h"
 #include "tests/support/files.h"
-#include "tests/support/imported.h"
-#include "tests/support/towns.h"
+#include "tests/support/samples/imported.h"
+#include "tests/support/samples/towns.h"
 
 namespace ridgeline {
 namespace {

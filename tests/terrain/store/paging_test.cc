@@ -5,8 +5,8 @@
 #include "base/spill.h"
 #include "terrain/store/database.h"
 #include "tests/support/files.h"
-#include "tests/support/sheet_oracle.h"
-#include "tests/support/trials.h"
+#include "tests/support/oracles/sheet_oracle.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 namespace {

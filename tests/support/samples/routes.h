@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tests/support/drafts.h"
+#include "tests/support/samples/drafts.h"
 #include "tests/support/worlds.h"
 
 namespace ridgeline {

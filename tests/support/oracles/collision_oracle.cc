@@ -1,4 +1,4 @@
-#include "tests/support/collision_oracle.h"
+#include "tests/support/oracles/collision_oracle.h"
 
 #include <algorithm>
 #include <map>

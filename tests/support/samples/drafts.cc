@@ -1,4 +1,4 @@
-#include "tests/support/drafts.h"
+#include "tests/support/samples/drafts.h"
 
 #include <utility>
 

@@ -6,7 +6,7 @@
 
 #include "ridgeline/client.h"
 #include "server/transport/rpc_server.h"
-#include "tests/support/scrapes.h"
+#include "tests/support/serving/scrapes.h"
 #include "tests/support/waiting.h"
 #include "tests/support/worlds.h"
 

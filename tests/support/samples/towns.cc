@@ -1,4 +1,4 @@
-#include "tests/support/towns.h"
+#include "tests/support/samples/towns.h"
 
 #include <cmath>
 #include <numbers>
@@ -6,7 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "terrain/ground/ground.h"
 #include "tests/support/dice.h"
-#include "tests/support/drafts.h"
+#include "tests/support/samples/drafts.h"
 
 namespace ridgeline {
 namespace {

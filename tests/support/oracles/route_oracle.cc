@@ -1,9 +1,9 @@
-#include "tests/support/route_oracle.h"
+#include "tests/support/oracles/route_oracle.h"
 
 #include <cmath>
 #include <set>
 
-#include "tests/support/oracle.h"
+#include "tests/support/oracles/oracle.h"
 
 namespace ridgeline {
 namespace {

@@ -1,4 +1,4 @@
-#include "tests/support/trials.h"
+#include "tests/support/samples/trials.h"
 
 #include <algorithm>
 #include <array>

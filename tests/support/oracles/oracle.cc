@@ -1,4 +1,4 @@
-#include "tests/support/oracle.h"
+#include "tests/support/oracles/oracle.h"
 
 #include <algorithm>
 #include <array>

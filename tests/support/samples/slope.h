@@ -4,7 +4,7 @@
 #include <string>
 
 #include "tests/support/files.h"
-#include "tests/support/imported.h"
+#include "tests/support/samples/imported.h"
 
 namespace ridgeline {
 

@@ -1,4 +1,4 @@
-#include "tests/support/feature_oracle.h"
+#include "tests/support/oracles/feature_oracle.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "tests/support/routes.h"
+#include "tests/support/samples/routes.h"
 
 #include <array>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "tests/support/sheet_oracle.h"
+#include "tests/support/oracles/sheet_oracle.h"
 
 #include <algorithm>
 #include <cmath>

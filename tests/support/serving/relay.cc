@@ -1,4 +1,4 @@
-#include "tests/support/relay.h"
+#include "tests/support/serving/relay.h"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>

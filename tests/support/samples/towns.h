@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "tests/support/feature_oracle.h"
-#include "tests/support/trials.h"
+#include "tests/support/oracles/feature_oracle.h"
+#include "tests/support/samples/trials.h"
 
 namespace ridgeline {
 

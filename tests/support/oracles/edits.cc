@@ -1,4 +1,4 @@
-#include "tests/support/edits.h"
+#include "tests/support/oracles/edits.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "terrain/features/feature_draft.h"
 #include "terrain/ground/ground.h"
-#include "tests/support/towns.h"
+#include "tests/support/samples/towns.h"
 
 namespace ridgeline {
 namespace {

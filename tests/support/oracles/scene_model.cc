@@ -1,10 +1,10 @@
-#include "tests/support/scene_model.h"
+#include "tests/support/oracles/scene_model.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
-#include "tests/support/collisions.h"
+#include "tests/support/samples/collisions.h"
 
 namespace ridgeline {
 namespace {

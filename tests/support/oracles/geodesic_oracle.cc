@@ -1,4 +1,4 @@
-#include "tests/support/geodesic_oracle.h"
+#include "tests/support/oracles/geodesic_oracle.h"
 
 #include <gdal_priv.h>
 #include <geodesic.h>

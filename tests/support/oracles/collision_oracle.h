@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "loadtest/solid_meshes.h"
-#include "tests/support/collisions.h"
+#include "tests/support/samples/collisions.h"
 
 namespace ridgeline {
 

@@ -7,8 +7,8 @@
 #include <string>
 
 #include "ridgeline/scene.h"
-#include "tests/support/drafts.h"
-#include "tests/support/served.h"
+#include "tests/support/samples/drafts.h"
+#include "tests/support/serving/served.h"
 
 namespace ridgeline {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tests/support/oracle.h"
+#include "tests/support/oracles/oracle.h"
 #include "tests/support/worlds.h"
 
 namespace ridgeline {

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "tests/support/files.h"
-#include "tests/support/imported.h"
-#include "tests/support/routes.h"
+#include "tests/support/samples/imported.h"
+#include "tests/support/samples/routes.h"
 
 namespace ridgeline {
 

@@ -1,4 +1,4 @@
-#include "tests/support/sketched_map.h"
+#include "tests/support/samples/sketched_map.h"
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"

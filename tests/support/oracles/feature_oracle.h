@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "terrain/features/features.h"
-#include "tests/support/oracle.h"
+#include "tests/support/oracles/oracle.h"
 
 namespace ridgeline {
 

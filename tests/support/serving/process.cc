@@ -1,4 +1,4 @@
-#include "tests/support/process.h"
+#include "tests/support/serving/process.h"
 
 #include <fcntl.h>
 #include <httplib.h>

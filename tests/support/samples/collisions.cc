@@ -1,4 +1,4 @@
-#include "tests/support/collisions.h"
+#include "tests/support/samples/collisions.h"
 
 #include "absl/strings/str_format.h"
 

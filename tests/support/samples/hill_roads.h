@@ -3,8 +3,8 @@
 
 #include <deque>
 
-#include "tests/support/drafts.h"
-#include "tests/support/routes.h"
+#include "tests/support/samples/drafts.h"
+#include "tests/support/samples/routes.h"
 
 namespace ridgeline {
 

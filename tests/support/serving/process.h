@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "tests/support/files.h"
-#include "tests/support/scrapes.h"
+#include "tests/support/serving/scrapes.h"
 #include "tests/support/waiting.h"
 
 namespace ridgeline {
