@@ -33,7 +33,7 @@ void Outcomes::PrintRate(const char* noun) const {
   const double seconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   const auto total = static_cast<double>(total_);
-  const bool is_slow = total < 1e4 * seconds;
+  const bool is_slow = total < 1e5 * seconds;
   std::string line = absl::StrFormat("%d %s in %.2f s (%.2f%s/s)", total_, noun, seconds,
                                      total / seconds / (is_slow ? 1 : 1e6), is_slow ? "" : " M");
   const char* separator = ": ";

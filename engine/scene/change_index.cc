@@ -23,8 +23,10 @@ ChangeIndex::ChangeIndex(const WorldChanges& changes, const Vector3& origin)
     }
   }
   all_ = std::move(all).Finish();
-  may_block_ = std::move(may_block).Finish();
-  may_clear_ = std::move(may_clear).Finish();
+  // As additions, which have wide boxes, since so many lines are asked about.
+  const Bvh none = Bvh::Builder(origin).Finish();
+  may_block_ = none.With(std::move(may_block), {});
+  may_clear_ = none.With(std::move(may_clear), {});
 }
 
 bool ChangeIndex::AnyIn(const Aabb& area) const {
