@@ -235,9 +235,10 @@ TEST(Programs, EachCommandsHelpHasExamplesOfItsOwn) {
 TEST(Programs, TheGpuCheckPassesWithoutGrpcOrGdal) {
   const Outcome check = Execute({{"ridgeline-gpu-check", "--lines", "3000", "--seconds", "0"}});
   EXPECT_EQ(check.exit_status, 0) << check.err;
-  EXPECT_THAT(check.out, AllOf(HasSubstr("EGL devices"), HasSubstr("M lines, footprints or boxes"),
-                               HasSubstr("Transfers"), HasSubstr("The whole pipeline"),
-                               HasSubstr("The best batch is"), HasSubstr("All kernels passed")));
+  EXPECT_THAT(check.out,
+              AllOf(HasSubstr("EGL devices"), HasSubstr("M lines, pairs, footprints or boxes"),
+                    HasSubstr("Transfers"), HasSubstr("The whole pipeline"),
+                    HasSubstr("The best batch is"), HasSubstr("All kernels passed")));
   const std::string libraries =
       Execute({{"ridgeline-gpu-check"}, "", {"LD_TRACE_LOADED_OBJECTS=1"}}).out;
   EXPECT_THAT(libraries, AllOf(HasSubstr("libepoxy"), Not(HasSubstr("grpc")),
