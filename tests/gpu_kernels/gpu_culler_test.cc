@@ -94,15 +94,14 @@ TEST_F(GpuCullerTest, BatchesInFlightKeepTheirOwnVerdictsAsBuffersGrow) {
   }
   const auto culler = Must(Make());
   for (size_t round = 0; round < 3; ++round) {
-    std::vector<CullBatch> batches;
-    for (size_t i = 0; i < Culler::kMaxInFlight; ++i)
-      batches.push_back(samples[(round + i) % samples.size()]);
-    for (CullBatch& batch : batches) std::jthread([&] { culler->Pack(batch); });
+    std::vector<CullBatch> batches(Culler::kMaxInFlight);
+    for (size_t i = 0; i < batches.size(); ++i) batches[i] = samples[(round + i) % samples.size()];
+    for (CullBatch& batch : batches) std::thread([&] { culler->Pack(batch); }).join();
     for (CullBatch& batch : batches) ASSERT_TRUE(culler->Submit(batch).ok());
     EXPECT_THAT(culler->Submit(samples[0]), IsError(StatusCode::kFailedPrecondition, "collect"));
     for (CullBatch& batch : batches) ASSERT_TRUE(culler->Collect(batch).ok());
     for (size_t i = batches.size(); i-- > 0;) {
-      std::jthread([&] { culler->Unpack(batches[i]); });
+      std::thread([&] { culler->Unpack(batches[i]); }).join();
       EXPECT_EQ(batches[i].lines.verdicts, expected[(round + i) % samples.size()]);
     }
   }

@@ -167,6 +167,6 @@ def texts(column: Sequence[str]) -> Texts:
 def rows(points: common_pb2.Points) -> Floats:
     """Read as a message with no known fields, each column is its array's own bytes."""
     fields = UnknownFieldSet(Empty.FromString(points.SerializeToString()))
-    packed = {field.field_number: field.data for field in fields}
+    packed = {fields[i].field_number: fields[i].data for i in range(len(fields))}
     axes = (points.X_FIELD_NUMBER, points.Y_FIELD_NUMBER, points.Z_FIELD_NUMBER)
     return np.column_stack([np.frombuffer(packed.get(axis, b""), "<f8") for axis in axes])
