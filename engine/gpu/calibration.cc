@@ -18,7 +18,7 @@ namespace ridgeline {
 namespace {
 
 constexpr std::array<size_t, 4> kSizes{256, 2'048, 16'384, 131'072};
-// A leg or a body costs tens of lines, so the last size would take seconds.
+// A word, a leg or a body costs tens of lines, so the last size would take seconds.
 constexpr size_t kLargestDearSize = kSizes[2];
 // One at a time would charge a device for its latency, which a busy server hides.
 constexpr int kRequestsInFlight = 4;
@@ -125,7 +125,7 @@ CullerRace RaceCullers(Pipeline& pipeline, const World& world, Kernel kernel, si
 }
 
 std::vector<CullerRace> RaceCullers(Pipeline& pipeline, const World& world, Kernel kernel) {
-  const bool is_dear = kernel == Kernel::kPairs || kernel == Kernel::kBroadPhase;
+  const bool is_dear = kernel != Kernel::kSight;
   std::vector<CullerRace> races;
   for (const size_t queries : kSizes) {
     races.push_back(RaceCullers(pipeline, world, kernel, queries));
