@@ -3,8 +3,8 @@ set(with_gdal bind_frame.cc engine.cc open_world.cc)
 ridgeline_library(engine *.cc scheduler/*.cc gpu/*.cc EXCEPT ${with_gdal} OPTIONS ${WARM})
 ridgeline_sources(ridgeline_engine ${with_gdal} OPTIONS ${COLD})
 ridgeline_sources(ridgeline_engine collision/*.cc route/*.cc sight/*.cc)
-ridgeline_sources(ridgeline_engine planning/*.cc planning/search/*.cc)
-# The option changes no value, and lets the compiler vectorise the scan of expiries.
+# The option changes no value, and lets the compiler vectorise bare moves and the scan of expiries.
+ridgeline_sources(ridgeline_engine planning/*.cc planning/search/*.cc OPTIONS -fno-trapping-math)
 ridgeline_sources(ridgeline_engine scene/*.cc scene/sight/*.cc OPTIONS -fno-trapping-math)
 # Every other folder is a kind of query.
 file(GLOB queries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cc)

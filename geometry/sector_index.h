@@ -27,12 +27,16 @@ class SectorIndex {
     return PlanDot(away, away) >= nearest_m2_[SectorOf(away)];
   }
 
+  // Which boxes may be why: bit i for box i, and for every 32nd after it.
+  uint32_t BoxesToward(const Vector3& point) const { return boxes_[SectorOf(point - viewpoint_)]; }
+
   // Appends the numbers of the points that it may cover.
   void FindCovered(std::span<const Vector3> points, std::vector<uint32_t>& found) const;
 
  private:
   Vector3 viewpoint_;
   std::array<double, kBearingSectors> nearest_m2_{};
+  std::array<uint32_t, kBearingSectors> boxes_{};
 };
 
 }  // namespace ridgeline::scene

@@ -100,7 +100,7 @@ World::World(Ground ground, Georeference georeference, FeatureSet features, Inde
              std::shared_ptr<const Pager> pager)
     : ground_(Sealed(std::move(ground))),
       features_(std::move(features)),
-      index_(stored.index ? std::move(*stored.index).WithStretches()
+      index_(stored.index ? std::move(*stored.index).WithGroups()
                           : FeatureIndex::Of(ground_, features_)) {
   const auto shared = std::make_shared<Shared>(Shared{std::move(georeference), std::move(pager)});
   shared_ = shared;

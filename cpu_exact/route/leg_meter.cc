@@ -66,8 +66,7 @@ bool LegMeter::IsTooSteep(Surface surface, double run_m, double rise_m) const {
   const GradeLimits& most = names_way_           ? mover.on_way
                             : IsRoadway(surface) ? mover.on_road
                                                  : mover.off_road;
-  return rise_m > most.uphill * run_m + kTouchDepthM ||
-         -rise_m > most.downhill * run_m + kTouchDepthM;
+  return most.Forbid(run_m, rise_m);
 }
 
 uint32_t LegMeter::FeatureOfZone(size_t layer) const {
@@ -168,17 +167,6 @@ LegCost LegMeter::Finish() const {
   }
   if (stop_.exists()) cost.status = RouteStatus::kImpassable;
   return cost;
-}
-
-// Inlined together, most of their work is seen to be needless.
-[[gnu::flatten]] LegCost LegMeter::OverBareGround(double length_m,
-                                                  std::initializer_list<GroundPiece> pieces) {
-  Begin(length_m, /*names_way=*/false);
-  zone_end_ = HUGE_VAL;
-  surface_ = back_surface_ = Surface::kGround;
-  for (const GroundPiece& piece : pieces)
-    GoInZone(piece.begin, piece.end, piece.end_m - piece.begin_m);
-  return Finish();
 }
 
 }  // namespace ridgeline

@@ -4,7 +4,6 @@
 
 #include <array>
 #include <cstdint>
-#include <initializer_list>
 #include <vector>
 
 #include "cpu_exact/route/leg.h"
@@ -47,9 +46,6 @@ class LegMeter {
   void MeetVoid(const GroundPiece& piece);
 
   LegCost Finish() const;
-
-  // All the steps at once, for a leg of known pieces that nothing covers. It leaves out the climb.
-  LegCost OverBareGround(double length_m, std::initializer_list<GroundPiece> pieces);
 
  private:
   // The layers that are not surfaces.

@@ -68,9 +68,12 @@ const LegTester::Role& LegTester::RoleOf(uint32_t feature) {
   if (role.feature == feature) return role;
   const FeatureSet& set = world_.features();
   const Mover& mover = travel_.mover;
-  return role = {feature, IsObstacle(set, feature, mover),
+  return role = {feature,
+                 IsObstacle(set, feature, mover),
                  set.ClassOf(feature) == kRoad && IsClosedWay(set, feature, mover),
-                 set[feature].has(LocalTo(mover.access)), SurfaceOfFeature(set, feature, mover)};
+                 set[feature].has(LocalTo(mover.access)),
+                 SurfaceOfFeature(set, feature, mover),
+                 SurfaceOfWay(set, feature, mover)};
 }
 
 double LegTester::ReachM() const { return std::max(travel_.mover.reach_m(), kWaySlackM); }
@@ -251,12 +254,19 @@ bool LegTester::CoverLand(const PlanLine& line, std::span<const BvhItem> candida
 
 void LegTester::CoverRoads(const Leg& leg, const PlanLine& line,
                            std::span<const BvhItem> candidates) {
+  // On a road, another matters only if it is faster, or spares the mover a local road's penalty.
+  double to_beat_m_per_s = 0;
+  if (leg.way != kNoFeature && !RoleOf(leg.way).is_local_road)
+    to_beat_m_per_s = travel_.mover.speed(RoleOf(leg.way).as_way.value_or(Surface::kGround));
   for (const BvhItem item : candidates) {
     const Role& role = RoleOf(item.index);
-    if (item.index == leg.way || !IsRoadway(role.surface.value_or(Surface::kGround))) continue;
+    const Surface surface = role.surface.value_or(Surface::kGround);
+    if (item.index == leg.way || !IsRoadway(surface) ||
+        travel_.mover.speed(surface) <= to_beat_m_per_s)
+      continue;
     for (const Interval& over : OverItem(world_, line, item, 0)) {
       const int heading = HeadingOn(line, item);
-      meter_.Cover(over, *role.surface, item.index, heading);
+      meter_.Cover(over, surface, item.index, heading);
       if (role.is_local_road) meter_.Intrude(over, heading);
     }
   }
@@ -266,7 +276,7 @@ void LegTester::GoOverGround(const Leg& leg, const PlanLine& line,
                              std::span<const BvhItem> candidates) {
   MeetObstacles(leg, line, candidates);
   if (stops_early_ && meter_.is_stopped()) return;
-  // A road lies over all else, so on one, what else is there matters only if it is a faster road.
+  // A road lies over all else.
   const bool is_on_way = leg.way != kNoFeature;
   if (is_on_way ? roads_differ_ : CoverLand(line, candidates)) CoverRoads(leg, line, candidates);
   if (travel_.mover.floats) return meter_.Go({0, 1, 0, 0});
@@ -277,20 +287,24 @@ void LegTester::GoOverGround(const Leg& leg, const PlanLine& line,
 void LegTester::FollowWay(const Leg& leg, const PlanLine& line,
                           std::span<const BvhItem> candidates) {
   const FeatureSet& set = world_.features();
-  std::vector<BvhItem> segments;
+  absl::InlinedVector<BvhItem, 4> segments;
+  Intervals on;
   for (const BvhItem item : candidates) {
-    if (item.index == leg.way && !OverItem(world_, line, item, kWaySlackM).empty()) {
-      segments.push_back(item);
-    }
+    if (item.index != leg.way) continue;
+    const Intervals own = OverItem(world_, line, item, kWaySlackM);
+    if (!own.empty()) segments.push_back(item);
+    on.insert(on.end(), own.begin(), own.end());
   }
-  const std::optional<Surface> surface =
-      segments.empty() ? std::nullopt : SurfaceOfWay(set, leg.way, travel_.mover);
+  const std::optional<Surface> surface = segments.empty() ? std::nullopt : RoleOf(leg.way).as_way;
   if (!surface.has_value()) {
     meter_.Stop(segments.empty() ? Obstruction{0, Cause::kOffWay}
                                  : Obstruction{0, Cause::kClosedWay, leg.way});
     return meter_.MeetVoid({0, 1, NAN, NAN});
   }
-  KeepToWay(leg, line, segments);
+  Unite(on);
+  if (on.front() != Interval{})
+    meter_.Stop({on.front().begin > 0 ? 0 : on.front().end, Cause::kOffWay, leg.way});
+  HeedOneWay(leg, line, segments);
   meter_.Cover({}, *surface, leg.way);
   if (set[leg.way].has(LocalTo(travel_.mover.access))) meter_.Intrude({}, 0);
   if (surface == Surface::kWaterway) {
@@ -319,16 +333,9 @@ void LegTester::GoOverFloor(const Leg& leg, std::span<const BvhItem> candidates)
   }
 }
 
-void LegTester::KeepToWay(const Leg& leg, const PlanLine& line, std::span<const BvhItem> segments) {
+void LegTester::HeedOneWay(const Leg& leg, const PlanLine& line,
+                           std::span<const BvhItem> segments) {
   const FeatureSet& set = world_.features();
-  Intervals on;
-  for (const BvhItem segment : segments) {
-    for (const Interval& over : OverItem(world_, line, segment, kWaySlackM)) on.push_back(over);
-  }
-  Unite(on);
-  if (on.front() != Interval{}) {
-    meter_.Stop({on.front().begin > 0 ? 0 : on.front().end, Cause::kOffWay, leg.way});
-  }
   if (!travel_.mover.obeys_oneway || !set[leg.way].has(Feature::kOneWay)) return;
   const uint32_t vertex = NearestOf(set, segments, Between(leg.from, leg.to, 0.5)).segment.vertex;
   const double ahead_m =

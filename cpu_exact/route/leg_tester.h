@@ -47,6 +47,7 @@ class LegTester {
     bool is_closed_road = false;
     bool is_local_road = false;
     std::optional<Surface> surface;
+    std::optional<Surface> as_way;  // for a leg that names it
   };
 
   const Role& RoleOf(uint32_t feature);
@@ -64,7 +65,7 @@ class LegTester {
   void GoOverGround(const Leg& leg, const PlanLine& line, std::span<const BvhItem> candidates);
   void FollowWay(const Leg& leg, const PlanLine& line, std::span<const BvhItem> candidates);
   void GoOverFloor(const Leg& leg, std::span<const BvhItem> candidates);
-  void KeepToWay(const Leg& leg, const PlanLine& line, std::span<const BvhItem> segments);
+  void HeedOneWay(const Leg& leg, const PlanLine& line, std::span<const BvhItem> segments);
   void GoOverDeck(const Leg& leg, const PlanLine& line, std::span<const BvhItem> segments,
                   std::span<const BvhItem> candidates);
   void StopOnDeck(const Leg& leg, const GroundPiece& deck, std::span<const BvhItem> candidates);

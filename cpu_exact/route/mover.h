@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "terrain/features/features.h"
+#include "terrain/sight_line.h"
 
 namespace ridgeline {
 
@@ -36,10 +37,11 @@ struct SlopeToll {
 
   bool operator==(const SlopeToll&) const = default;
 
+  // With no branch, so that a row of slopes is done a vector at a time.
   double LevelMetres(double run_m, double rise_m) const {
-    if (rise_m >= 0) return run_m + climb * rise_m;
-    const bool is_steep = -rise_m > (kSteepDescent + 1e-9) * run_m;
-    return run_m - (is_steep ? steep_descent : gentle_descent) * rise_m;
+    const double descent =
+        -rise_m > (kSteepDescent + 1e-9) * run_m ? steep_descent : gentle_descent;
+    return run_m + (rise_m >= 0 ? climb : -descent) * rise_m;
   }
   // No path with this run and rise between its ends comes to less.
   double LeastLevelMetres(double run_m, double rise_m) const {
@@ -58,6 +60,9 @@ struct GradeLimits {
   double downhill = 0;
 
   bool operator==(const GradeLimits&) const = default;
+  bool Forbid(double run_m, double rise_m) const {
+    return std::abs(rise_m) > (rise_m > 0 ? uphill : downhill) * run_m + kTouchDepthM;
+  }
 };
 
 struct Mover {

@@ -84,18 +84,11 @@ class ChordStrips {
     const GridPoint b = chord_.At(strip.end);
     const int west = static_cast<int>(std::min(a.u, b.u) + kRimCells);
     const int north = static_cast<int>(std::min(a.v, b.v) + kRimCells);
-    const int east = static_cast<int>(std::max(a.u, b.u) - kRimCells) + 1;
-    const int south = static_cast<int>(std::max(a.v, b.v) - kRimCells) + 1;
+    const int east = static_cast<int>(std::max(a.u, b.u) - kRimCells);
+    const int south = static_cast<int>(std::max(a.v, b.v) - kRimCells);
     // A line along a grid line has no cell of its own, and only the pieces can tell if it is known.
-    bool over = east > west && south > north;
-    // With no early exit, the cache misses overlap.
-    for (const int row : {north, (north + south) / 2, south}) {
-      for (const int column : {west, (west + east) / 2, east}) {
-        const float post_m = sheet_.PostAt(column, row);
-        over &= skips_voids ? !(height_m <= post_m) : height_m > post_m;
-      }
-    }
-    return over;
+    return east >= west && south >= north &&
+           sheet_.IsOverPosts({{west, north}, {east, south}}, height_m, skips_voids);
   }
 
  private:

@@ -6,6 +6,7 @@
 
 #include "cpu_exact/sight/triangle_crossing.h"
 #include "cpu_exact/sight/volume_crossing.h"
+#include "cpu_exact/sight/wall_entry.h"
 
 namespace ridgeline {
 namespace {
@@ -71,6 +72,16 @@ class SolidSearch {
   double TryVolume(BvhItem item) {
     if (!Counts(item.index)) return Limit();
     const Volume volume = VolumeOf(set_, item, Substance::kSolid);
+    if (const std::optional<WallEntry> entry = FindWallEntry(set_, ray_, volume)) {
+      if (entry->wall != nullptr)
+        Offer({ray_.FromObserver(entry->t), item.index, entry->Normal()}, std::nullopt);
+    } else {
+      TryIntervals(item, volume);
+    }
+    return Limit();
+  }
+
+  [[gnu::noinline]] void TryIntervals(BvhItem item, const Volume& volume) {
     std::optional<Intervals> deep;
     const auto goes_deep = [&](const Interval& interval) {
       if (IsPlainlyDeep(world_, volume, ray_.At((interval.begin + interval.end) / 2))) return true;
@@ -84,7 +95,6 @@ class SolidSearch {
         grazed_ = true;
       }
     }
-    return Limit();
   }
 
   // A line along a party wall, or the join of two storeys, is deep in neither solid but is deep in

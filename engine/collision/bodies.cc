@@ -124,9 +124,8 @@ EntityStatus Bodies::Stand(size_t row, Vector3& from, Vector3& to) {
     if (std::max({std::abs(away.x), std::abs(away.y), std::abs(away.z)}) > kMaxBodyOffsetM) {
       return EntityStatus::kOutside;
     }
-    const GroundPoint under = ground.Find(*end);
-    is_known = is_known && ground.Covers(under);
-    double floor_m = under.at.z;
+    is_known = is_known && ground.Covers(*end);
+    std::optional<double> floor_m;
     if (const std::string_view id = WayOf(query_.entities, row, end == &to); !id.empty()) {
       const std::optional<WayPoint> on = FindRoadway(world_, id, *end);
       if (!on.has_value()) return EntityStatus::kOffWay;
@@ -135,7 +134,7 @@ EntityStatus Bodies::Stand(size_t row, Vector3& from, Vector3& to) {
     }
     if (!query_.frame.above_ground()) continue;
     if (!is_known) return EntityStatus::kOutside;
-    end->z += floor_m;
+    end->z += floor_m.has_value() ? *floor_m : ground.HeightAt(*end);
   }
   if (std::isnan(from.z + to.z)) return EntityStatus::kNoData;
   if (is_known && !ground.is_whole() && std::ranges::min(ways(row)) == kNoFeature) {

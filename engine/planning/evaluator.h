@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -60,9 +61,11 @@ class Evaluator {
   }
   static bool IsOverBudget(const absl::Status& status) { return absl::IsOutOfRange(status); }
   uint64_t nodes() const { return nodes_; }
-  absl::Status CountNode() {
-    if (nodes_ == max_nodes_) return absl::OutOfRangeError("nodes");
-    return ++nodes_ % kNodesBetweenChecks == 0 ? Checkpoint() : absl::OkStatus();
+  absl::Status CountNodes(uint64_t count = 1) {
+    const uint64_t before = std::exchange(nodes_, nodes_ + std::min(count, max_nodes_ - nodes_));
+    if (nodes_ - before < count) return absl::OutOfRangeError("nodes");
+    return nodes_ / kNodesBetweenChecks > before / kNodesBetweenChecks ? Checkpoint()
+                                                                       : absl::OkStatus();
   }
   size_t RoomBeside(size_t search_bytes) const {
     return max_bytes_ - std::min(max_bytes_, search_bytes);

@@ -1,9 +1,11 @@
 #include "engine/scene/change_index.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
+#include "geometry/interval.h"
 #include "geometry/plan_line.h"
 
 namespace ridgeline::scene {
@@ -17,6 +19,9 @@ ChangeIndex::ChangeIndex(const WorldChanges& changes, const Vector3& origin)
     for (const WorldChange& change : *list) {
       const BvhItem item{static_cast<uint32_t>(boxes_.size())};
       boxes_.push_back(change.box);
+      const uint32_t bit = item.index < 32 ? 1U << item.index : 0;
+      may_block_bits_ |= change.may_block ? bit : 0;
+      may_clear_bits_ |= change.may_clear ? bit : 0;
       all.Add(change.box, item);
       if (change.may_block) may_block.Add(change.box, item);
       if (change.may_clear) may_clear.Add(change.box, item);
@@ -36,15 +41,27 @@ bool ChangeIndex::AnyIn(const Aabb& area) const {
 }
 
 double ChangeIndex::SecondsUnchanged(const MovingPoint& from, const MovingPoint& to,
-                                     Curvature curvature, bool is_clear) const {
+                                     Curvature curvature, bool is_clear, uint32_t near) const {
   const Bvh& tree = is_clear ? may_block_ : may_clear_;
-  if (tree.empty()) return HUGE_VAL;
+  const bool are_few = boxes_.size() <= 32;
+  near &= is_clear ? may_block_bits_ : may_clear_bits_;
+  if (are_few ? near == 0 : tree.empty()) return HUGE_VAL;
   const Vector3 step = to.at - from.at;
   const double sag_m = curvature.Sag(PlanDot(step, step));
   if (from.speed_bound.is_still() && to.speed_bound.is_still()) {
     const Vector3 dip{0, 0, sag_m / 8};
-    const bool meets =
-        tree.MayMeet(from.at - dip, to.at - dip, {kNearLineM, kNearLineM, dip.z + kNearLineM});
+    const Vector3 reach{kNearLineM, kNearLineM, dip.z + kNearLineM};
+    bool meets = !are_few && tree.MayMeet(from.at - dip, to.at - dip, reach);
+    for (; are_few && near != 0 && !meets; near &= near - 1) {
+      const Aabb& box = boxes_[std::countr_zero(near)];
+      Interval inside;
+      for (const auto axis : {&Vector3::x, &Vector3::y, &Vector3::z}) {
+        inside =
+            inside.Within(WhereBetween(from.at.*axis - dip.*axis, step.*axis,
+                                       box.low.*axis - reach.*axis, box.high.*axis + reach.*axis));
+      }
+      meets = !inside.empty();
+    }
     return meets ? 0 : HUGE_VAL;
   }
   // No point of the line moves faster than the faster end, but for the change in its sag.
@@ -57,13 +74,12 @@ double ChangeIndex::SecondsUnchanged(const MovingPoint& from, const MovingPoint&
                     stretch_m_per_s) /
           4;
   double seconds = HUGE_VAL;
-  const PlanLine line(from.at, to.at);
-  tree.Search(line.Nearness(tree, kNearProofM), [&](BvhItem item) {
-    const Aabb& box = boxes_[item.index];
+  const auto heed = [&](const Aabb& box) {
     const Vector3 centre = Between(box.low, box.high, 0.5);
     const Vector3 half = 0.5 * (box.high - box.low);
-    double own_s =
-        (DistanceToSegment(centre, from.at, to.at) - PlanLength(half) - kNearLineM) / plan_m_per_s;
+    const double away_m = DistanceToSegment(centre, from.at, to.at) - PlanLength(half);
+    if (away_m > kNearProofM) return;
+    double own_s = (away_m - kNearLineM) / plan_m_per_s;
     if (std::isfinite(half.z)) {
       const double t =
           std::clamp(Dot(centre - from.at, step) / (Dot(step, step) + 1e-12), 0.0, 1.0);
@@ -72,6 +88,14 @@ double ChangeIndex::SecondsUnchanged(const MovingPoint& from, const MovingPoint&
       own_s = std::max(own_s, gap_m / m_per_s);
     }
     seconds = std::clamp(own_s, 0.0, std::min(seconds, SightForecast::kLongestS));
+  };
+  if (are_few) {
+    for (; near != 0; near &= near - 1) heed(boxes_[std::countr_zero(near)]);
+    return seconds;
+  }
+  const PlanLine line(from.at, to.at);
+  tree.Search(line.Nearness(tree, kNearProofM), [&](BvhItem item) {
+    heed(boxes_[item.index]);
     return seconds > 0 ? HUGE_VAL : -HUGE_VAL;
   });
   return seconds;

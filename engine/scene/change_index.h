@@ -20,9 +20,10 @@ class ChangeIndex {
   bool AnyIn(const Aabb& area) const;
 
   // For how long the edits cannot have changed the verdict on a line, while its ends keep to their
-  // speed bounds. It is infinite if they are too far away to have touched any proof.
+  // speed bounds. It is infinite if they are too far away to have touched any proof. `near` is as a
+  // SectorIndex of the boxes gives it.
   double SecondsUnchanged(const MovingPoint& from, const MovingPoint& to, Curvature curvature,
-                          bool is_clear) const;
+                          bool is_clear, uint32_t near = UINT32_MAX) const;
 
   // A proof's ground and the line are each within the drift of where the line was.
   static constexpr double kNearProofM = 2 * SightForecast::kMaxDriftM + 1;
@@ -32,6 +33,9 @@ class ChangeIndex {
  private:
   std::vector<Aabb> boxes_;
   bool moves_ground_;
+  // Of the first 32. With no more than those, a line is held to each that is near it, with no tree.
+  uint32_t may_block_bits_ = 0;
+  uint32_t may_clear_bits_ = 0;
   Bvh all_;
   Bvh may_block_;
   Bvh may_clear_;

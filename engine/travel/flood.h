@@ -59,13 +59,10 @@ class Flood {
   double latest_s() const { return latest_s_; }
 
  protected:
-  // The side of a link's costs that a flood takes on leaving a node.
-  size_t outward() const { return bounds_.is_backward ? 1 : 0; }
   // With penalties a cheap route may be late and a dear one in time, and the dear one must not win
   // for that. So the flood goes on, through late nodes too, until all that left in time have
   // arrived.
-  void Push(const Arrival& before, const Arrival& after, uint32_t item) {
-    frontier_.Push(after.cost_s, item);
+  void Await(const Arrival& before, const Arrival& after) {
     if (before.time_s > bounds_.within_s) return;
     horizon_s_ = std::max(horizon_s_, after.cost_s);
     latest_s_ = std::max(latest_s_, before.time_s);
@@ -73,11 +70,6 @@ class Flood {
   void Forget() {
     frontier_.Clear();
     horizon_s_ = latest_s_ = 0;
-  }
-  absl::Status Visit(Node node) {
-    if (absl::Status counted = evaluator_.CountNode(); !counted.ok() || roadmap_.IsOpen(node))
-      return counted;
-    return roadmap_.Open(node, bytes());
   }
 
   Roadmap& roadmap_;

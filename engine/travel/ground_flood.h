@@ -18,7 +18,7 @@ class GroundFlood final : public Flood {
   void Begin(std::span<const Gate> gates) override;
   absl::Status Spread(size_t steps) override;
   Arrival Through(const Gate& gate) const override {
-    return gate.node < labels_.size() && labels_[gate.node].is_settled
+    return gate.node < labels_.size() && labels_[gate.node].is_settled()
                ? labels_[gate.node].arrival.After(gate)
                : Arrival();
   }
@@ -28,9 +28,9 @@ class GroundFlood final : public Flood {
   template <typename Visit>
   void ForEachCell(Visit visit) const {
     for (Node node = 0; node < labels_.size(); ++node) {
-      const auto& [arrival, is_settled] = labels_[node];
-      if (is_settled && arrival.time_s <= bounds_.within_s && roadmap_.IsCell(node))
-        visit(roadmap_.PlaceOf(node), arrival.time_s);
+      const Label& label = labels_[node];
+      if (label.is_settled() && label.arrival.time_s <= bounds_.within_s && roadmap_.IsCell(node))
+        visit(roadmap_.PlaceOf(node), label.arrival.time_s);
     }
   }
 
@@ -38,14 +38,18 @@ class GroundFlood final : public Flood {
   static constexpr size_t kHeadings = 6;  // in an eighth of a turn
 
   struct Label {
+    bool is_settled() const { return height_m != HUGE_VALF; }
+
     Arrival arrival;
-    bool is_settled = false;
+    float height_m = HUGE_VALF;  // of a cell, once it is settled
   };
   using Moves = std::array<Roadmap::Link, 8>;
 
+  // The side of a link's costs that it takes on leaving a node.
+  size_t outward() const { return bounds_.is_backward ? 1 : 0; }
   void Offer(Node node, const Arrival& before, const Arrival& arrival);
   void Expand(Node node);
-  void CutCorners(Node node, const Moves& moves, Arrival& arrival) const;
+  void CutCorners(const Moves& moves, Label& label) const;
 
   const SlopeToll toll_;
   // From a move along each axis round to a slanting one.

@@ -1,6 +1,6 @@
 // A RadixHeap is a priority queue for keys that never fall below the last one taken, as in
-// Dijkstra's search. An item is in the bucket of the highest bit in which its key differs from
-// that.
+// Dijkstra's search. An item's level is the highest digit in which its key differs from that, and
+// its bucket there is its own value of that digit.
 #pragma once
 
 #include <algorithm>
@@ -19,6 +19,7 @@ class RadixHeap {
 
   void Clear() {
     for (std::vector<Entry>& bucket : buckets_) bucket.clear();
+    filled_ = {};
     last_ = size_ = 0;
   }
 
@@ -31,31 +32,45 @@ class RadixHeap {
   // `soon(item)` is told of some of the next few, so that it can fetch what they will need.
   template <typename Soon>
   uint32_t Pop(Soon soon) {
-    constexpr size_t kFew = 12;
-    if (buckets_[0].empty()) {
-      std::vector<Entry>& least = *std::ranges::find_if_not(buckets_, &std::vector<Entry>::empty);
-      last_ = std::ranges::min(least, {}, &Entry::key).key;
-      for (const Entry entry : least) Put(entry);
-      if (least.size() <= kFew && least.size() > 2) {
-        for (const Entry entry : least) soon(entry.item);
-      }
-      least.clear();
-    }
-    const uint32_t item = buckets_[0].back().item;
-    buckets_[0].pop_back();
+    constexpr size_t kFew = 32;
+    size_t level = 0;
+    while (filled_[level] == 0) ++level;
+    std::vector<Entry>& least = buckets_[level * kRadix + std::countr_zero(filled_[level])];
+    // On the lowest level they are all the same.
+    if (level > 0) std::iter_swap(std::ranges::min_element(least, {}, &Entry::key), &least.back());
+    const Entry taken = least.back();
+    least.pop_back();
+    last_ = taken.key;
     --size_;
-    return item;
+    if (level == 0 && !least.empty()) return taken.item;
+    filled_[level] &= filled_[level] - 1;
+    for (const Entry entry : least) Put(entry);
+    if (least.size() <= kFew) {
+      for (const Entry entry : least) soon(entry.item);
+    }
+    least.clear();
+    return taken.item;
   }
 
  private:
+  static constexpr size_t kDigitBits = 6;
+  static constexpr size_t kRadix = 1 << kDigitBits;
+  static constexpr size_t kLevels = 6;
+
   struct Entry {
     uint32_t key;
     uint32_t item;
   };
 
-  void Put(const Entry& entry) { buckets_[std::bit_width(entry.key ^ last_)].push_back(entry); }
+  void Put(const Entry& entry) {
+    const size_t level = (std::bit_width((entry.key ^ last_) | 1) - 1) / kDigitBits;
+    const size_t digit = (entry.key >> (level * kDigitBits)) % kRadix;
+    buckets_[level * kRadix + digit].push_back(entry);
+    filled_[level] |= uint64_t{1} << digit;
+  }
 
-  std::array<std::vector<Entry>, 33> buckets_;
+  std::array<std::vector<Entry>, kLevels * kRadix> buckets_;
+  std::array<uint64_t, kLevels> filled_{};  // a bit for each bucket
   uint32_t last_ = 0;
   uint32_t size_ = 0;
 };

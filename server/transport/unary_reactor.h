@@ -3,6 +3,7 @@
 
 #include <grpcpp/support/server_callback.h>
 
+#include <atomic>
 #include <memory>
 #include <type_traits>
 
@@ -19,19 +20,25 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
                                          grpc::CallbackServerContext& context,
                                          const Request& request, Response& response) {
     std::unique_ptr<UnaryReactor> reactor(new UnaryReactor(dispatcher, metrics, context));
-    const absl::Status admitted = reactor->Admit(request);
-    if (admitted.ok()) {
+    if (const absl::Status admitted = reactor->Admit(request); admitted.ok()) {
       reactor->Answer(context, request, response);
-      return reactor.release();
+      if (!reactor->is_half_done_.exchange(true)) return reactor.release();
+    } else {
+      reactor->trace_.End(admitted, 0);
+      reactor->outcome_ = reactor->grpc_.Conclude(admitted);
     }
-    // Refusals must be cheap, and gRPC's own reactor ends without a change of thread.
-    reactor->trace_.End(admitted, 0);
-    grpc::ServerUnaryReactor* refusal = context.DefaultReactor();
-    refusal->Finish(reactor->grpc_.Conclude(admitted));
-    return refusal;
+    // gRPC's own reactor ends without a change of thread, which is much of what a small call or a
+    // refusal costs. This one must stay only if the bytes that it holds count.
+    const grpc::Status outcome = reactor->outcome_;
+    grpc::ServerUnaryReactor* ender =
+        reactor->bytes_held_ > kTooFewToCount ? reactor.release() : context.DefaultReactor();
+    ender->Finish(outcome);
+    return ender;
   }
 
  private:
+  static constexpr size_t kTooFewToCount = 16'384;
+
   UnaryReactor(Dispatcher& dispatcher, MethodMetrics& metrics, grpc::CallbackServerContext& context)
       : grpc_(dispatcher, context), trace_(grpc_.Trace(metrics)), call_(grpc_.Begin(trace_)) {}
 
@@ -44,7 +51,8 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
       // An error must have no header, or gRPC would not retry it.
       if (status.ok()) context.AddInitialMetadata(kTerrainKey, response.terrain_hash());
       grpc_.account().SetWaitsForClient(true);
-      Finish(grpc_.Conclude(status));
+      outcome_ = grpc_.Conclude(status);
+      if (is_half_done_.exchange(true)) Finish(outcome_);
     };
     ridgeline::Handle(request, response, *call_, respond);
   }
@@ -55,8 +63,8 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
     // An operator must be able to look at a server that is overloaded.
     if (!call_.ok() || std::is_same_v<Request, v1::GetInfoRequest>) return call_.status();
     RETURN_IF_ERROR(call_->engine().CheckWait(*call_));
-    held_ = BytesToAnswer(bytes);
-    ASSIGN_OR_RETURN(for_request_, grpc_.account().Take(held_));
+    ASSIGN_OR_RETURN(for_request_, grpc_.account().Take(BytesToAnswer(bytes)));
+    bytes_held_ = BytesToAnswer(bytes);
     return absl::OkStatus();
   }
 
@@ -64,9 +72,9 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
   absl::Status HoldReply(size_t message_bytes) {
     RETURN_IF_ERROR(CheckSendable(message_bytes));
     const size_t bytes = BytesToSend(message_bytes);
-    constexpr size_t kTooFewToCount = 16'384;
-    if (bytes <= held_ + kTooFewToCount) return absl::OkStatus();
-    ASSIGN_OR_RETURN(for_reply_, grpc_.account().Take(bytes - held_, held_));
+    if (bytes <= bytes_held_ + kTooFewToCount) return absl::OkStatus();
+    ASSIGN_OR_RETURN(for_reply_, grpc_.account().Take(bytes - bytes_held_, bytes_held_));
+    bytes_held_ = bytes;
     return absl::OkStatus();
   }
 
@@ -76,7 +84,10 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
   GrpcCall grpc_;
   RequestTrace trace_;
   const absl::StatusOr<Call> call_;
-  size_t held_ = 0;
+  size_t bytes_held_ = 0;
+  grpc::Status outcome_;
+  // Whichever is second, of Start's return and the answer, finishes the call.
+  std::atomic<bool> is_half_done_ = false;
   Share for_request_;
   Share for_reply_;
 };

@@ -138,16 +138,16 @@ FeatureIndex FeatureIndex::Of(const Ground& ground, const FeatureSet& set) {
                       .glass = Triangles(ground, set, all, /*opaque=*/false).Finish(),
                       .plans = Plans(ground, set, all).Finish(),
                       .runs = {Runs(set.vertices.imported.span())}}
-      .WithStretches();
+      .WithGroups();
 }
 
-FeatureIndex FeatureIndex::WithStretches() && {
-  constexpr size_t kRuns = kStretchEdges / kRunEdges;
+FeatureIndex FeatureIndex::WithGroups() && {
+  constexpr size_t kRuns = kGroupEdges / kRunEdges;
   // Only whole ones, so that none has a vertex that a scene adds.
-  stretches = Array<Aabb>((std::max<size_t>(runs.imported.size(), 1) - 1) / kRuns, {});
-  for (size_t run = 0; run < stretches.size() * kRuns; ++run) {
-    stretches[run / kRuns].Extend(runs.imported[run].low);
-    stretches[run / kRuns].Extend(runs.imported[run].high);
+  groups = Array<Aabb>((std::max<size_t>(runs.imported.size(), 1) - 1) / kRuns, {});
+  for (size_t run = 0; run < groups.size() * kRuns; ++run) {
+    groups[run / kRuns].Extend(runs.imported[run].low);
+    groups[run / kRuns].Extend(runs.imported[run].high);
   }
   return std::move(*this);
 }
@@ -179,7 +179,7 @@ FeatureIndex FeatureIndex::With(const Ground& ground, const FeatureSet& set,
                               set.features.imported.size()),
           .runs = old_runs.With(
               Runs(set.vertices.Slice(first_vertex, set.vertices.size() - first_vertex)).span()),
-          .stretches = stretches.Share(),
+          .groups = groups.Share(),
           .voided = Voided(voided, ground, set, edit, redraped)};
 }
 

@@ -18,12 +18,12 @@ struct FeatureIndex {
   static constexpr uint32_t kVersion = 1;
   // A ring can have thousands of edges, so each run of this many has a box.
   static constexpr uint32_t kRunEdges = FeatureSet::kRunEdges;
-  // And so does each stretch of this many runs, in what was imported.
-  static constexpr uint32_t kStretchEdges = 8 * kRunEdges;
+  // And so does each group of this many runs, in what was imported.
+  static constexpr uint32_t kGroupEdges = 8 * kRunEdges;
 
   static FeatureIndex Of(const Ground& ground, const FeatureSet& set);
   // For one that has been loaded.
-  FeatureIndex WithStretches() &&;
+  FeatureIndex WithGroups() &&;
   // How a scene's edit differs from the set that this indexes. The lists are in order.
   struct Edit {
     std::vector<uint32_t> withdrawn;
@@ -43,12 +43,10 @@ struct FeatureIndex {
     for (const PathRange& path : set.PathsOf(feature)) {
       const uint32_t last = path.first_vertex + path.vertices - 1;
       const Vector3* vertex = set.VerticesOf(path).data();
-      const bool has_stretches =
-          path.vertices > kStretchEdges && last < stretches.size() * kStretchEdges;
+      const bool has_groups = path.vertices > kGroupEdges && last < groups.size() * kGroupEdges;
       for (uint32_t i = path.first_vertex, end = 0; i < last; vertex += end - i, i = end) {
-        end = std::min(i + kStretchEdges, last);
-        if (has_stretches && i % kStretchEdges == 0 && !may_matter(stretches[i / kStretchEdges]))
-          continue;
+        end = std::min(i + kGroupEdges, last);
+        if (has_groups && i % kGroupEdges == 0 && !may_matter(groups[i / kGroupEdges])) continue;
         const uint32_t run = i / kRunEdges;
         end = std::min((run + 1) * kRunEdges, last);
         if (path.vertices > kRunEdges && !may_matter(runs[run])) continue;
@@ -67,13 +65,13 @@ struct FeatureIndex {
     visit("runs", self.runs.imported);
   }
 
-  Bvh solids;             // volumes
-  Bvh foliage;            // volumes
-  Bvh opaque;             // triangles
-  Bvh glass;              // triangles
-  Bvh plans;              // the items of every feature, without heights
-  Records<Aabb> runs;     // run r is round vertices r · kRunEdges to (r + 1) · kRunEdges
-  Array<Aabb> stretches;  // which are not stored
+  Bvh solids;          // volumes
+  Bvh foliage;         // volumes
+  Bvh opaque;          // triangles
+  Bvh glass;           // triangles
+  Bvh plans;           // the items of every feature, without heights
+  Records<Aabb> runs;  // run r is round vertices r · kRunEdges to (r + 1) · kRunEdges
+  Array<Aabb> groups;  // which are not stored
   // In plan, the imported solids that a scene has removed, or moved the ground under.
   Bvh voided;
 };

@@ -128,7 +128,7 @@ class Search {
     if (is_closed_[side][node]) return absl::OkStatus();
     is_closed_[side][node] = true;
     ++closed_[side];
-    RETURN_IF_ERROR(evaluator_.CountNode());
+    RETURN_IF_ERROR(evaluator_.CountNodes());
     if (!roadmap_.IsOpen(node)) {
       const size_t waiting = frontiers_[kForward].size() + frontiers_[kBackward].size();
       RETURN_IF_ERROR(roadmap_.Open(node, labels_.capacity() * sizeof(Label) +

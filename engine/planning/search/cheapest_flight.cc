@@ -59,7 +59,7 @@ class FlightSearch {
       for (size_t taken = 0; taken < kLabelsInABatch && !waiting_.empty(); waiting_.pop()) {
         const uint32_t from = waiting_.top().second;
         if (from != 0 && kept_.at(labels_[from].key) != from) continue;
-        RETURN_IF_ERROR(evaluator_.CountNode());
+        RETURN_IF_ERROR(evaluator_.CountNodes());
         Expand(from);
         ++taken;
       }

@@ -243,9 +243,13 @@ bool IsOpenWay(const World& world, const Mover& mover, bool waterways, BvhItem i
 void FindWayEdges(const World& world, const Mover& mover, bool waterways, const EdgeSearch& search,
                   std::vector<FeatureEdge>& feature_edges) {
   const FeatureSet& set = world.features();
+  uint32_t last = kNoFeature;
+  bool is_open = false;
   for (const BvhItem item : ItemsIn(world.index().plans, search.area)) {
     const Feature& way = set[item.index];
-    if (IsOpenWay(world, mover, waterways, item)) {
+    if (std::exchange(last, item.index) != item.index)
+      is_open = IsOpenWay(world, mover, waterways, item);
+    if (is_open) {
       CutterOfWay(set, item, search.longest_m).AppendPieces(search, feature_edges);
     } else if (!waterways && way.feature_class == FeatureClass::kRoad &&
                way.shape == Shape::kPolygon && SurfaceOfWay(set, item.index, mover).has_value()) {

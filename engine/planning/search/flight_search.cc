@@ -133,7 +133,7 @@ absl::StatusOr<Route> SearchAirspace(Evaluator& evaluator, const Vector3& start,
       enclosure = {turn == 1, {turn == 1 ? goal : start}};
       return Route();
     }
-    RETURN_IF_ERROR(evaluator.CountNode());
+    RETURN_IF_ERROR(evaluator.CountNodes());
     RETURN_IF_ERROR(evaluator.CheckMemory(floods[0].bytes() + floods[1].bytes()));
     ASSIGN_OR_RETURN(meeting, floods[turn].Spread(evaluator, floods[1 - turn]));
   }

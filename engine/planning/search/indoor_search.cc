@@ -33,7 +33,7 @@ class IndoorSearch {
       const uint32_t at = waiting_.top().second;
       waiting_.pop();
       if (at != 0 && kept_.at(labels_[at].key) != at) continue;
-      RETURN_IF_ERROR(evaluator_.CountNode());
+      RETURN_IF_ERROR(evaluator_.CountNodes());
       RETURN_IF_ERROR(evaluator_.CheckMemory(labels_.capacity() * 2 * sizeof(Label)));
       ASSIGN_OR_RETURN(const bool is_done, Finishes(labels_[at].place));
       if (is_done) return Straighten(TraceBack(at));

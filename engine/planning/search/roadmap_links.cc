@@ -5,7 +5,6 @@
 
 #include "base/status_macros.h"
 #include "cpu_exact/roadway.h"
-#include "cpu_exact/route/leg_meter.h"
 #include "engine/planning/search/roadmap.h"
 
 namespace ridgeline {
@@ -19,7 +18,7 @@ class Roadmap::Linker {
     const bool has_cells = roadmap_.plan_.parts == RoadmapPlan::Parts::kAll;
     tile_.is_bare = has_cells && IsBare(evaluator);
     if (tile_.is_bare) {
-      CostBareMoves(evaluator.travel());
+      CostBareMoves(evaluator.mover());
     } else if (has_cells) {
       ProposeMoves();
     }
@@ -99,31 +98,46 @@ class Roadmap::Linker {
   float& HeightAt(int column, int row) { return heights_m_[row + 1][column + 1]; }
 
   // Each move is then an edge of the ground, or crosses one in its middle, and needs no walk.
-  void CostBareMoves(const Travel& travel) {
-    tile_.moves.resize(kCells);
-    LegMeter meter(travel);
-    const auto set = [this](int column, int row, uint32_t step,
-                            const std::array<float, 2>& costs_s) {
-      if (TileIndex(column) == 0 && TileIndex(row) == 0)
-        tile_.moves[CellNumber(column, row)][step] = costs_s;
+  void CostBareMoves(const Mover& mover) {
+    const auto seconds = [toll = mover.toll, grades = mover.off_road,
+                          speed = mover.speed(Surface::kGround)](double run_m, double rise_m) {
+      const double time_s = toll.LevelMetres(run_m, rise_m) / speed;
+      return grades.Forbid(run_m, rise_m) ? HUGE_VAL : time_s;
     };
+    tile_.moves.resize(kCells);
     for (uint32_t step = 0; step < 4; ++step) {
       const auto [east, south] = kSteps[step];
-      const double length_m =
+      const double run_m =
           std::hypot(east * roadmap_.plan_.cell_x_m, south * roadmap_.plan_.cell_y_m);
+      // With the moves that come into the tile.
+      const int west = std::min(-east, 0);
+      std::array<std::array<std::array<float, kSide + 2>, 2>, kSide + 1> costs_s;
       for (int row = -south; row < kSide; ++row) {
-        for (int column = std::min(-east, 0); column < kSide + std::max(-east, 0); ++column) {
-          const double from_m = HeightAt(column, row);
-          const double to_m = HeightAt(column + east, row + south);
-          const double middle_m =
-              east >= 0 ? 0 : (double{HeightAt(column - 1, row)} + HeightAt(column, row + 1)) / 2;
-          const Link link = LinkOf(
-              east >= 0 ? meter.OverBareGround(length_m, {{0, 1, from_m, to_m}})
-                        : meter.OverBareGround(
-                              length_m, {{0, 0.5, from_m, middle_m}, {0.5, 1, middle_m, to_m}}),
-              0, kNoFeature);
-          set(column, row, step, link.costs_s);
-          set(column + east, row + south, step ^ 4, Reversed(link, 0).costs_s);
+        const float* from_m = &HeightAt(west, row);
+        const float* to_m = &HeightAt(west + east, row + south);
+        auto& [there_s, back_s] = costs_s[row + 1];
+        for (int i = 0; east >= 0 && i < kSide + east; ++i) {
+          const double rise_m = double{to_m[i]} - from_m[i];
+          there_s[i] = static_cast<float>(seconds(run_m, rise_m));
+          back_s[i] = static_cast<float>(seconds(run_m, -rise_m));
+        }
+        for (int i = 0; east < 0 && i <= kSide; ++i) {
+          const double middle_m = (double{from_m[i - 1]} + to_m[i + 1]) / 2;
+          const double first_m = middle_m - from_m[i];
+          const double second_m = to_m[i] - middle_m;
+          there_s[i] =
+              static_cast<float>(seconds(run_m / 2, first_m) + seconds(run_m / 2, second_m));
+          back_s[i] =
+              static_cast<float>(seconds(run_m / 2, -first_m) + seconds(run_m / 2, -second_m));
+        }
+      }
+      for (int row = 0; row < kSide; ++row) {
+        const auto& [there_s, back_s] = costs_s[row + 1];
+        const auto& [inward_s, outward_s] = costs_s[row + 1 - south];
+        for (int column = 0, i = -west; column < kSide; ++column, ++i) {
+          Moves& moves = tile_.moves[CellNumber(column, row)];
+          moves[step] = {there_s[i], back_s[i]};
+          moves[step ^ 4] = {outward_s[i - east], inward_s[i - east]};
         }
       }
     }

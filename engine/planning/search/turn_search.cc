@@ -70,7 +70,7 @@ class TurnSearch {
   absl::Status Expand(uint32_t label) {
     const Node node = labels_[label].node;
     const size_t bytes = labels_.capacity() * (sizeof(Label) + 2 * sizeof(State));
-    RETURN_IF_ERROR(evaluator_.CountNode());
+    RETURN_IF_ERROR(evaluator_.CountNodes());
     RETURN_IF_ERROR(evaluator_.CheckMemory(roadmap_.bytes() + bytes));
     if (!roadmap_.IsOpen(node)) RETURN_IF_ERROR(roadmap_.Open(node, bytes));
     std::vector<Roadmap::Link> links;

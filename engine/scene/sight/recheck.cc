@@ -142,7 +142,8 @@ class RecheckJob final : public PairJob {
       const Endpoint& other = Facing(row)[slot];
       if (!AnswersFor(row, own, other)) continue;
       const double seconds = tick_.changes.SecondsUnchanged(
-          own.point, other.point, question_.curvature, state_.clear.Has(row.With(slot)));
+          own.point, other.point, question_.curvature, state_.clear.Has(row.With(slot)),
+          edits.BoxesToward(other.point.at));
       if (seconds != HUGE_VAL) visit(slot, seconds);
     }
   }

@@ -369,6 +369,7 @@ TEST_F(Skipping, ASectorIndexCoversEveryLineNearABoxAndFewOthers) {
       for (int k = 0; k < 4; ++k)
         is_near |= DistanceBetweenSegments({}, point, ring[k], ring[k + 1]) <= 1;
       ASSERT_TRUE(!is_near || sectors.MayCover(point));
+      ASSERT_TRUE(!is_near || sectors.BoxesToward(point) == 1);
       near += is_near ? 1 : 0;
       covered += sectors.MayCover(point) ? 1 : 0;
     }
