@@ -25,6 +25,7 @@ constexpr ClassMask kAlways = MaskOf(kGround);
 constexpr ClassMask kOnGround = MaskOf(kBuilding) | MaskOf(kWall) | MaskOf(kFence) |
                                 MaskOf(kForest) | MaskOf(kWater) | MaskOf(kRoad) |
                                 MaskOf(kObstacle) | MaskOf(kTree) | MaskOf(kBridge);
+constexpr ClassMask kOnWay = kOnGround & ~MaskOf(kForest);
 constexpr ClassMask kInAir = MaskOf(kBuilding) | MaskOf(kWall) | MaskOf(kFence) | MaskOf(kTree) |
                              MaskOf(kForest) | MaskOf(kBridge) | MaskOf(kObstacle);
 
@@ -79,7 +80,9 @@ const LegTester::Role& LegTester::RoleOf(uint32_t feature) {
 double LegTester::ReachM() const { return std::max(travel_.mover.reach_m(), kWaySlackM); }
 
 ClassMask LegTester::ClassesFor(const Leg& leg) const {
-  const ClassMask usual = travel_.mover.flight.has_value() ? kInAir : kOnGround;
+  const ClassMask usual = travel_.mover.flight.has_value() ? kInAir
+                          : leg.way == kNoFeature          ? kOnGround
+                                                           : kOnWay;
   const ClassMask named =
       leg.way < world_.features().size() ? MaskOf(world_.features().ClassOf(leg.way)) : 0;
   return kAlways | (usual & travel_.mover.classes) | named | crossed_;

@@ -87,8 +87,28 @@ class ChordStrips {
     const int east = static_cast<int>(std::max(a.u, b.u) - kRimCells);
     const int south = static_cast<int>(std::max(a.v, b.v) - kRimCells);
     // A line along a grid line has no cell of its own, and only the pieces can tell if it is known.
-    return east >= west && south >= north &&
-           sheet_.IsOverPosts({{west, north}, {east, south}}, height_m, skips_voids);
+    if (east < west || south < north) return false;
+    // With no early exit, the cache misses overlap.
+    const auto for_each_post = [&](auto visit) {
+      for (const int row : {north, south, south + 1}) {
+        for (const int column : {west, east, east + 1}) visit(column, row);
+      }
+    };
+    // A culler has just read their levels, so those are in the cache.
+    const BoundMaps& bounds = sheet_.bounds();
+    if (const auto& posts = bounds.posts(); !bounds.is_patched() && !posts.is_paged()) {
+      uint16_t highest = 0;
+      for_each_post([&](int column, int row) {
+        highest = std::max(highest, posts.data()[ptrdiff_t{row} * posts.columns() + column]);
+      });
+      if (highest < bounds.doubt_bits()) return bounds.ToLevels(height_m) > highest + 1.0;
+    }
+    bool over = true;
+    for_each_post([&](int column, int row) {
+      const float post_m = sheet_.PostAt(column, row);
+      over &= skips_voids ? !(height_m <= post_m) : height_m > post_m;
+    });
+    return over;
   }
 
  private:

@@ -45,13 +45,17 @@ class GroundPanorama {
     if (climb > climbs[(strips_ - 1) * kStride]) return 1;
     if (!(climb > climbs[0])) return 0;
     size_t passed = 0;  // the last strip that it passes over
-    for (size_t span = strips_ - 1; span > 1; span -= span / 2)
+    // Most lines that meet the ground do so close by, and so do the lines beside them.
+    const size_t near = std::min(kNearStrips, strips_ - 1);
+    for (size_t span = climb > climbs[near * kStride] ? strips_ - 1 : near; span > 1;
+         span -= span / 2)
       passed += climb > climbs[(passed + span / 2) * kStride] ? span / 2 : 0;
     return std::min((first_rows_[face] + static_cast<double>(passed)) * per_run, 1.0);
   }
 
  private:
   static constexpr int kSectors = 128;  // in a face
+  static constexpr size_t kNearStrips = 4;
   // Not a power of two, which would put all of a sector in one set of the cache.
   static constexpr size_t kStride = 4 * kSectors + 16;
 

@@ -46,7 +46,9 @@ void GroundFlood::Begin(std::span<const Gate> gates) {
 [[gnu::flatten]] absl::Status GroundFlood::Spread(size_t steps) {
   while (steps > 0 && !has_ended()) {
     const Node node = frontier_.Pop([this](Node soon) {
-      __builtin_prefetch(&labels_[soon]);
+      // With the rows to each side, which are mostly those of its tile.
+      for (const int step : {-Roadmap::kSide, 0, Roadmap::kSide})
+        __builtin_prefetch(&labels_[std::min<size_t>(soon + step, labels_.size() - 1)]);
       roadmap_.Prefetch(soon);
     });
     if (labels_[node].is_settled()) continue;

@@ -32,7 +32,7 @@ class RadixHeap {
   // `soon(item)` is told of some of the next few, so that it can fetch what they will need.
   template <typename Soon>
   uint32_t Pop(Soon soon) {
-    constexpr size_t kFew = 32;
+    constexpr size_t kFew = 48;
     size_t level = 0;
     while (filled_[level] == 0) ++level;
     std::vector<Entry>& least = buckets_[level * kRadix + std::countr_zero(filled_[level])];
@@ -45,10 +45,10 @@ class RadixHeap {
     if (level == 0 && !least.empty()) return taken.item;
     filled_[level] &= filled_[level] - 1;
     for (const Entry entry : least) Put(entry);
-    if (least.size() <= kFew) {
-      for (const Entry entry : least) soon(entry.item);
-    }
     least.clear();
+    if (level != 1 || filled_[1] == 0) return taken.item;
+    const std::vector<Entry>& next = buckets_[kRadix + std::countr_zero(filled_[1])];
+    for (size_t i = 0; i < std::min(next.size(), kFew); ++i) soon(next[i].item);
     return taken.item;
   }
 

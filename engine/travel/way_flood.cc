@@ -1,5 +1,7 @@
 #include "engine/travel/way_flood.h"
 
+#include <tuple>
+#include <utility>
 #include "base/status_macros.h"
 
 namespace ridgeline {
@@ -46,7 +48,8 @@ bool WayFlood::Offer(uint32_t state, const Arrival& before, const Label& label) 
   const Arrival after = label.arrival();
   Await(before, after);
   if (label.cost_s >= best.cost_s) return false;
-  best = label;
+  std::tie(best.cost_s, best.time_s, best.length_m) =
+      std::tie(label.cost_s, label.time_s, label.length_m);
   frontier_.Push(after.cost_s, state);
   return true;
 }

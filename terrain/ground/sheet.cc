@@ -98,7 +98,7 @@ size_t Sheet::bytes() const {
   return heights_.bytes() + bounds_.bytes() + (extent_ == nullptr ? 0 : extent_->bytes());
 }
 
-Facet Sheet::KnownFacetBeside(double u, double v, const Facet& otherwise) const {
+Facet Sheet::KnownFacetBeside(double u, double v) const {
   for (int row = static_cast<int>(v - kRimCells); row <= v + kRimCells; ++row) {
     for (int column = static_cast<int>(u - kRimCells); column <= u + kRimCells; ++column) {
       const double past_diagonal = (u - column) - (v - row);
@@ -109,7 +109,7 @@ Facet Sheet::KnownFacetBeside(double u, double v, const Facet& otherwise) const 
       }
     }
   }
-  return otherwise;
+  return {static_cast<int>(u), static_cast<int>(v), NAN, NAN, NAN};
 }
 
 std::vector<std::string_view> Sheet::FileNames() const {

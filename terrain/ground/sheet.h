@@ -120,36 +120,6 @@ class Sheet {
     return level == kUnknownLevel ? kVoid : bounds_.HeightOf(level);
   }
 
-  // Whether a height is over every post of a block of one to four cells. A void passes or fails.
-  [[gnu::always_inline]] bool IsOverPosts(const CellBlock& block, double height_m,
-                                          bool voids_pass) const {
-    // With no early exit, the cache misses overlap.
-    const auto for_each_post = [&block](auto visit) {
-      for (const int row : {block.first[1], block.last[1], block.last[1] + 1}) {
-        for (const int column : {block.first[0], block.last[0], block.last[0] + 1})
-          visit(column, row);
-      }
-    };
-    if (patches_ != nullptr || heights_.columns() > 0 || bounds_.posts().is_paged()) {
-      bool over = true;
-      for_each_post([&](int column, int row) {
-        over &= voids_pass ? !(height_m <= PostAt(column, row)) : height_m > PostAt(column, row);
-      });
-      return over;
-    }
-    // Levels are in the order of their heights, and adding one takes a void's round to 0.
-    const uint16_t* levels = bounds_.posts().data();
-    const ptrdiff_t stride = bounds_.posts().columns();
-    const unsigned shift = voids_pass ? 1 : 0;
-    unsigned highest = 1;
-    for_each_post([&](int column, int row) {
-      highest =
-          std::max(highest, (levels[row * stride + column] + shift) % LevelScale::kExactDoubtBits);
-    });
-    return highest != kUnknownLevel % LevelScale::kExactDoubtBits &&
-           height_m > bounds_.HeightOf(highest - shift);
-  }
-
   // As PostAt for each of the block's posts, row by row, but a vector at a time.
   void ReadPosts(const CellBlock& block, double* heights_m) const;
 
@@ -177,9 +147,11 @@ class Sheet {
     const int column = static_cast<int>(u);
     const int row = static_cast<int>(v);
     const Facet facet = FacetOf(column, row, u - column >= v - row);
-    if (facet.is_void()) [[unlikely]]
-      return KnownFacetBeside(u, v, facet);
-    return facet;
+    if (!facet.is_void()) [[likely]]
+      return facet;
+    // Member by member, so that the usual one need not go through memory to merge with this.
+    const Facet known = KnownFacetBeside(u, v);
+    return {known.column, known.row, known.north_west_m, known.rise_per_u, known.rise_per_v};
   }
   // NaN over a void.
   double HeightAt(double u, double v) const { return FacetAt(u, v).HeightAt(u, v); }
@@ -203,7 +175,8 @@ class Sheet {
     return {column, row, north_west, north_east_half ? to_corner : from_corner,
             north_east_half ? from_corner : to_corner};
   }
-  Facet KnownFacetBeside(double u, double v, const Facet& otherwise) const;
+  // Void if there is none.
+  Facet KnownFacetBeside(double u, double v) const;
 
   SheetMap map_;
   GridBox spanned_;

@@ -189,6 +189,7 @@ void OutlineRing(std::vector<Vector3> ring, double offset_m, Outliner& outliner)
 void OutlineMeshes(const World& world, const Mover& mover, const Aabb& area, double offset_m,
                    Outliner& outliner) {
   const FeatureSet& set = world.features();
+  if (set.triangles.size() == 0) return;
   const double square_m = offset_m / 3;
   const Aabb searched = area.GrownInPlan(2 * square_m);
   const SliceBand band(world, searched, mover.height_m);

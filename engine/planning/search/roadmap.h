@@ -36,6 +36,9 @@ struct RoadmapPlan {
 
 class Roadmap {
  public:
+  static constexpr int kSideBits = 3;
+  static constexpr int kSide = 1 << kSideBits;  // of a tile, in cells
+
   struct Link {
     Node to;
     uint32_t way;
@@ -75,6 +78,7 @@ class Roadmap {
     const Tile& tile = TileOf(node);
     __builtin_prefetch(&tile.heights_m[node % kCells]);
     __builtin_prefetch(&tile.block);
+    __builtin_prefetch(&tile.links);
     if (node - tile.first >= tile.moves.size()) return;
     __builtin_prefetch(&tile.moves[node - tile.first].front());
     __builtin_prefetch(&tile.moves[node - tile.first].back());
@@ -106,8 +110,6 @@ class Roadmap {
   absl::StatusOr<std::optional<Node>> NodeOf(const FeaturePoint& feature_point);
 
  private:
-  static constexpr int kSideBits = 3;
-  static constexpr int kSide = 1 << kSideBits;
   static constexpr uint32_t kCells = kSide * kSide;
   // Step i + 4 is the reverse of step i.
   static constexpr std::array<std::pair<int, int>, 8> kSteps{

@@ -117,16 +117,23 @@ absl::StatusOr<std::vector<Terminus>> StayAt(const Roadmap& roadmap, Evaluator& 
 
 std::vector<Terminus> Snap(const Roadmap& roadmap, const Evaluator& evaluator,
                            const Snapping& end) {
-  std::vector<WayPoint> near = WaysNear(roadmap, evaluator, end.point, end.within_m);
-  std::erase_if(near, [&](const WayPoint& at) {
-    return at.away_m > end.within_m + kWaySlackM ||
-           (end.only_way != kNoFeature && at.segment.index != end.only_way);
-  });
   // Someone above a tunnel does not mean the tunnel, unless they are on its very line.
   const auto is_buried = [&](const WayPoint& at) {
     return at.away_m > kWaySlackM &&
            evaluator.world().features()[at.segment.index].has(Feature::kUnderground);
   };
+  // Most ends are by a way, and none that is over twice as far as the nearest counts.
+  constexpr double kFirstLookM = 32;
+  std::vector<WayPoint> near;
+  for (const double look_m : {std::min(kFirstLookM, end.within_m), end.within_m}) {
+    near = WaysNear(roadmap, evaluator, end.point, look_m);
+    std::erase_if(near, [&](const WayPoint& at) {
+      return at.away_m > end.within_m + kWaySlackM ||
+             (end.only_way != kNoFeature && at.segment.index != end.only_way);
+    });
+    const auto first = std::ranges::find_if_not(near, is_buried);
+    if (first != near.end() && 2 * first->away_m + kWaySlackM < look_m) break;
+  }
   if (!std::ranges::all_of(near, is_buried)) std::erase_if(near, is_buried);
   std::vector<Terminus> ends;
   for (const WayPoint& at : near) {
