@@ -1,7 +1,9 @@
 // Reach and tables of times, against geometry and against routes that are planned one by one.
 #include <cmath>
 #include <map>
+#include <set>
 
+#include "engine/travel/radix_heap.h"
 #include "tests/support/dice.h"
 #include "tests/support/samples/hill_roads.h"
 #include "tests/support/samples/sketched_map.h"
@@ -163,10 +165,12 @@ TEST(Reach, ByRoadItMarksTheWaysButNotOverATunnel) {
   EXPECT_TRUE(std::isnan(TimeAt(reach, {700, 230})));
 }
 
-// Each block's side is a way of its own. Some are one-way, and many turns are banned.
+// Each block's side is a way of its own, with two bends. Some are one-way, and many turns are
+// banned, as are some manoeuvres through one or two other ways.
 void SketchStreets(SketchedMap& map, Dice& dice) {
   std::map<std::pair<int, int>, std::vector<std::string>> ways_at;
   std::map<std::pair<int, int>, Vector3> corners;
+  std::map<std::string, std::array<std::pair<int, int>, 2>> ends_of;
   for (int row = 0; row < 6; ++row) {
     for (int column = 0; column < 8; ++column)
       corners[{column, row}] = {200.0 + 200 * column + dice.Whole(-40, 40),
@@ -175,10 +179,12 @@ void SketchStreets(SketchedMap& map, Dice& dice) {
   for (const auto& [at, place] : corners) {
     for (const auto& next : {std::pair(at.first + 1, at.second), {at.first, at.second + 1}}) {
       if (!corners.contains(next) || dice.OneIn(8)) continue;
-      const std::string id =
-          map.Way({place, corners[next]}, dice.OneIn(5)   ? "highway=residential oneway=yes"
-                                          : dice.OneIn(4) ? "highway=primary"
-                                                          : "highway=residential");
+      const std::string id = map.Way({place, Between(place, corners[next], 0.25) + Vector3{4, 4},
+                                      Between(place, corners[next], 0.75), corners[next]},
+                                     dice.OneIn(5)   ? "highway=residential oneway=yes"
+                                     : dice.OneIn(4) ? "highway=primary"
+                                                     : "highway=residential");
+      ends_of[id] = {at, next};
       ways_at[at].push_back(id);
       ways_at[next].push_back(id);
     }
@@ -191,6 +197,19 @@ void SketchStreets(SketchedMap& map, Dice& dice) {
                    dice.OneIn(4) ? "type=restriction restriction=only_left_turn"
                                  : "type=restriction restriction=no_left_turn");
   }
+  for (const auto& [first, ends] : ends_of) {
+    std::vector<std::pair<std::string, std::string>> members{{"from", first}};
+    std::pair<int, int> at = ends[dice.Below(2)];
+    for (int left = dice.Whole(2, 3); left > 0; --left) {
+      const std::string& way = ways_at[at][dice.Below(ways_at[at].size())];
+      if (way == members.back().second) break;
+      members.emplace_back(left > 1 ? "via" : "to", way);
+      at = ends_of[way][ends_of[way][0] == at ? 1 : 0];
+    }
+    if (members.back().first == "to")
+      map.Relation(members, dice.OneIn(8) ? "type=restriction restriction=only_straight_on"
+                                          : "type=restriction restriction=no_u_turn");
+  }
 }
 
 TEST(TravelTimes, OnStreetsWithBannedTurnsEachIsItsRoutes) {
@@ -198,12 +217,56 @@ TEST(TravelTimes, OnStreetsWithBannedTurnsEachIsItsRoutes) {
   for (int town = 0; town < 4; ++town) {
     SketchedMap map;
     SketchStreets(map, dice);
-    ASSERT_GT(map.Load().features().rules.turns.size(), 10);
+    const std::span<const TurnRestriction> rules = map.Load().features().rules.turns.span();
+    for (const uint32_t steps : {1, 2, 3})
+      ASSERT_GT(std::ranges::count(rules, steps, &TurnRestriction::steps), 2);
     Router& router = map.RouterFor(Mover::Wheeled());
     const Aabb box{{200, 100}, {1'600, 850}};
     // The smaller set is flooded from, so one of these goes backward.
     EXPECT_LT(CompareTable(router, Scatter(dice, box, 10), Scatter(dice, box, 14), kByRoad), 0.01);
     EXPECT_LT(CompareTable(router, Scatter(dice, box, 14), Scatter(dice, box, 10), kByRoad), 0.01);
+  }
+}
+
+TEST(TravelTimes, BendsThatAFloodPassesOverCountAsNodes) {
+  SketchedMap map;
+  std::vector<Vector3> road;
+  for (int i = 0; i < 200; ++i) road.push_back({100.0 + 9 * i, 500.0 + i % 2});
+  map.Way(road, "highway=primary");
+  map.Load();
+  Router& router = map.RouterFor(Mover::Wheeled());
+  const Points from = PointsOf({road.front()});
+  const Points to = PointsOf({road.back()});
+  const auto status_with = [&](uint64_t max_nodes) {
+    return Must(router.engine()->Ask(
+                    TravelTimesQuery{from.view(),
+                                     to.view(),
+                                     Frame::Working(HeightReference::kAboveGround),
+                                     router.options,
+                                     {.mode = PlanMode::kNetwork, .max_nodes = max_nodes}}))
+        .statuses[0];
+  };
+  EXPECT_EQ(status_with(150), RouteStatus::kBudgetExhausted);
+  EXPECT_EQ(status_with(250), RouteStatus::kOk);
+}
+
+TEST(RadixHeap, GivesItemsInTheOrderOfTheirKeys) {
+  Dice dice(TestSeed());
+  RadixHeap heap;
+  std::multiset<float> waiting;
+  std::vector<float> keys;
+  for (int i = 0; i < 20'000 || !waiting.empty(); ++i) {
+    for (int left = i < 20'000 ? dice.Whole(0, 3) : 0; left > 0; --left) {
+      keys.push_back(heap.last_key() +
+                     static_cast<float>(dice.OneIn(4) ? 0 : dice.Magnitude(1e-6, 1e6)));
+      heap.Push(keys.back(), keys.size() - 1);
+      waiting.insert(keys.back());
+    }
+    ASSERT_EQ(heap.empty(), waiting.empty());
+    if (heap.empty()) continue;
+    // An item that came twice would have lost its key.
+    ASSERT_EQ(std::exchange(keys[heap.Pop([](uint32_t /*soon*/) {})], NAN), *waiting.begin());
+    waiting.erase(waiting.begin());
   }
 }
 

@@ -7,6 +7,7 @@
 #include "cull/simd_culler.h"
 #include "cull/temporal/sight_forecast.h"
 #include "cull/temporal/swept_sight.h"
+#include "engine/scene/change_index.h"
 #include "engine/scene/sight/expiry_queue.h"
 #include "engine/scene/sight/straight_run.h"
 #include "engine/scene/temporal_bound.h"
@@ -348,6 +349,37 @@ TEST_F(Skipping, TheGridOffersEveryDiscThatASegmentCrosses) {
     }
   }
   EXPECT_GT(crossings, 5'000);
+}
+
+TEST_F(Skipping, AFewEditsEndAVerdictAsSoonAsTheyWouldAmongMany) {
+  WorldChanges changes;
+  const auto add = [&](const Vector3& at) {
+    changes.features.push_back(
+        {Aabb{at, at + Vector3{0, 0, 30}}.GrownInPlan(40), !dice_.OneIn(3), !dice_.OneIn(3)});
+  };
+  for (int i = 0; i < 32; ++i) add(dice_.Between(0, 3'000) * Heading());
+  const scene::ChangeIndex few(changes, {});
+  add({1e5, 1e5});
+  const scene::ChangeIndex many(changes, {});
+  int ended = 0;
+  for (int i = 0; i < 2'000; ++i) {
+    const auto anyone = [&](double speed_m_per_s) {
+      return MovingPoint{dice_.Between(0, 3'000) * Heading() + Vector3{0, 0, dice_.Between(0, 60)},
+                         {speed_m_per_s, speed_m_per_s}};
+    };
+    const MovingPoint from = anyone(i % 2 == 0 ? 0 : 10);
+    const MovingPoint to = anyone(0);
+    scene::SectorIndex sectors(from.at);
+    sectors.Add(few.boxes(), scene::ChangeIndex::kNearProofM);
+    const bool is_clear = dice_.OneIn(2);
+    const double among_few_s =
+        few.SecondsUnchanged(from, to, {}, is_clear, sectors.BoxesToward(to.at));
+    const double among_many_s = many.SecondsUnchanged(from, to, {}, is_clear);
+    // Their tests differ in what is only just near enough to matter.
+    EXPECT_EQ(std::min(among_few_s, 20.0), std::min(among_many_s, 20.0));
+    ended += among_few_s == 0 ? 1 : 0;
+  }
+  EXPECT_GT(ended, 100);
 }
 
 TEST_F(Skipping, ASectorIndexCoversEveryLineNearABoxAndFewOthers) {

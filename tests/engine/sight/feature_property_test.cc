@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cpu_exact/sight/volume_crossing.h"
+#include "cpu_exact/sight/wall_entry.h"
 #include "cull/simd_culler.h"
 #include "gpu_kernels/gpu_culler.h"
 #include "loadtest/town_lines.h"
@@ -65,6 +67,32 @@ TEST_P(AwkwardTowns, EveryCullerGivesTheOraclesAnswer) {
     EXPECT_GT(engine->tally().culled_clear, 1000);
     EXPECT_GT(engine->tally().culled_blocked, 500);
   }
+}
+
+TEST_P(AwkwardTowns, APlainEntryThroughAWallIsWhereTheLineGoesDeepIntoTheVolume) {
+  const TownTrial trial = Trial(1400);
+  const SightQuery query = trial.Query();
+  int entries = 0;
+  for (size_t i = 0; i < query.from.size(); ++i) {
+    if (!query.from[i].is_finite() || !query.to[i].is_finite()) continue;
+    const SightRay ray(LineBetween(query.from[i], query.to[i], query.curvature));
+    ray.Search(world_->index().solids, [&](BvhItem item) {
+      const Volume volume = VolumeOf(world_->features(), item, Substance::kSolid);
+      const std::optional<WallEntry> entry = FindWallEntry(world_->features(), ray, volume);
+      if (!entry.has_value()) return HUGE_VAL;
+      const Intervals inside = IntervalsIn(*world_, ray, volume);
+      EXPECT_EQ(entry->wall == nullptr, inside.empty());
+      if (entry->wall == nullptr || inside.empty()) return HUGE_VAL;
+      const Interval first = ray.backward ? inside.back() : inside.front();
+      EXPECT_EQ(entry->t, ray.NearEnd(first));
+      EXPECT_THAT(Intersect({first}, IntervalsIn(*world_, ray, volume, kTouchDepthM)),
+                  Not(IsEmpty()));
+      EXPECT_EQ(entry->Normal(), NormalAt(*world_, volume, ray.At(entry->t)));
+      ++entries;
+      return HUGE_VAL;
+    });
+  }
+  EXPECT_GT(entries, 10);
 }
 
 TEST_P(AwkwardTowns, EveryInstructionSetGivesTheOraclesAnswer) {
