@@ -12,18 +12,21 @@ bool TurnWatch::IsUTurn(const Leg& leg) const {
 }
 
 bool TurnWatch::Take(const Leg& leg) {
-  const WayRules& rules = set_->rules;
   if (leg.way != kNoFeature && PlanLength(leg.to - leg.from) <= kWaySlackM) return true;
   const bool goes_on = leg.way == last_.way && !IsUTurn(leg);
   const uint32_t from = std::exchange(last_, leg).way;
-  if (goes_on) return true;
+  return goes_on || Turn(from, leg.way, leg.from);
+}
+
+bool TurnWatch::Turn(uint32_t from, uint32_t onto, const Vector3& place) {
+  const WayRules& rules = set_->rules;
   Progress begun = std::exchange(progress_, {});
   // Off the ways, no sign applies.
-  if (leg.way == kNoFeature) return true;
+  if (onto == kNoFeature) return true;
 
   const auto is_here = [&](uint32_t step) {
     const Vector3& joint = set_->vertices[rules.turn_steps[step].vertex];
-    return PlanLength(joint - leg.from) <= 2 * kWaySlackM;
+    return PlanLength(joint - place) <= 2 * kWaySlackM;
   };
   for (const TurnRestriction& turn : rules.TurnsFrom(from)) {
     if ((turn.flags & binding_flag_) != 0 && is_here(turn.first_step))
@@ -32,7 +35,7 @@ bool TurnWatch::Take(const Leg& leg) {
   for (const auto& [number, step] : begun) {
     const TurnRestriction& turn = rules.turns[number];
     const bool is_only = (turn.flags & TurnRestriction::kOnly) != 0;
-    if (!is_here(step) || rules.turn_steps[step].onto != leg.way) {
+    if (!is_here(step) || rules.turn_steps[step].onto != onto) {
       if (is_only) return false;
     } else if (step + 1 < turn.first_step + turn.steps) {
       progress_.emplace_back(number, step + 1);

@@ -19,6 +19,8 @@ class TurnWatch {
 
   // False if the turn onto this leg is banned.
   bool Take(const Leg& leg);
+  // For one who knows where a route changes its way or turns back, in place of its legs.
+  bool Turn(uint32_t from, uint32_t onto, const Vector3& place);
   // Whether the leg goes straight back along the way of the last one.
   bool IsUTurn(const Leg& leg) const;
 

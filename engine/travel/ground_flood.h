@@ -41,7 +41,7 @@ class GroundFlood final : public Flood {
     bool is_settled() const { return height_m != HUGE_VALF; }
 
     Arrival arrival;
-    float height_m = HUGE_VALF;  // of a cell, once it is settled
+    float height_m = HUGE_VALF;  // until it is settled, and then a cell's own, or 0
   };
   using Moves = std::array<Roadmap::Link, 8>;
 

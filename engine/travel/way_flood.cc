@@ -76,7 +76,7 @@ Arrival WayFlood::Through(const Gate& gate) const {
   Arrival best;
   for (uint32_t state = gate.node < newest_.size() ? newest_[gate.node] : kNone; state != kNone;
        state = labels_[state].older) {
-    if (graph_.Allows(state, gate.leg)) best.KeepCheaper(labels_[state].arrival().After(gate));
+    if (graph_.Allows(state, gate)) best.KeepCheaper(labels_[state].arrival().After(gate));
   }
   return best;
 }

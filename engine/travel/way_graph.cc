@@ -10,13 +10,14 @@
 namespace ridgeline {
 namespace {
 
-// A restriction that takes more than six steps is not seen. Each way has its first and last leg.
-constexpr size_t kMostLegsInARule = 12;
+// A restriction that goes through more ways than this is not seen.
+constexpr size_t kMostViaWays = 8;
 // A ring with no junction would have no end.
 constexpr uint32_t kMostLinksInAnArc = 256;
 
-Leg InPlan(const Vector3& from, const Vector3& to, uint32_t way) {
-  return {{from.x, from.y}, {to.x, to.y}, way};
+// A TurnWatch takes no notice of a leg so short, as when a route ends at a junction.
+uint32_t WayOfGate(const Gate& gate) {
+  return PlanLength(gate.leg.to - gate.leg.from) > kWaySlackM ? gate.leg.way : kNoFeature;
 }
 
 }  // namespace
@@ -29,21 +30,22 @@ WayGraph::WayGraph(Roadmap& roadmap, Evaluator& evaluator, bool is_backward)
       heeds_turns_(!set_.rules.turns.empty() && access_ != Access::kIgnore) {
   for (const TurnRestriction& rule : set_.rules.turns.span()) {
     const auto steps = set_.rules.turn_steps.span().subspan(rule.first_step, rule.steps);
-    for (size_t i = 0; i + 1 < steps.size(); ++i) {
-      via_ways_.insert(steps[i].onto);
-      if (i > 0) vias_in_a_row_.insert(std::minmax(steps[i - 1].onto, steps[i].onto));
+    std::vector<uint32_t> vias;
+    for (size_t i = 0; i + 1 < steps.size(); ++i) vias.push_back(steps[i].onto);
+    if (is_backward_) std::ranges::reverse(vias);
+    for (auto first = vias.begin(); vias.size() <= kMostViaWays && first != vias.end(); ++first) {
+      for (auto last = first; last != vias.end(); ++last) via_runs_.emplace(first, last + 1);
     }
   }
 }
 
 size_t WayGraph::bytes() const {
-  return numbers_.capacity() * (sizeof(State) + 3 * sizeof(void*)) + legs_held_ * sizeof(Leg) +
+  return numbers_.capacity() * (sizeof(State) + 3 * sizeof(void*)) + turns_held_ * sizeof(Turn) +
          states_.capacity() * sizeof(Known) + arcs_.capacity() * sizeof(Arc);
 }
 
 uint32_t WayGraph::StateAt(const Gate& gate) {
-  const auto& [from, to, way] = gate.leg;
-  return NumberOf({.node = gate.node, .way = way, .legs = {InPlan(from, to, way)}});
+  return NumberOf({.node = gate.node, .way = WayOfGate(gate)});
 }
 
 uint32_t WayGraph::NumberOf(State state) {
@@ -51,7 +53,7 @@ uint32_t WayGraph::NumberOf(State state) {
   const auto [found, is_new] = numbers_.try_emplace(std::move(state), states_.size());
   if (is_new) {
     states_.push_back({&found->first, found->first.node});
-    legs_held_ += found->first.legs.capacity();
+    turns_held_ += found->first.turns.capacity();
   }
   return found->second;
 }
@@ -119,7 +121,7 @@ absl::Status WayGraph::FindSteps(const State& state, size_t other_bytes, std::ve
   // Turning back any further on would only cost more.
   if (!heeds_turns_ || !(state.follows_choice || is_dead_end)) std::erase_if(links_, is_u_turn);
   const size_t banned = std::erase_if(links_, [&](const Roadmap::Link& link) {
-    return turns(link) && !Allows(state, InTravel(state.node, link.to, link.way));
+    return turns(link) && !AllowsTurn(state, link.way);
   });
 
   steps.clear();
@@ -127,9 +129,8 @@ absl::Status WayGraph::FindSteps(const State& state, size_t other_bytes, std::ve
   for (const Roadmap::Link& link : links_) {
     const auto length_m = static_cast<float>(PlanLength(roadmap_.PlaceOf(link.to) - place));
     const double steering_s = is_u_turn(link) && !is_dead_end ? kUTurnS : 0;
-    const bool has_past = length_m <= 2 * kWaySlackM || via_ways_.contains(link.way);
     steps.push_back({{link.to, state.node, link.way, is_junction || banned > 0,
-                      has_past ? LegsAfter(state, link, turns(link)) : std::vector<Leg>()},
+                      turns(link) ? TurnsAfter(state, link.way) : state.turns},
                      {.way = link.way,
                       .cost_s = link.costs_s[side] + steering_s,
                       .time_s = link.costs_s[side] - link.penalties_s[side],
@@ -138,48 +139,38 @@ absl::Status WayGraph::FindSteps(const State& state, size_t other_bytes, std::ve
   return absl::OkStatus();
 }
 
-Leg WayGraph::InTravel(Node near, Node far, uint32_t way) const {
-  if (is_backward_) std::swap(near, far);
-  return InPlan(roadmap_.PlaceOf(near), roadmap_.PlaceOf(far), way);
+std::vector<WayGraph::Turn> WayGraph::TurnsAfter(const State& state, uint32_t onto_way) const {
+  if (!heeds_turns_ || via_runs_.empty()) return {};
+  std::vector<uint32_t> run;
+  for (const Turn& turn : state.turns) run.push_back(turn.onto_way);
+  run.push_back(onto_way);
+  while (!run.empty() && !via_runs_.contains(run)) run.erase(run.begin());
+  if (run.empty()) return {};
+  std::vector<Turn> turns(state.turns.end() - (std::ssize(run) - 1), state.turns.end());
+  turns.push_back({state.node, state.way, onto_way});
+  return turns;
 }
 
-std::vector<Leg> WayGraph::LegsOf(const State& state) const {
-  if (!state.legs.empty()) return state.legs;
-  return {InTravel(state.from, state.node, state.way)};
+bool WayGraph::Allows(uint32_t state, const Gate& gate) const {
+  const State& own = *states_[state].state;
+  const uint32_t way = WayOfGate(gate);
+  return way == own.way || way == kNoFeature || AllowsTurn(own, way);
 }
 
-std::vector<Leg> WayGraph::LegsAfter(const State& state, const Roadmap::Link& link,
-                                     bool turns) const {
-  if (!heeds_turns_) return {};
-  std::vector<Leg> legs = LegsOf(state);
-  const Leg leg = InTravel(state.node, link.to, link.way);
-  // A TurnWatch takes no notice of so short a one.
-  if (PlanLength(leg.to - leg.from) <= kWaySlackM) return legs;
-  if (!via_ways_.contains(link.way)) return {};
-  if (turns || legs.back().way != link.way) {
-    if (!vias_in_a_row_.contains(std::minmax(legs.back().way, link.way))) legs = {legs.back()};
-  } else if (legs.size() > 1 && legs[legs.size() - 2].way == link.way) {
-    legs.pop_back();
-  }
-  if (legs.size() == kMostLegsInARule) legs.erase(legs.begin());
-  legs.push_back(leg);
-  return legs;
-}
-
-// It follows the last few turns again, in the order in which they are travelled.
-bool WayGraph::Allows(const State& state, const Leg& next) const {
-  if (!heeds_turns_ || ((is_backward_ || state.legs.empty()) &&
-                        set_.rules.TurnsFrom(is_backward_ ? next.way : state.way).empty()))
-    return true;
-  std::vector<Leg> legs = LegsOf(state);
+// It takes the last few turns again, in the order in which they are travelled.
+bool WayGraph::AllowsTurn(const State& state, uint32_t onto_way) const {
+  if (!heeds_turns_) return true;
   TurnWatch watch(set_, access_);
-  if (!is_backward_) {
-    for (const Leg& leg : legs) watch.Take(leg);
-    return watch.Take(next);
-  }
-  legs.push_back(next);
-  return std::ranges::all_of(legs | std::views::reverse,
-                             [&](const Leg& leg) { return watch.Take(leg); });
+  const auto take = [&](const Turn& turn) {
+    const Vector3 place = roadmap_.PlaceOf(turn.node);
+    if (!is_backward_) return watch.Turn(turn.from_way, turn.onto_way, place);
+    return watch.Turn(turn.onto_way, turn.from_way, place);
+  };
+  const Turn next{state.node, state.way, onto_way};
+  if (is_backward_)
+    return take(next) && std::ranges::all_of(state.turns | std::views::reverse, take);
+  for (const Turn& turn : state.turns) take(turn);
+  return take(next);
 }
 
 }  // namespace ridgeline

@@ -2,7 +2,6 @@
 // of arriving at a node, and an arc is a lawful way on from there. It grows as floods ask for it.
 #pragma once
 
-#include <tuple>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
@@ -13,7 +12,7 @@ namespace ridgeline {
 
 class WayGraph {
  public:
-  // Its sums are of floats, and so are exact: a route comes to the same however arcs divide it.
+  // Links cost floats. Doubles hold their sums so well that it is all one how arcs divide a route.
   struct Arc {
     Arc Then(const Arc& next) const {
       return {next.to,
@@ -39,14 +38,14 @@ class WayGraph {
   void Watch(Node node) { watched_.insert(node); }
 
   uint32_t StateAt(const Gate& gate);
-  // They last until the next call.
+  // The arcs last until the next call.
   absl::StatusOr<std::span<const Arc>> ArcsFrom(uint32_t state, size_t other_bytes) {
     const Known& known = states_[state];
     if (known.first_arc == kNone) return MakeArcs(state, other_bytes);
     return std::span(arcs_).subspan(known.first_arc, known.arcs);
   }
-  // `next` is in the direction of travel.
-  bool Allows(uint32_t state, const Leg& next) const { return Allows(*states_[state].state, next); }
+  // Whether a route may end by that gate, which is at the state's node.
+  bool Allows(uint32_t state, const Gate& gate) const;
 
   Node NodeOf(uint32_t state) const { return states_[state].node; }
   size_t size() const { return states_.size(); }
@@ -55,20 +54,30 @@ class WayGraph {
  private:
   static constexpr uint32_t kNone = UINT32_MAX;
 
+  // A change of way, or a turn back, as the flood takes it.
+  struct Turn {
+    bool operator==(const Turn&) const = default;
+    template <typename Hash>
+    friend Hash AbslHashValue(Hash hash, const Turn& turn) {
+      return Hash::combine(std::move(hash), turn.node, turn.from_way, turn.onto_way);
+    }
+
+    Node node;
+    uint32_t from_way;
+    uint32_t onto_way;
+  };
   struct State {
     bool operator==(const State&) const = default;
     template <typename Hash>
     friend Hash AbslHashValue(Hash hash, const State& state) {
-      for (const Leg& leg : state.legs) hash = Hash::combine(std::move(hash), leg.from.x, leg.to.x);
-      return Hash::combine(std::move(hash), state.node, state.from, state.way);
+      return Hash::combine(std::move(hash), state.node, state.from, state.way, state.turns);
     }
 
     Node node;
     Node from = kNone;
     uint32_t way = kNoFeature;
     bool follows_choice = false;  // `from` is a junction, or a turn was banned there
-    // Those that a restriction may depend on, in the flood's order. Empty if that is the last link.
-    std::vector<Leg> legs;
+    std::vector<Turn> turns;      // the last few, while they are onto a restriction's via ways
   };
   struct Step {
     State state;
@@ -83,30 +92,28 @@ class WayGraph {
 
   uint32_t NumberOf(State state);
   absl::Status FindSteps(const State& state, size_t other_bytes, std::vector<Step>& steps);
-  // Whether all its steps but one turn back.
+  // Whether all its steps but at most one turn back.
   static bool IsBend(const State& state, std::span<const Step> steps);
   // While there is no choice. Returns whether it stops at a mere bend.
   absl::StatusOr<bool> RunOn(Step& step, size_t other_bytes);
   [[gnu::noinline]] absl::StatusOr<std::span<const Arc>> MakeArcs(uint32_t state,
                                                                   size_t other_bytes);
-  Leg InTravel(Node near, Node far, uint32_t way) const;
-  std::vector<Leg> LegsOf(const State& state) const;
-  std::vector<Leg> LegsAfter(const State& state, const Roadmap::Link& link, bool turns) const;
-  bool Allows(const State& state, const Leg& next) const;
+  std::vector<Turn> TurnsAfter(const State& state, uint32_t onto_way) const;
+  bool AllowsTurn(const State& state, uint32_t onto_way) const;
 
   Roadmap& roadmap_;
   const FeatureSet& set_;
   const Access access_;
   const bool is_backward_;
   const bool heeds_turns_;
-  absl::flat_hash_set<uint32_t> via_ways_;
-  absl::flat_hash_set<std::pair<uint32_t, uint32_t>> vias_in_a_row_;
+  // Each run of ways that some restriction goes through, in the flood's order.
+  absl::flat_hash_set<std::vector<uint32_t>> via_runs_;
   absl::flat_hash_set<Node> watched_;
 
   absl::node_hash_map<State, uint32_t> numbers_;
   std::vector<Known> states_;
   std::vector<Arc> arcs_;
-  size_t legs_held_ = 0;
+  size_t turns_held_ = 0;
   std::vector<Roadmap::Link> links_;
   std::vector<Step> further_;
 };

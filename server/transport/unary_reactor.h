@@ -3,9 +3,11 @@
 
 #include <grpcpp/support/server_callback.h>
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <type_traits>
+#include <utility>
 
 #include "base/status_macros.h"
 #include "server/transport/grpc_call.h"
@@ -28,17 +30,17 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
       reactor->outcome_ = reactor->grpc_.Conclude(admitted);
     }
     // gRPC's own reactor ends without a change of thread, which is much of what a small call or a
-    // refusal costs. This one must stay only if the bytes that it holds count.
+    // refusal costs. With it no budget or drain knows of the call, so it is only for those that
+    // hold less than gRPC does for any call, and that the socket takes at once.
+    constexpr size_t kFewBytes = 1'024;
     const grpc::Status outcome = reactor->outcome_;
     grpc::ServerUnaryReactor* ender =
-        reactor->bytes_held_ > kTooFewToCount ? reactor.release() : context.DefaultReactor();
+        reactor->bytes_held_ > kFewBytes ? reactor.release() : context.DefaultReactor();
     ender->Finish(outcome);
     return ender;
   }
 
  private:
-  static constexpr size_t kTooFewToCount = 16'384;
-
   UnaryReactor(Dispatcher& dispatcher, MethodMetrics& metrics, grpc::CallbackServerContext& context)
       : grpc_(dispatcher, context), trace_(grpc_.Trace(metrics)), call_(grpc_.Begin(trace_)) {}
 
@@ -72,9 +74,10 @@ class UnaryReactor final : public grpc::ServerUnaryReactor {
   absl::Status HoldReply(size_t message_bytes) {
     RETURN_IF_ERROR(CheckSendable(message_bytes));
     const size_t bytes = BytesToSend(message_bytes);
-    if (bytes <= bytes_held_ + kTooFewToCount) return absl::OkStatus();
-    ASSIGN_OR_RETURN(for_reply_, grpc_.account().Take(bytes - bytes_held_, bytes_held_));
-    bytes_held_ = bytes;
+    const size_t before = std::exchange(bytes_held_, std::max(bytes, bytes_held_));
+    constexpr size_t kTooFewToCount = 16'384;
+    if (bytes <= before + kTooFewToCount) return absl::OkStatus();
+    ASSIGN_OR_RETURN(for_reply_, grpc_.account().Take(bytes - before, before));
     return absl::OkStatus();
   }
 

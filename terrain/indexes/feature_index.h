@@ -18,7 +18,7 @@ struct FeatureIndex {
   static constexpr uint32_t kVersion = 1;
   // A ring can have thousands of edges, so each run of this many has a box.
   static constexpr uint32_t kRunEdges = FeatureSet::kRunEdges;
-  // And so does each group of this many runs, in what was imported.
+  // And so does each group of eight runs, in what was imported.
   static constexpr uint32_t kGroupEdges = 8 * kRunEdges;
 
   static FeatureIndex Of(const Ground& ground, const FeatureSet& set);

@@ -102,7 +102,7 @@ class Roadmap::Linker {
     const auto seconds = [toll = mover.toll, grades = mover.off_road,
                           speed = mover.speed(Surface::kGround)](double run_m, double rise_m) {
       const double time_s = toll.LevelMetres(run_m, rise_m) / speed;
-      return grades.Forbid(run_m, rise_m) ? HUGE_VAL : time_s;
+      return speed == 0 || grades.Forbid(run_m, rise_m) ? HUGE_VAL : time_s;
     };
     tile_.moves.resize(kCells);
     for (uint32_t step = 0; step < 4; ++step) {

@@ -214,7 +214,7 @@ void SketchStreets(SketchedMap& map, Dice& dice) {
 
 TEST(TravelTimes, OnStreetsWithBannedTurnsEachIsItsRoutes) {
   Dice dice(TestSeed());
-  for (int town = 0; town < 4; ++town) {
+  for (int town = 0; town < 8; ++town) {
     SketchedMap map;
     SketchStreets(map, dice);
     const std::span<const TurnRestriction> rules = map.Load().features().rules.turns.span();
