@@ -6,7 +6,9 @@ namespace ridgeline {
 
 bool TurnWatch::IsUTurn(const Leg& leg) const {
   constexpr double kBackCosine = -0.999;
+  // One that ends a route at a node has no length, and so no direction.
   return leg.way != kNoFeature && leg.way == last_.way &&
+         PlanLength(leg.to - leg.from) > kWaySlackM &&
          PlanDot(PlanDirection(leg.to - leg.from), PlanDirection(last_.to - last_.from)) <
              kBackCosine;
 }
@@ -20,7 +22,8 @@ bool TurnWatch::Take(const Leg& leg) {
 
 bool TurnWatch::Turn(uint32_t from, uint32_t onto, const Vector3& place) {
   const WayRules& rules = set_->rules;
-  Progress begun = std::exchange(progress_, {});
+  // Turning back does not end a manoeuvre, or any could be made by turning twice in its middle.
+  Progress begun = from == onto ? Progress() : std::exchange(progress_, {});
   // Off the ways, no sign applies.
   if (onto == kNoFeature) return true;
 

@@ -129,8 +129,11 @@ absl::Status WayGraph::FindSteps(const State& state, size_t other_bytes, std::ve
   for (const Roadmap::Link& link : links_) {
     const auto length_m = static_cast<float>(PlanLength(roadmap_.PlaceOf(link.to) - place));
     const double steering_s = is_u_turn(link) && !is_dead_end ? kUTurnS : 0;
-    steps.push_back({{link.to, state.node, link.way, is_junction || banned > 0,
-                      turns(link) ? TurnsAfter(state, link.way) : state.turns},
+    const bool goes_on = link.way == state.way;
+    std::vector<Turn> last_turns = goes_on ? state.turns : TurnsAfter(state, link.way);
+    const bool is_choice =
+        is_junction || banned > 0 || (!goes_on && !(state.turns.empty() && last_turns.empty()));
+    steps.push_back({{link.to, state.node, link.way, is_choice, std::move(last_turns)},
                      {.way = link.way,
                       .cost_s = link.costs_s[side] + steering_s,
                       .time_s = link.costs_s[side] - link.penalties_s[side],

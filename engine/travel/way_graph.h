@@ -54,7 +54,7 @@ class WayGraph {
  private:
   static constexpr uint32_t kNone = UINT32_MAX;
 
-  // A change of way, or a turn back, as the flood takes it.
+  // As the flood takes it.
   struct Turn {
     bool operator==(const Turn&) const = default;
     template <typename Hash>
@@ -76,8 +76,9 @@ class WayGraph {
     Node node;
     Node from = kNone;
     uint32_t way = kNoFeature;
-    bool follows_choice = false;  // `from` is a junction, or a turn was banned there
-    std::vector<Turn> turns;      // the last few, while they are onto a restriction's via ways
+    // `from` is a junction or the end of a via way, or a turn was banned there.
+    bool follows_choice = false;
+    std::vector<Turn> turns;  // the last few, while they are onto a restriction's via ways
   };
   struct Step {
     State state;

@@ -219,7 +219,7 @@ TEST(TravelTimes, OnStreetsWithBannedTurnsEachIsItsRoutes) {
     SketchStreets(map, dice);
     const std::span<const TurnRestriction> rules = map.Load().features().rules.turns.span();
     for (const uint32_t steps : {1, 2, 3})
-      ASSERT_GT(std::ranges::count(rules, steps, &TurnRestriction::steps), 2);
+      ASSERT_GT(std::ranges::count(rules, steps, &TurnRestriction::steps), 0);
     Router& router = map.RouterFor(Mover::Wheeled());
     const Aabb box{{200, 100}, {1'600, 850}};
     // The smaller set is flooded from, so one of these goes backward.

@@ -258,6 +258,40 @@ TEST(MapWays, AnOnlyTurnBansTheOthersAndSurvivesADatabase) {
   EXPECT_EQ(router.Cost({kMiddle, kEastEnd}, {ahead}).cause, Cause::kClosedWay);
 }
 
+TEST(MapWays, TurningTwiceInAViaWayDoesNotMakeItsManoeuvreLawful) {
+  SketchedMap map;
+  const Vector3 beyond{600, 100};
+  const std::string from = map.Way({kWestEnd, kMiddle}, "highway=residential");
+  const std::string via = map.Way({kMiddle, beyond}, "highway=residential");
+  const std::string to = map.Way({beyond, kEastEnd}, "highway=residential");
+  map.Relation({{"from", from}, {"via", via}, {"to", to}},
+               "type=restriction restriction=no_straight_on");
+  map.Load();
+  EXPECT_EQ(map.RouterFor(Mover::Wheeled())
+                .Cost({kWestEnd, kMiddle, {560, 100}, {540, 100}, beyond, kEastEnd},
+                      {from, via, via, via, to})
+                .cause,
+            Cause::kBannedTurn);
+}
+
+// The last leg then has no length, and must not be taken for one that turns back to the east.
+TEST(MapWays, ALawfulRouteMayComeToAJunctionFromTheEast) {
+  SketchedMap map;
+  const Vector3 start{100, 400};
+  const Vector3 corner{500, 400};
+  const std::string from = map.Way({start, corner}, "highway=residential");
+  const std::string banned = map.Way({corner, kMiddle}, "highway=residential");
+  const std::string round = map.Way({corner, {600, 400}, {600, 100}, kMiddle}, "highway=residential");
+  map.Way({start, {20, 400}, {20, 20}, {500, 20}, kMiddle},
+          "highway=residential");
+  map.Relation({{"from", from}, {"via", map.Node(corner, "")}, {"to", banned}},
+               "type=restriction restriction=no_right_turn");
+  map.Load();
+  Router& router = map.RouterFor(Mover::Wheeled());
+  const PlannedRoute route = router.Plan({start, kMiddle}, kNetwork);
+  EXPECT_THAT(router.WaysOf(route), ElementsAre(from, round));
+}
+
 // Loads records that are all one line from west to east, or all one square, beside the detour.
 Imported& LoadTable(SketchedMap& map, const std::vector<Json>& rows, bool is_area = false) {
   const Json line{{3 + 100 / 111'319.4908, 100 / 110'574.2758},
