@@ -275,20 +275,21 @@ TEST(MapWays, TurningTwiceInAViaWayDoesNotMakeItsManoeuvreLawful) {
 }
 
 // The last leg then has no length, and must not be taken for one that turns back to the east.
-TEST(MapWays, ALawfulRouteMayComeToAJunctionFromTheEast) {
+TEST(MapWays, ALawfulRouteMayEndAtAVertexFromTheEast) {
   SketchedMap map;
   const Vector3 start{100, 400};
   const Vector3 corner{500, 400};
+  const Vector3 join{550, 300};
   const std::string from = map.Way({start, corner}, "highway=residential");
-  const std::string banned = map.Way({corner, kMiddle}, "highway=residential");
-  const std::string round = map.Way({corner, {600, 400}, {600, 100}, kMiddle}, "highway=residential");
-  map.Way({start, {20, 400}, {20, 20}, {500, 20}, kMiddle},
-          "highway=residential");
+  const std::string banned = map.Way({corner, join}, "highway=residential");
+  const std::string round =
+      map.Way({join, {550, 100}, {600, 100}, {600, 400}, corner}, "highway=residential");
+  map.Way({start, {100, 20}, {300, 20}, {300, 300}, join}, "highway=residential");
   map.Relation({{"from", from}, {"via", map.Node(corner, "")}, {"to", banned}},
                "type=restriction restriction=no_right_turn");
   map.Load();
   Router& router = map.RouterFor(Mover::Wheeled());
-  const PlannedRoute route = router.Plan({start, kMiddle}, kNetwork);
+  const PlannedRoute route = router.Plan({start, {540, 90}}, kNetwork);
   EXPECT_THAT(router.WaysOf(route), ElementsAre(from, round));
 }
 
