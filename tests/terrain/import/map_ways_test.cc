@@ -289,7 +289,7 @@ TEST(MapWays, ALawfulRouteMayEndAtAVertexFromTheEast) {
                "type=restriction restriction=no_right_turn");
   map.Load();
   Router& router = map.RouterFor(Mover::Wheeled());
-  const PlannedRoute route = router.Plan({start, {540, 90}}, kNetwork);
+  const PlannedRoute route = router.Plan({{120, 400}, {540, 90}}, kNetwork);
   EXPECT_THAT(router.WaysOf(route), ElementsAre(from, round));
 }
 
