@@ -145,6 +145,7 @@ absl::Status WayGraph::FindSteps(const State& state, size_t other_bytes, std::ve
 std::vector<WayGraph::Turn> WayGraph::TurnsAfter(const State& state, uint32_t onto_way) const {
   if (!heeds_turns_ || via_runs_.empty()) return {};
   std::vector<uint32_t> run;
+  run.reserve(state.turns.size() + 1);
   for (const Turn& turn : state.turns) run.push_back(turn.onto_way);
   run.push_back(onto_way);
   while (!run.empty() && !via_runs_.contains(run)) run.erase(run.begin());

@@ -165,12 +165,33 @@ TEST(Reach, ByRoadItMarksTheWaysButNotOverATunnel) {
   EXPECT_TRUE(std::isnan(TimeAt(reach, {700, 230})));
 }
 
+using StreetCorner = std::pair<int, int>;
+using WaysAt = std::map<StreetCorner, std::vector<std::string>>;
+using WayEnds = std::map<std::string, std::array<StreetCorner, 2>>;
+
+// Restrictions that go through one or two other ways.
+void SketchManoeuvres(SketchedMap& map, const WaysAt& ways_at, const WayEnds& ends_of, Dice& dice) {
+  for (const auto& [first, ends] : ends_of) {
+    std::vector<std::pair<std::string, std::string>> members{{"from", first}};
+    StreetCorner at = ends[dice.Below(2)];
+    for (int left = dice.Whole(2, 3); left > 0; --left) {
+      const std::string& way = ways_at.at(at)[dice.Below(ways_at.at(at).size())];
+      if (way == members.back().second) break;
+      members.emplace_back(left > 1 ? "via" : "to", way);
+      at = ends_of.at(way)[ends_of.at(way)[0] == at ? 1 : 0];
+    }
+    if (members.back().first == "to")
+      map.Relation(members, dice.OneIn(8) ? "type=restriction restriction=only_straight_on"
+                                          : "type=restriction restriction=no_u_turn");
+  }
+}
+
 // Each block's side is a way of its own, with two bends. Some are one-way, and many turns are
-// banned, as are some manoeuvres through one or two other ways.
+// banned.
 void SketchStreets(SketchedMap& map, Dice& dice) {
-  std::map<std::pair<int, int>, std::vector<std::string>> ways_at;
-  std::map<std::pair<int, int>, Vector3> corners;
-  std::map<std::string, std::array<std::pair<int, int>, 2>> ends_of;
+  WaysAt ways_at;
+  std::map<StreetCorner, Vector3> corners;
+  WayEnds ends_of;
   for (int row = 0; row < 6; ++row) {
     for (int column = 0; column < 8; ++column)
       corners[{column, row}] = {200.0 + 200 * column + dice.Whole(-40, 40),
@@ -197,19 +218,7 @@ void SketchStreets(SketchedMap& map, Dice& dice) {
                    dice.OneIn(4) ? "type=restriction restriction=only_left_turn"
                                  : "type=restriction restriction=no_left_turn");
   }
-  for (const auto& [first, ends] : ends_of) {
-    std::vector<std::pair<std::string, std::string>> members{{"from", first}};
-    std::pair<int, int> at = ends[dice.Below(2)];
-    for (int left = dice.Whole(2, 3); left > 0; --left) {
-      const std::string& way = ways_at[at][dice.Below(ways_at[at].size())];
-      if (way == members.back().second) break;
-      members.emplace_back(left > 1 ? "via" : "to", way);
-      at = ends_of[way][ends_of[way][0] == at ? 1 : 0];
-    }
-    if (members.back().first == "to")
-      map.Relation(members, dice.OneIn(8) ? "type=restriction restriction=only_straight_on"
-                                          : "type=restriction restriction=no_u_turn");
-  }
+  SketchManoeuvres(map, ways_at, ends_of, dice);
 }
 
 TEST(TravelTimes, OnStreetsWithBannedTurnsEachIsItsRoutes) {
@@ -230,8 +239,8 @@ TEST(TravelTimes, OnStreetsWithBannedTurnsEachIsItsRoutes) {
 
 TEST(TravelTimes, BendsThatAFloodPassesOverCountAsNodes) {
   SketchedMap map;
-  std::vector<Vector3> road;
-  for (int i = 0; i < 200; ++i) road.push_back({100.0 + 9 * i, 500.0 + i % 2});
+  std::vector<Vector3> road(200);
+  for (int i = 0; i < 200; ++i) road[i] = {100.0 + 9 * i, 500.0 + i % 2};
   map.Way(road, "highway=primary");
   map.Load();
   Router& router = map.RouterFor(Mover::Wheeled());
